@@ -2,17 +2,29 @@ import type { PerfReport, Seen } from "../core/protocol/browser.ts";
 import type { RunReport } from "../core/protocol/debugging.ts";
 import type { OutputOf } from "../core/protocol/operations.ts";
 import type { Trials, Verification } from "../core/protocol/proof.ts";
+import { HISTORY, type RelayLogLine } from "../core/protocol/setup.ts";
+import { redactCredentials } from "../core/redaction/redact.ts";
+import { escapeInvisible, shorten } from "../core/text/printable.ts";
 import { Capture } from "./capture/capture.ts";
-import type { CapturedRun } from "./capture/run.ts";
 import { SourceLines } from "./debug/source-lines.ts";
 import { Targets } from "./debug/targets/targets.ts";
 import type { Grants } from "./grants/grants.ts";
-import { History } from "./history.ts";
+import type { CapturedRun } from "./operations/capture.ts";
 import { BackgroundProver } from "./proof/background.ts";
 import type { Root } from "./root.ts";
 import { Jobs } from "./run/jobs.ts";
-import type { Served } from "./served.ts";
 import { Traces } from "./trace/traces.ts";
+
+/** What `dejabug serve` is serving. A browser may open these origins, since the user started them. */
+export interface Served {
+  /** The proxy's, and the dev server's own. None until that listens. */
+  origins(): string[];
+  /** The page to open when a call names none: the dev server's first, through the proxy. */
+  url(): string | undefined;
+}
+
+/** Far more than is shown, so that a credential is still whole when it is looked for. */
+const KEPT_CHARS = 8_000;
 
 /** A served folder, with what its owner allows and whatever is running in it. */
 export class Checkout {
@@ -66,5 +78,30 @@ export class Checkout {
       this;
     const parts = [probes, recordings, verifications, background, trials, runs, views, measurements, installs, targets];
     await Promise.all(parts.map((part) => part.close()));
+  }
+}
+
+/** The last things done on the gateway's behalf. They are in memory only, and redacted as they leave. */
+class History {
+  #entries: { line: string; at: number; times: number }[] = [];
+
+  add(whole: string): void {
+    const line = whole.slice(0, KEPT_CHARS);
+    // An agent that polls would otherwise push all else out.
+    const before = this.#entries[0]?.line === line ? this.#entries.shift() : undefined;
+    this.#entries.unshift({ line, at: Date.now(), times: (before?.times ?? 0) + 1 });
+    this.#entries.splice(HISTORY.lines);
+  }
+
+  clear(): void {
+    this.#entries = [];
+  }
+
+  list(): RelayLogLine[] {
+    return this.#entries.map(({ line, at, times }) => ({
+      line: shorten(escapeInvisible(redactCredentials(line)), HISTORY.chars),
+      agoMs: Math.max(0, Date.now() - at),
+      times,
+    }));
   }
 }

@@ -4,10 +4,9 @@ import type { Account } from "../../client/account.ts";
 import { withinDeadline } from "../../core/deadline.ts";
 import { getErrorMessage } from "../../core/failure.ts";
 import type { Through } from "../../core/protocol/bridge.ts";
-import { Dismissed } from "../../relay/connection.ts";
 import { describeRepository } from "../../relay/git/repository.ts";
 import type { Grants } from "../../relay/grants/grants.ts";
-import { runRelay } from "../../relay/relay.ts";
+import { Dismissed, runRelay } from "../../relay/relay.ts";
 import type { Root } from "../../relay/root.ts";
 
 /** How long a call waits for its relay. Memory works without one, so a proxy that bars WebSockets costs only this. */

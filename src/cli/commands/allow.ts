@@ -3,8 +3,7 @@ import { type Config, editConfig, readConfig } from "../../client/config.ts";
 import type { Edit } from "../../client/jsonc-edit.ts";
 import { Failure } from "../../core/failure.ts";
 import { parseOrigin, parseOriginGrant } from "../../relay/grants/origins.ts";
-import { parseRunGrant } from "../../relay/grants/run-grant.ts";
-import { readStoredGrants, type StoredGrants } from "../../relay/grants/stored.ts";
+import { parseRunGrant, readStoredGrants, type StoredGrants } from "../../relay/grants/run-grant.ts";
 import { openRoot } from "../../relay/root.ts";
 import { type Format, formatTable, oneLine, print } from "../terminal.ts";
 

@@ -5,7 +5,7 @@ import { Failure, getErrorMessage } from "../../core/failure.ts";
 import { escapeInvisible } from "../../core/text/printable.ts";
 import { type GrantFlags, Grants } from "../../relay/grants/grants.ts";
 import { Questions } from "../../relay/grants/questions.ts";
-import { readStoredGrants } from "../../relay/grants/stored.ts";
+import { readStoredGrants } from "../../relay/grants/run-grant.ts";
 import { runRelay } from "../../relay/relay.ts";
 import { openRoot, type Root } from "../../relay/root.ts";
 import { askAtTerminal } from "../ask-at-terminal.ts";

@@ -1,7 +1,7 @@
 import { realpath } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { shellWord } from "../../core/text/shell.ts";
-import { toSafeLabel } from "../../relay/capture/label.ts";
+import { toSafeLabel } from "../../relay/capture/events.ts";
 import { Checkout } from "../../relay/checkout.ts";
 import { type GrantFlags, Grants } from "../../relay/grants/grants.ts";
 import { openRoot, relativeInside } from "../../relay/root.ts";

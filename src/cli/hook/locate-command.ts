@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { isAbsolute, normalize, resolve, sep } from "node:path";
-import { type Step, tryParseCommandLine } from "../../relay/grants/shell-line.ts";
+import { type Step, tryParseCommandLine } from "../../relay/grants/command-line.ts";
 import { findRootAround, type Root, tryRealPath } from "../../relay/root.ts";
 import type { Command } from "../../relay/run/command.ts";
 import { NothingToReport, type ShellEvent } from "./event.ts";

@@ -1,7 +1,7 @@
 import { readConfig } from "../../client/config.ts";
 import type { LookedUp } from "../../client/memory.ts";
+import { dropOutputFilters, splitSteps } from "../../relay/grants/command-line.ts";
 import { describeCommand } from "../../relay/grants/grants.ts";
-import { dropOutputFilters, splitSteps } from "../../relay/grants/shell-line.ts";
 import { hasBacklog, hasOpenFailure } from "../../relay/proof/notes.ts";
 import { mayBeTestPass } from "../../relay/runners/may-be-pass.ts";
 import { isCi } from "../run/ci.ts";

@@ -1,6 +1,6 @@
 import { statesError } from "../../core/errors/fallback/error-line.ts";
 import { printable } from "../../core/text/printable.ts";
-import { isPiped, type Step } from "../../relay/grants/shell-line.ts";
+import { isPiped, type Step } from "../../relay/grants/command-line.ts";
 import { mayBeTestPass } from "../../relay/runners/may-be-pass.ts";
 import { NothingToReport, type ShellEvent } from "./event.ts";
 

@@ -5,12 +5,20 @@ import { ignoreFailure, toResult } from "../../core/failure.ts";
 import { listPatchedFiles } from "../../core/fixes/diff.ts";
 import { findError, toErrorKey } from "../../core/memory/error-key.ts";
 import { describeCommand, Grants } from "../../relay/grants/grants.ts";
-import { type Case, closeCases, findCases, listErrors, type Pass, rememberPass } from "../../relay/proof/cases.ts";
+import {
+  type Case,
+  closeCases,
+  findCases,
+  findRepeatable,
+  listErrors,
+  openWorkFolder,
+  type Pass,
+  rememberPass,
+} from "../../relay/proof/cases.ts";
 import { type CandidateFix, findChange, judgeByConnection, listPaths, toFinding } from "../../relay/proof/judge.ts";
 import { nameForNow } from "../../relay/proof/notes.ts";
 import { ProofQueue, type Recipient, type SavedProof, toRecipient } from "../../relay/proof/queue.ts";
 import { listWrittenSince, type Snapshot, takeSnapshot } from "../../relay/proof/snapshot.ts";
-import { findRepeatable, openWorkFolder } from "../../relay/proof/waiting-work.ts";
 import type { Root } from "../../relay/root.ts";
 import { startExperiments } from "./catch-up.ts";
 import type { WatchedRun } from "./remember.ts";

@@ -1,7 +1,6 @@
 import { Failure } from "../../core/failure.ts";
-import type { Checkout } from "../../relay/checkout.ts";
+import type { Checkout, Served } from "../../relay/checkout.ts";
 import { startPageProxy } from "../../relay/page/proxy.ts";
-import type { Served } from "../../relay/served.ts";
 
 /** Below the ports that systems hand out at random. */
 const USUAL_PORTS = { first: 20_000, count: 10_000 };

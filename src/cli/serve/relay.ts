@@ -3,8 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { loadAccount } from "../../client/account.ts";
 import { getErrorMessage } from "../../core/failure.ts";
 import type { Checkout } from "../../relay/checkout.ts";
-import { Dismissed } from "../../relay/connection.ts";
-import { stayConnected } from "../../relay/relay.ts";
+import { Dismissed, stayConnected } from "../../relay/relay.ts";
 
 const RETRY_MS = 5_000;
 

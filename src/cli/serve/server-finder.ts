@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { listListeners } from "../../relay/run/ports.ts";
+import { listListeners } from "../../relay/run/processes.ts";
 import { request } from "../../relay/run/request.ts";
 
 const PRINTED =

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { basename, isAbsolute, join, resolve } from "node:path";
 import * as z from "zod";
 import { parseJson } from "../../core/json.ts";
-import { findOnPath } from "../../relay/run/programs.ts";
+import { findOnPath } from "../../relay/run/command.ts";
 import { selfLaunch } from "../installation.ts";
 
 /** How a client starts one of our commands. */

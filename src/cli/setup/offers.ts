@@ -1,5 +1,5 @@
 import { configPath, editConfig, readConfig } from "../../client/config.ts";
-import { readStoredGrants, storeRunGrant } from "../../relay/grants/stored.ts";
+import { readStoredGrants, storeRunGrant } from "../../relay/grants/run-grant.ts";
 import type { Root } from "../../relay/root.ts";
 import { claudeCode } from "../clients/claude-code.ts";
 import type { Client } from "../clients/client.ts";

@@ -6,8 +6,7 @@ import * as z from "zod";
 import { parseJson } from "../../core/json.ts";
 import { decodeText } from "../../core/text/decode.ts";
 import { relativeInside, tryRealPath } from "../../relay/root.ts";
-import { buildEnvironment } from "../../relay/run/command.ts";
-import { hasFolder, isExecutable, listPathFolders } from "../../relay/run/programs.ts";
+import { buildEnvironment, hasFolder, isExecutable, listPathFolders } from "../../relay/run/command.ts";
 
 const Manifest = z.object({ scripts: z.object({ test: z.string() }), packageManager: z.string().optional() });
 

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { Failure } from "../../core/failure.ts";
 import { Box, PageElement } from "../../core/protocol/browser.ts";
-import { cleanOptionalText, cleanPageText } from "./page-text.ts";
 import type { Tab } from "./tab.ts";
+import { cleanOptionalText, cleanPageText } from "./tab.ts";
 
 const OptionalText = z.string().optional();
 const Described = PageElement.pick({ box: true, actionable: true, overflow: true }).extend({

@@ -6,7 +6,7 @@ import { besideConfig } from "../../client/config-path.ts";
 import { readIfThere } from "../../client/read-if-there.ts";
 import { parseJson } from "../../core/json.ts";
 import { relativeInside, tryRealPath } from "../root.ts";
-import { isExecutable, listPathFolders } from "../run/programs.ts";
+import { isExecutable, listPathFolders } from "../run/command.ts";
 
 const ON_PATH = ["google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "chrome", "microsoft-edge"];
 const MAC_APPS = ["Google Chrome", "Chromium", "Microsoft Edge"];

@@ -2,17 +2,37 @@ import * as z from "zod";
 import { Failure } from "../../core/failure.ts";
 import { parseJson } from "../../core/json.ts";
 import { Measurement, Metrics, type PerfReport, type PerfRequest } from "../../core/protocol/browser.ts";
+import { ProjectReader } from "../evidence/project-reader.ts";
 import type { Root } from "../root.ts";
 import { type Browser, withBrowser } from "./browser.ts";
 import type { Destination } from "./destination.ts";
 import { findLighthouse, type Lighthouse } from "./find.ts";
 import { runLighthouse } from "./lighthouse.ts";
-import { load } from "./load.ts";
-import { cleanPageText } from "./page-text.ts";
 import { ScreenshotStore } from "./screenshot-store.ts";
-import { Tab } from "./tab.ts";
+import { cleanPageText, load, Tab } from "./tab.ts";
 import { measureVitals, roundScore } from "./vitals.ts";
-import { assessReliability } from "./webview.ts";
+
+const MANIFESTS_READ = 50;
+const TAURI_CONFIG = /(?:^|\/)(?:tauri\.conf\.json5?|Tauri\.toml)$/;
+
+const Names = z.record(z.string(), z.unknown()).optional();
+const Manifest = z.object({ dependencies: Names, devDependencies: Names });
+
+type Reliability = Pick<PerfReport, "metricsReliability" | "caveat" | "advice">;
+
+const TAURI: Reliability = {
+  metricsReliability: "low",
+  caveat:
+    "This is a Tauri project, and the page was measured in headless Chrome. The app runs in the system's webview, with Tauri's commands, which fail here.",
+  advice: "Profile in the app's own web inspector, and time slow commands on the Rust side.",
+};
+
+const ELECTRON: Reliability = {
+  metricsReliability: "low",
+  caveat:
+    "This is an Electron project, and the page was measured in headless Chrome, without its preload script or its main process.",
+  advice: "Profile in the window's own DevTools, or record a trace with Electron's contentTracing.",
+};
 
 /** One load differs from the next by about this much, or by a tenth. */
 const NOISE: Record<keyof Metrics, number> = { LCP: 100, CLS: 0.01, TBT: 50, INP: 24, speedIndex: 100 };
@@ -98,4 +118,19 @@ function compare(earlier: Metrics, later: Metrics): PerfReport["comparison"] {
     comparison[name] = { before, after, change, verdict: isNoise ? "same" : change < 0 ? "better" : "worse" };
   }
   return comparison;
+}
+
+/** How far to trust the metrics. A Tauri or Electron page behaves differently outside its webview. */
+async function assessReliability(root: Root): Promise<Reliability> {
+  const { project } = await ProjectReader.from(root, undefined);
+  const files = await project.files();
+  if (files.some((path) => TAURI_CONFIG.test(path))) return TAURI;
+
+  const manifests = files.filter((path) => /(?:^|\/)package\.json$/.test(path)).sort((a, b) => a.length - b.length);
+  const names = (await project.readAllowed(manifests.slice(0, MANIFESTS_READ))).flatMap(({ lines }) => {
+    const { dependencies, devDependencies } = parseJson(Manifest, lines.join("\n")) ?? {};
+    return Object.keys({ ...dependencies, ...devDependencies });
+  });
+  if (names.includes("@tauri-apps/api")) return TAURI;
+  return names.includes("electron") ? ELECTRON : { metricsReliability: "high" };
 }

@@ -10,15 +10,12 @@ import {
 } from "../../core/protocol/browser.ts";
 import { withBrowser } from "./browser.ts";
 import type { Destination } from "./destination.ts";
-import { compareImages } from "./difference.ts";
 import { describeElements, findArea } from "./elements.ts";
-import { ImageEditor } from "./image-editor.ts";
-import { load } from "./load.ts";
+import { compareImages, ImageEditor } from "./images.ts";
 import describeScript from "./page/describe.page.js" with { type: "text" };
 import findScript from "./page/find.page.js" with { type: "text" };
-import { cleanPageText } from "./page-text.ts";
 import { ScreenshotStore } from "./screenshot-store.ts";
-import { DEFAULT_VIEWPORT, Tab } from "./tab.ts";
+import { cleanPageText, DEFAULT_VIEWPORT, load, Tab } from "./tab.ts";
 
 /** Models refuse a taller picture. */
 const MAX_HEIGHT = 8_000;

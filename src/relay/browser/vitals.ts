@@ -5,8 +5,8 @@ import type { Measurement } from "../../core/protocol/browser.ts";
 import { notShown } from "./elements.ts";
 import findScript from "./page/find.page.js" with { type: "text" };
 import vitalsScript from "./page/vitals.page.js" with { type: "text" };
-import { cleanOptionalText, cleanPageText } from "./page-text.ts";
 import type { Tab } from "./tab.ts";
+import { cleanOptionalText, cleanPageText } from "./tab.ts";
 
 /** Banners and late content arrive after the network has gone quiet. */
 const WATCH_MS = 3_000;

@@ -6,7 +6,7 @@ import { type CapturedError, MAX_CAPTURED_ERRORS, SOURCES } from "../../core/pro
 import { locate } from "../files/read-grant.ts";
 import { hashTreeState } from "../files/tree-state.ts";
 import type { Root } from "../root.ts";
-import { toSafeLabel } from "./label.ts";
+import { toSafeLabel } from "./events.ts";
 
 const PER_SOURCE = 50;
 const KEPT_RELOADS = 5;

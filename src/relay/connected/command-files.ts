@@ -3,7 +3,7 @@ import { baseName, listFolderAndParents } from "../../core/text/posix-path.ts";
 import type { Command } from "../run/command.ts";
 import { listGoPackage } from "./languages/go.ts";
 import { findLanguage } from "./languages/index.ts";
-import { findModule, readPackage, resolvePath } from "./languages/javascript-modules.ts";
+import { findModule, readPackage, resolvePath } from "./languages/javascript.ts";
 import { resolveModule } from "./languages/python.ts";
 import { findSources, listCandidatePaths } from "./named-files.ts";
 import { joinPath, type ProjectIndex } from "./project.ts";

@@ -10,7 +10,7 @@ import { relativeTo } from "../../core/projects/checkout.ts";
 import { decodeText } from "../../core/text/decode.ts";
 import { baseName, parentFolder } from "../../core/text/posix-path.ts";
 import { readSourceMap } from "../files/read-grant.ts";
-import { findModule } from "./languages/javascript-modules.ts";
+import { findModule } from "./languages/javascript.ts";
 import { captureAll, joinPath, type ProjectIndex } from "./project.ts";
 
 const QUOTED = /'([^'\n]{1,300})'|"([^"\n]{1,300})"/g;

@@ -5,11 +5,18 @@ import { Failure } from "../../core/failure.ts";
 import type { Dependency, Environment, Manifest } from "../../core/protocol/evidence.ts";
 import { baseName, listFolderAndParents, parentFolder } from "../../core/text/posix-path.ts";
 import { shorten } from "../../core/text/printable.ts";
-import { findVirtualenvs } from "./installed/python.ts";
-import { cargoToml, dotnetProject, goMod } from "./manifests/compiled.ts";
-import type { Declared, ManifestFormat } from "./manifests/format.ts";
-import { packageJson } from "./manifests/npm.ts";
-import { otherPythonManifest, pipfile, pyprojectToml, requirementsTxt } from "./manifests/python.ts";
+import { findVirtualenvs } from "./installed.ts";
+import type { Declared, ManifestFormat } from "./manifests.ts";
+import {
+  cargoToml,
+  dotnetProject,
+  goMod,
+  otherPythonManifest,
+  packageJson,
+  pipfile,
+  pyprojectToml,
+  requirementsTxt,
+} from "./manifests.ts";
 import type { ProjectReader } from "./project-reader.ts";
 
 const FORMATS: readonly ManifestFormat[] = [

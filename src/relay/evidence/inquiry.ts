@@ -12,11 +12,10 @@ import {
 } from "../../core/protocol/evidence.ts";
 import { findNearest } from "../../core/text/nearest.ts";
 import { baseName, listFolderAndParents, parentFolder } from "../../core/text/posix-path.ts";
-import { findOnPath } from "../run/programs.ts";
+import { findOnPath } from "../run/command.ts";
 import { loadSyntaxReader } from "../syntax/outline.ts";
 import { declares, listNames, sortNearestFirst } from "./declarations.ts";
-import { inspectNpmPackage } from "./installed/npm.ts";
-import { findVirtualenvs, inspectPythonModule } from "./installed/python.ts";
+import { findVirtualenvs, inspectNpmPackage, inspectPythonModule } from "./installed.ts";
 import { inspectPath } from "./paths.ts";
 import type { ProjectReader } from "./project-reader.ts";
 import { findFilesMatching, isShort, isSource, isSourceOrSetting } from "./search.ts";

@@ -5,10 +5,9 @@ import { listFiles } from "../files/list-files.ts";
 import { locate } from "../files/read-grant.ts";
 import { isSecretPath } from "../files/secret-files.ts";
 import { readTextFile, type TextFile } from "../files/text-file.ts";
-import { readStatus } from "../files/tree-state.ts";
+import { readStatus, type Status, UNTRACKED } from "../files/tree-state.ts";
+import { listTrackedFiles } from "../git/ignored.ts";
 import { configWithoutFilters, type GitConfig } from "../git/run.ts";
-import { type Status, UNTRACKED } from "../git/status.ts";
-import { listTrackedFiles } from "../git/tracked.ts";
 import type { Root } from "../root.ts";
 
 /** Reads a checkout for one request. It caches the file list, git's status and each file, which many steps need. */

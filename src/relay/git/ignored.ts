@@ -1,9 +1,18 @@
-import { existsSync } from "node:fs";
-import { dirname, join, relative, sep } from "node:path";
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { dirname, join, relative, resolve, sep } from "node:path";
 import { Failure } from "../../core/failure.ts";
 import { type Root, relativeInside } from "../root.ts";
 import { git } from "./run.ts";
-import { listTrackedFiles } from "./tracked.ts";
+
+/** Stands in for .gitignore where there is no repository. */
+const CACHE = /(?:^|\/)(?:\.cache|\.vite|__pycache__|\.\w+_cache|\.next|\.tox|target|node_modules)\/?$/;
+
+/** About 40,000 files. Listing more after each `git add` would cost more than asking about the few that are read. */
+const MAX_INDEX_BYTES = 4 * 1024 * 1024;
+
+type Tracked = ReadonlySet<string> | undefined;
+
+const listings = new WeakMap<Root, { stamp: string; files: Promise<Tracked> }>();
 
 /** Whether git ignores a real path inside the root. Each nested repository or submodule judges its own part. */
 export async function isIgnored(root: Root, path: string): Promise<boolean> {
@@ -29,4 +38,58 @@ async function ignores(repository: string, path: string): Promise<boolean> {
   if (status === 1) return false;
   const tracked = await git(repository, ["--literal-pathspecs", "ls-files", "--error-unmatch", "--", name]);
   return tracked.status !== 0;
+}
+
+/**
+ * The files in git's index, relative to the root. Undefined when the index is missing or too large to list cheaply.
+ * Starting git costs far more than reading a file, so the list is cached until the index changes.
+ */
+export async function listTrackedFiles(root: Root): Promise<Tracked> {
+  const stamp = root.repository && readIndexStamp(root.repository);
+  if (!stamp) return undefined;
+  const known = listings.get(root);
+  const files = known?.stamp === stamp ? known.files : listIndex(root.path);
+  listings.set(root, { stamp, files });
+  if (!(await files)) listings.delete(root);
+  return files;
+}
+
+async function listIndex(folder: string): Promise<Tracked> {
+  const listed = await git(folder, ["ls-files", "-z", "--cached"]).catch(() => undefined);
+  return listed?.status === 0 ? new Set(listed.stdout.split("\0").filter(Boolean)) : undefined;
+}
+
+/** A value that changes whenever the index does. git never edits its index: it renames a new file over it. */
+function readIndexStamp(repository: string): string | undefined {
+  try {
+    const { ino, size, mtimeNs, ctimeNs } = statSync(join(findGitFolder(repository), "index"), { bigint: true });
+    return size <= MAX_INDEX_BYTES ? [ino, size, mtimeNs, ctimeNs].join() : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** In a worktree or a submodule, `.git` is a file that names the folder. */
+function findGitFolder(repository: string): string {
+  const entry = join(repository, ".git");
+  if (!statSync(entry).isFile()) return entry;
+  return resolve(repository, readFileSync(entry, "utf8").replace("gitdir: ", "").trimEnd());
+}
+
+export function isCache(path: string): boolean {
+  return CACHE.test(path);
+}
+
+/** What a repository ignores, from its top. An ignored folder is listed without its contents. */
+export async function listIgnored(repository: string): Promise<string[]> {
+  const { stdout } = await git(repository, ["ls-files", "-z", "-oi", "--exclude-standard", "--directory"]);
+  return stdout.split("\0").flatMap((path) => path.replace(/\/$/, "") || []);
+}
+
+/** Those of these paths that a repository would ignore. They need not exist, so a folder's ends with a slash. */
+export async function selectIgnored(repository: string, paths: string[]): Promise<string[]> {
+  // The leading "./" keeps a name that starts with a colon from being read as pathspec magic.
+  const stdin = paths.map((path) => `./${path}\0`).join("");
+  const { stdout } = await git(repository, ["check-ignore", "--no-index", "-z", "--stdin"], { stdin });
+  return stdout.split("\0").flatMap((path) => path.slice(2) || []);
 }

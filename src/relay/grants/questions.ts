@@ -3,8 +3,7 @@ import { withinDeadline } from "../../core/deadline.ts";
 import { Failure, ignoreFailure } from "../../core/failure.ts";
 import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
-import { parseRunGrant } from "./run-grant.ts";
-import { storeRunGrant } from "./stored.ts";
+import { parseRunGrant, storeRunGrant } from "./run-grant.ts";
 
 /** How long one call waits for the owner. The question stays open afterwards. */
 const WAIT_MS = 20_000;

@@ -8,6 +8,7 @@ import {
   type Surroundings,
 } from "../../core/protocol/evidence.ts";
 import { parentFolder } from "../../core/text/posix-path.ts";
+import { checkChanges } from "../edits.ts";
 import { findDefinitions } from "../evidence/definitions.ts";
 import { gatherEnvironment } from "../evidence/environment.ts";
 import { gatherGitFacts } from "../evidence/git-facts.ts";
@@ -15,7 +16,6 @@ import { answerInquiry } from "../evidence/inquiry.ts";
 import { ProjectReader } from "../evidence/project-reader.ts";
 import { readSources } from "../evidence/sources.ts";
 import { hashTreeState } from "../files/tree-state.ts";
-import { checkChanges } from "../fixes/check.ts";
 import { buildOutline } from "../syntax/outline.ts";
 import type { Operation } from "./operation.ts";
 

@@ -5,10 +5,32 @@ import { measureLine } from "../../core/text/lines.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { readGranted } from "../files/read-grant.ts";
 import { readTextFile } from "../files/text-file.ts";
-import { listChangesSince } from "../git/changes.ts";
+import { listChangesSince } from "../git/history.ts";
 import { isIgnored } from "../git/ignored.ts";
+import { addMarker } from "../instruments/add.ts";
+import { listMarkers } from "../instruments/list.ts";
+import { removeMarkers } from "../instruments/remove.ts";
 import type { Root } from "../root.ts";
 import type { Operation } from "./operation.ts";
+
+export const listInstruments: Operation<"list_instruments"> = async ({ root }) => {
+  const instruments = await listMarkers(root);
+  return { output: { instruments }, did: `listed the markers in the source (${instruments.length})` };
+};
+
+export const instrument: Operation<"instrument"> = async ({ root, grants }, input) => {
+  await grants.requireAll("Writing a log statement into the source");
+  const output = await addMarker(root, input);
+  return { output, did: `wrote ${output.file}:${output.line}: ${output.statement}` };
+};
+
+/** Needs no grant, so that markers can still be removed after `allow --all` is taken back. */
+export const removeInstruments: Operation<"remove_instruments"> = async ({ root }) => {
+  const output = await removeMarkers(root);
+  const { removed, files, left } = output;
+  const did = files.length > 0 ? `removed markers (${removed}) from ${files.join(", ")}` : "found no marker to remove";
+  return { output, did: left.length > 0 ? `${did}, and had to leave ${left.length}` : did };
+};
 
 const WINDOW_CHARS = 14_000;
 const LINE_CHARS = 2_000;

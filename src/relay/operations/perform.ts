@@ -2,19 +2,25 @@ import { Failure, getErrorMessage, type Result } from "../../core/failure.ts";
 import { type Ask, MAX_MESSAGE_BYTES } from "../../core/protocol/messages.ts";
 import { isOperation, type OperationName, SCHEMAS } from "../../core/protocol/operations.ts";
 import type { Checkout } from "../checkout.ts";
-import { removeBreakpoint, setBreakpoint, setExceptions } from "./breakpoints.ts";
 import { autoCapture, measurePage, viewPage } from "./browser.ts";
 import { awaitCapture, captureStatus, readCapture, runCapture } from "./capture.ts";
 import { checkFixes, gatherEvidence, reportTreeState } from "./evidence.ts";
-import { fileDrift, readFile } from "./files.ts";
-import { instrument, listInstruments, removeInstruments } from "./instruments.ts";
+import { fileDrift, instrument, listInstruments, readFile, removeInstruments } from "./files.ts";
 import type { Operation } from "./operation.ts";
 import { probe } from "./probe.ts";
 import { findFix, tryFixes, verify } from "./proof.ts";
 import { describeRelay, describeSetup, installIntegration } from "./setup.ts";
-import { moveTarget, startTarget, stopTarget } from "./targets.ts";
+import {
+  evaluate,
+  moveTarget,
+  readVariables,
+  removeBreakpoint,
+  setBreakpoint,
+  setExceptions,
+  startTarget,
+  stopTarget,
+} from "./targets.ts";
 import { readTrace, trace } from "./trace.ts";
-import { evaluate, readVariables } from "./values.ts";
 
 const ENVELOPE_CHARS = 1_000;
 

@@ -1,7 +1,7 @@
 import type { InputOf } from "../../core/protocol/operations.ts";
 import type { Checkout } from "../checkout.ts";
+import { dropOutputFilters } from "../grants/command-line.ts";
 import { describeCommand } from "../grants/grants.ts";
-import { dropOutputFilters } from "../grants/shell-line.ts";
 import { findFix as find } from "../proof/find-fix.ts";
 import { tryFixes as tryAll } from "../proof/trials.ts";
 import { type Claim, verify as verifyClaim } from "../proof/verify.ts";

@@ -5,7 +5,7 @@ import { Failure, getErrorMessage, ignoreFailure } from "../../core/failure.ts";
 import type { Grants } from "../grants/grants.ts";
 import type { Root } from "../root.ts";
 import { DEFAULT_TIMEOUT_MS } from "../run/jobs.ts";
-import { type Finding, type Pass, rememberPass } from "./cases.ts";
+import { type Finding, findRepeatable, openWorkFolder, type Pass, rememberPass, type WaitingWork } from "./cases.ts";
 import { withVirtualenv } from "./execute.ts";
 import type { ExperimentSetup } from "./experiment.ts";
 import { findChange, judgeByConnection, toFinding } from "./judge.ts";
@@ -13,7 +13,6 @@ import { hasBacklog, listWaitingWork, nameForNow } from "./notes.ts";
 import { prove, type Verified } from "./prove.ts";
 import { leaveNotice, ProofQueue } from "./queue.ts";
 import { TreeRunner } from "./tree-runner.ts";
-import { findRepeatable, openWorkFolder, type WaitingWork } from "./waiting-work.ts";
 
 const RETRY_MS = 5_000;
 

@@ -1,9 +1,15 @@
 import { join } from "node:path";
+import { MAX_FILE_BYTES } from "../files/read-grant.ts";
+import { isSecretPath } from "../files/secret-files.ts";
 import { isIgnored } from "../git/ignored.ts";
-import { gitValue } from "../git/run.ts";
+import { git, gitValue } from "../git/run.ts";
+import { stripMarkers } from "../instruments/unmarked.ts";
 import type { Root } from "../root.ts";
-import type { FileEntry, Snapshot } from "./snapshot.ts";
-import { isSameVersion, listDifferences, readCommitted, readVersions } from "./versions.ts";
+import { type FileEntry, hashContent, type Snapshot, toBytes, toContent } from "./snapshot.ts";
+
+/** Limits the length of a command line, and the size of git's output. */
+const BATCH_FILES = 25;
+const TREE_ENTRY = /^(?<mode>\d+) \w+ (?<id>\w+) +(?<size>\d+|-)\t(?<path>.+)$/s;
 
 const COMPARED_FILES = 200;
 /** git would quote such a name, and a diff that did not could not be applied. */
@@ -77,4 +83,76 @@ function toVersion({ content = "", isExecutable }: FileEntry, isConverted: boole
     content: isConverted ? content.replaceAll("\r\n", "\n") : content,
     isExecutable: isExecutable && process.platform !== "win32",
   };
+}
+
+/** The paths at which two trees of one checkout may differ. Those that git does not track come last. */
+export async function listDifferences(root: Root, a: Snapshot, b: Snapshot): Promise<string[]> {
+  const [first, second] = [new Map(a.files), new Map(b.files)];
+  const paths = new Set([...first.keys(), ...second.keys(), ...(await listCommittedBetween(root, a, b))]);
+  const isUntracked = (path: string): number => Number((second.get(path) ?? first.get(path))?.isUntracked ?? false);
+  return [...paths]
+    .filter((path) => !first.has(path) || !second.has(path) || !isSameVersion(first.get(path), second.get(path)))
+    .sort()
+    .sort((one, other) => isUntracked(one) - isUntracked(other));
+}
+
+/** The version of each of these files in a tree. Files that it does not have are left out. */
+export async function readVersions(root: Root, tree: Snapshot, paths: string[]): Promise<Map<string, FileEntry>> {
+  const changed = new Map(tree.files);
+  const unchanged = paths.filter((path) => !changed.has(path));
+  const versions = await readCommitted(root, tree.commit, unchanged);
+  for (const path of paths) {
+    const entry = changed.get(path);
+    if (entry) versions.set(path, entry);
+  }
+  return versions;
+}
+
+async function readCommitted(root: Root, commit: string | undefined, paths: string[]): Promise<Map<string, FileEntry>> {
+  const versions = new Map<string, FileEntry>();
+  for (let start = 0; commit && start < paths.length; start += BATCH_FILES) {
+    const batch = paths.slice(start, start + BATCH_FILES);
+    const listing = await git(root.path, ["--literal-pathspecs", "ls-tree", "-l", "-z", commit, "--", ...batch]);
+    const entries = listing.stdout.split("\0").flatMap((line) => {
+      const { mode = "", id = "", size, path } = TREE_ENTRY.exec(line)?.groups ?? {};
+      const isReadable = mode.startsWith("100") && Number(size) <= MAX_FILE_BYTES && !isSecretPath(path ?? "");
+      return path === undefined || mode.startsWith("04") ? [] : { path, mode, id, isReadable };
+    });
+    const readableIds = entries.flatMap(({ id, isReadable }) => (isReadable ? id : []));
+    const blobs = await readBlobs(root, readableIds);
+    for (const { path, mode, id, isReadable } of entries) {
+      const blob = isReadable ? blobs.get(id) : undefined;
+      const bytes = blob && stripMarkers(path, blob);
+      const content = bytes && toContent(bytes);
+      versions.set(path, { hash: bytes ? hashContent(bytes) : id, content, isExecutable: mode === "100755" });
+    }
+  }
+  return versions;
+}
+
+function isSameVersion(a: FileEntry | null | undefined, b: FileEntry | null | undefined): boolean {
+  // Windows has no execute bit.
+  return a?.hash === b?.hash && (process.platform === "win32" || a?.isExecutable === b?.isExecutable);
+}
+
+async function listCommittedBetween(root: Root, a: Snapshot, b: Snapshot): Promise<string[]> {
+  const commits = [a.commit, b.commit].filter((commit) => commit !== undefined);
+  if (a.commit === b.commit) return [];
+  const command = commits.length === 2 ? ["diff-tree", "--relative", "--no-renames"] : ["ls-tree"];
+  const { stdout } = await git(root.path, [...command, "-r", "-z", "--name-only", ...commits]);
+  return stdout.split("\0").filter(Boolean);
+}
+
+/** git answers each id with a line `ID blob SIZE`, the bytes and a line end, or with `ID missing`. */
+async function readBlobs(root: Root, ids: string[]): Promise<Map<string, Buffer>> {
+  const blobs = new Map<string, Buffer>();
+  if (ids.length === 0) return blobs;
+  const { stdout } = await git(root.path, ["cat-file", "--batch"], { stdin: ids.join("\n"), encoding: "latin1" });
+  for (let at = 0; at < stdout.length; ) {
+    const start = stdout.indexOf("\n", at) + 1 || stdout.length;
+    const [id = "", type, size] = stdout.slice(at, start).split(" ");
+    at = type === "blob" ? start + Number(size) + 1 : start;
+    if (type === "blob") blobs.set(id, toBytes(stdout.slice(start, at - 1)));
+  }
+  return blobs;
 }

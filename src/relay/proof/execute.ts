@@ -3,8 +3,7 @@ import { activateVirtualenv } from "../debug/dap/virtualenv.ts";
 import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { Output } from "../run/output.ts";
-import { ProcessTree } from "../run/process-tree.ts";
-import { waitForEnd } from "../run/wait.ts";
+import { ProcessTree, waitForEnd } from "../run/process-tree.ts";
 
 export interface Execution {
   exitCode: number | undefined;

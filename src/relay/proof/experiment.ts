@@ -6,14 +6,20 @@ import { selectFailingErrors } from "../../core/memory/failures.ts";
 import { findNewlyLoaded } from "../connected/loads.ts";
 import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
-import { narrowCommand } from "../runners/narrow.ts";
+import { narrowCommand } from "../runners/failed-tests.ts";
 import type { FixedError } from "./build-proofs.ts";
 import type { Pass } from "./cases.ts";
 import type { RunLimits } from "./execute.ts";
 import { applyOnly, asText, findAdaptations, GROUPINGS, type Hunk, isTestEdit, treeWithOnly } from "./hunks.ts";
 import { type CandidateFix, describeUnread, ruleOutTestEdits, type Unproven, unproven } from "./judge.ts";
-import { measureParallelism, type RunTask, runInParallel } from "./parallel-runs.ts";
-import { CannotRunFromCopy, type TreeRun, type TreeRunner } from "./tree-runner.ts";
+import {
+  CannotRunFromCopy,
+  measureParallelism,
+  type RunTask,
+  runInParallel,
+  type TreeRun,
+  type TreeRunner,
+} from "./tree-runner.ts";
 import { recogniseErrors } from "./watch.ts";
 
 /** How many runs must agree. For a test that fails half the time, 6 agree by chance once in 64, and 8 once in 256. */

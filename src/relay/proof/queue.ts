@@ -9,8 +9,7 @@ import { Repository } from "../../core/projects/project.ts";
 import { Proof } from "../../core/protocol/proof.ts";
 import { describeRepository } from "../git/repository.ts";
 import type { Root } from "../root.ts";
-import { NoteFolder } from "./note-folder.ts";
-import { folderFor, nameForNow, WEEK_MS } from "./notes.ts";
+import { folderFor, NoteFolder, nameForNow, WEEK_MS } from "./notes.ts";
 
 /** `failedAt` is absent for a failure that only a scratch copy has shown. */
 export const SavedProof = Proof.omit({ failedMsAgo: true }).extend({ failedAt: z.number().optional() });

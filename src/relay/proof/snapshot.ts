@@ -1,16 +1,24 @@
 import { createHash } from "node:crypto";
-import { lstat } from "node:fs/promises";
-import { join } from "node:path";
+import { lstat, readdir } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import * as z from "zod";
 import { detectLanguage } from "../../core/errors/paths/file-kinds.ts";
 import { ignoreFailure } from "../../core/failure.ts";
 import { decodeText, detectUtf16 } from "../../core/text/decode.ts";
-import { withoutGenerated } from "../files/generated.ts";
 import { readListed } from "../files/read-grant.ts";
-import { readStatus } from "../files/tree-state.ts";
-import { type Status, UNTRACKED } from "../git/status.ts";
+import { readStatus, type Status, type StatusEntry, UNTRACKED } from "../files/tree-state.ts";
+import { git } from "../git/run.ts";
 import { stripMarkers } from "../instruments/unmarked.ts";
 import type { Root } from "../root.ts";
+
+// What builds and tests leave behind, in a project that has not told git to ignore it.
+
+const GENERATED =
+  /(?:^|\/)(?:node_modules|__pycache__|\.\w*_?cache|\.?venv|\.next|[\w.-]+\.egg-info)(?:\/|$)|\.(?:pyc|o|class|tsbuildinfo)$/;
+/** People also keep source in folders of these names. */
+const OUTPUT_FOLDER = /^(?:[^/]+\/)*?(?:dist|build|target|coverage)(?=\/)/;
+const MANIFEST =
+  /^(?:package\.json|pyproject\.toml|setup\.py|Cargo\.toml|pom\.xml|build\.gradle(?:\.kts)?|CMakeLists\.txt|Makefile)$/;
 
 /** How much of the changed files' text one snapshot keeps. Past this, a file is known only by its size and time. */
 const KEPT = { files: 1_000, bytes: 8 * 1024 * 1024 };
@@ -97,4 +105,21 @@ async function readEntry(root: Root, path: string, isUntracked: boolean, room: t
     isUntracked,
     modifiedAt: stats.mtimeMs,
   };
+}
+
+async function withoutGenerated(root: Root, changed: StatusEntry[]): Promise<StatusEntry[]> {
+  const kept = changed.filter(({ status, path }) => status !== UNTRACKED || !GENERATED.test(path));
+  const folders = kept.map(({ status, path }) => (status === UNTRACKED ? OUTPUT_FOLDER.exec(path)?.[0] : undefined));
+  const outputs = new Set<string | undefined>();
+  for (const folder of new Set(folders)) if (folder && (await isOutput(root, folder))) outputs.add(folder);
+  return kept.filter((_, index) => !outputs.has(folders[index]));
+}
+
+/** Output is at the top of a project or a package, in a folder of which git tracks nothing. */
+async function isOutput({ path, repository }: Root, folder: string): Promise<boolean> {
+  if (folder.includes("/")) {
+    const beside = await readdir(join(path, dirname(folder))).catch(() => []);
+    if (!beside.some((name) => MANIFEST.test(name))) return false;
+  }
+  return !repository || (await git(path, ["ls-files", "--", `:(literal)${folder}`])).stdout === "";
 }

@@ -2,17 +2,17 @@ import { Failure } from "../../core/failure.ts";
 import type { Edit } from "../../core/fixes/change.ts";
 import { findError, toErrorKey } from "../../core/memory/error-key.ts";
 import type { Trials, Verification } from "../../core/protocol/proof.ts";
+import { type EditedFile, editAllInMemory } from "../edits.ts";
 import { savedText } from "../files/saved-text.ts";
-import { type EditedFile, editAllInMemory } from "../fixes/edited-file.ts";
-import { WRITES_ANYWHERE } from "../scratch/written-packages.ts";
+import { WRITES_ANYWHERE } from "../scratch/packages.ts";
 import type { ChangedFile } from "./compare.ts";
 import { type RunLimits, withVirtualenv } from "./execute.ts";
 import { findHunks, treeWithOnly } from "./hunks.ts";
 import { ruleOutHunks } from "./judge.ts";
-import { judgeFailedRun, summarizeRun } from "./outcome.ts";
 import { takeSnapshot } from "./snapshot.ts";
 import { CannotRunFromCopy, TreeRunner } from "./tree-runner.ts";
 import type { Claim } from "./verify.ts";
+import { judgeFailedRun, summarizeRun } from "./verify.ts";
 import { recogniseErrors, Watch } from "./watch.ts";
 
 /** Files that say which programs a command starts. */

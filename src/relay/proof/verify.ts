@@ -1,7 +1,11 @@
 import { withinDeadline } from "../../core/deadline.ts";
+import { isTestFile } from "../../core/errors/paths/file-kinds.ts";
+import { recognise } from "../../core/errors/recognise.ts";
 import { toResult } from "../../core/failure.ts";
-import { type ErrorKey, toErrorKey } from "../../core/memory/error-key.ts";
+import { type ErrorKey, findError, toErrorKey } from "../../core/memory/error-key.ts";
+import { selectFailingErrors } from "../../core/memory/failures.ts";
 import type { Judgement, Verification } from "../../core/protocol/proof.ts";
+import { baseName } from "../../core/text/posix-path.ts";
 import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import type { BackgroundProver } from "./background.ts";
@@ -21,12 +25,18 @@ import {
 import { type Execution, execute, type RunLimits, withVirtualenv } from "./execute.ts";
 import type { ExperimentSetup } from "./experiment.ts";
 import { findChange, listPaths } from "./judge.ts";
-import { judgeFailedRun, summarizeRun } from "./outcome.ts";
 import { prove, type Verified } from "./prove.ts";
 import { takeNotices, toRecipient, toSent } from "./queue.ts";
-import { reproduce } from "./reproduce.ts";
 import { listWrittenSince, takeSnapshot } from "./snapshot.ts";
+import { CannotRunFromCopy } from "./tree-runner.ts";
 import { recogniseErrors, Watch } from "./watch.ts";
+
+const OUTPUT_CHARS = { passed: 400, failed: 2_000 };
+
+type Outcome = Omit<Verification, "verdict" | "reason">;
+
+const NO_SUCH_COMMAND =
+  /Missing script|No rule to make target|Command "[^"]+" not found|no test files|No tests found|no tests ran/i;
 
 /** A verdict should take at most four plain runs and two seconds. This is a little less, to leave time for the call. */
 const BUDGET = { runs: 3.7, ms: 1_500 };
@@ -162,4 +172,75 @@ function describeFinding(finding: Finding | undefined, where: string): Omit<Pass
   if (!finding) return { isCutting: true, notes: [`The hunks ${where} are being tried in the background. ${LATER}`] };
   const { proofs, unlearned } = finding;
   return { proofs: proofs.map(toSent), notes: proofs.length === 0 ? [`Nothing was stored. ${unlearned}`] : [] };
+}
+
+/** Reproduces a failure that nobody watched, in a copy of the last commit. Returns the reason if it cannot. */
+async function reproduce(
+  { runner, command, limits }: ExperimentSetup,
+  watch: Watch,
+  { tree: { commit, files }, outputs, startedAt }: Pass,
+  named: ErrorKey | undefined,
+): Promise<Case | string> {
+  const never = `This command was never seen failing${named ? " with this error" : ""}`;
+  if (!commit) return `${never}, and there is no commit to reproduce that from.`;
+  // A new test, or a new script that the command runs, is what shows the failure. It is kept, and is no part of the
+  // fix.
+  const isNewCheck = ([path, entry]: (typeof files)[number]): boolean =>
+    Boolean(entry?.isUntracked) && (isTestFile(path) || command.argv.some((word) => word.includes(baseName(path))));
+  const changed = files.filter((file) => !isNewCheck(file) && !outputs.includes(file[0]));
+  if (changed.length === 0) return `${never}, and nothing that it checks differs from the last commit.`;
+  // A test added to an existing file is kept too, as long as some other change can be the fix.
+  const code = changed.filter(([path, entry]) => !entry || !isTestFile(path));
+  const undone = new Set(code.length > 0 ? code : changed);
+  const tree = { commit, files: files.filter((file) => !undone.has(file)) };
+
+  runner.noteRealRuns({ firstAt: 0, lastAt: startedAt });
+  try {
+    const { exitCode, wasStopped, recognition } = await runner.run(tree, command, limits);
+    if (exitCode === 0) return `${never}, and it passes at the last commit too.`;
+    if (wasStopped) return `${never}, and at the last commit it did not end in time.`;
+    const error = named && findError(recognition.errors, named);
+    if (!error && NO_SUCH_COMMAND.test(recognition.redacted)) return `${never}, and the last commit does not have it.`;
+    if (named && !error) return `${never}, and at the last commit it fails with: ${recognition.errors[0].headline}`;
+
+    const failure = await watch.describeFailure(recognition, Date.now(), { tree });
+    const errors = [...(error ? [error] : []), ...selectFailingErrors(recognition.errors)];
+    // The command wrote these files again in the copy, so they are its output and not part of the change.
+    const written = [...undone].flatMap(([path, entry]) => (entry?.isUntracked && runner.has(path) ? path : []));
+    return {
+      failure: { ...failure, outputs: written, isReproduced: true },
+      signatures: [...new Set(errors.map((it) => it.signature))],
+    };
+  } catch (error) {
+    if (!(error instanceof CannotRunFromCopy)) throw error;
+    return `${never}. ${error.message}`;
+  }
+}
+
+export function summarizeRun({ exitCode, output }: Execution, passed: boolean): Outcome {
+  const tail = output.tail(passed ? OUTPUT_CHARS.passed : OUTPUT_CHARS.failed);
+  return { passed, exitCode, output: tail, proofs: [], notes: [] };
+}
+
+/** The verdict on a run that did not pass, and undefined for one that did. `expected` is the error being judged. */
+export function judgeFailedRun(
+  execution: Execution,
+  expected: ErrorKey | undefined,
+  expectNoErrors = false,
+): Verification | undefined {
+  const outcome = summarizeRun(execution, false);
+  if (execution.wasStopped)
+    return { ...outcome, verdict: "still_failing", reason: "It did not end in time, and was killed." };
+
+  const { errors, redacted: errorText } = recognise(execution.output.whole);
+  const isSame = errorText.trim() !== "" && expected && findError(errors, expected);
+  const stillFailing = (reason: string): Verification => ({ ...outcome, errorText, verdict: "still_failing", reason });
+  if (execution.exitCode === 0) {
+    if (isSame && errors[0].type) return stillFailing("It exits with 0, but still prints the error.");
+    if (!expectNoErrors || !errors[0].type) return undefined;
+  }
+  if (!expected) return stillFailing("It fails. No earlier failure of it was watched to compare with.");
+  if (isSame || errors[0].signature === expected.signature) return stillFailing("It fails with the same error.");
+  const reason = "That error is gone, and it now fails with another.";
+  return { ...outcome, errorText, verdict: "different_error", reason };
 }

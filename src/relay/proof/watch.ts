@@ -6,13 +6,12 @@ import { selectFailingErrors } from "../../core/memory/failures.ts";
 import { NamedError } from "../../core/protocol/debugging.ts";
 import { ProjectFiles } from "../../core/protocol/proof.ts";
 import { FileFinder } from "../files/file-finder.ts";
+import { hasHeadMoved } from "../git/history.ts";
 import { describeCommand } from "../grants/grants.ts";
 import { type Root, relativeInside } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import type { Ending } from "../run/process-tree.ts";
-import { hasHeadMoved } from "./history.ts";
-import { NoteFolder } from "./note-folder.ts";
-import { folderFor, nameForCommand, WEEK_MS } from "./notes.ts";
+import { folderFor, NoteFolder, nameForCommand, WEEK_MS } from "./notes.ts";
 import { listWrittenSince, Snapshot, takeSnapshot } from "./snapshot.ts";
 
 /** An error that repeats after this long is a new problem, and its fix starts from the tree as it is then. */

@@ -4,7 +4,7 @@ import { Failure } from "../../core/failure.ts";
 import { parseJson } from "../../core/json.ts";
 import { isLoopback } from "../../core/loopback.ts";
 import type { TriggerSpec } from "../../core/protocol/debugging.ts";
-import { listListeners } from "./ports.ts";
+import { listListeners } from "./processes.ts";
 import { parsePort, type Response, request } from "./request.ts";
 
 const POLL_MS = 25;

@@ -4,7 +4,7 @@ import { printable } from "../../core/text/printable.ts";
 import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { listOptions, type Option } from "./arguments.ts";
-import { type FailedTest, findFailedTest } from "./failed-test.ts";
+import { type FailedTest, findFailedTest } from "./failed-tests.ts";
 import { findTestRun } from "./index.ts";
 import { readSmallFile } from "./paths.ts";
 import type { TestResult, TestRun } from "./runner.ts";

@@ -1,5 +1,10 @@
 import { type Dirent, readdirSync } from "node:fs";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { getErrorCode } from "../../core/failure.ts";
+
+const TURN_MS = 10;
+
+let turnStarted = 0;
 
 export const IN_NODE_MODULES = /(?:^|\/)node_modules\//;
 
@@ -32,4 +37,14 @@ export function unlessUnreadable<T>(read: () => T): T | undefined {
 
 export function readFolder(path: string): Dirent[] {
   return unlessUnreadable(() => readdirSync(path, { withFileTypes: true })) ?? [];
+}
+
+/**
+ * Lets the event loop run if it has waited long. Thousands of small files are handled with synchronous calls and this
+ * between them, since a trip to the thread pool costs more than such a call does.
+ */
+export async function pause(): Promise<void> {
+  if (performance.now() - turnStarted < TURN_MS) return;
+  await nextTurn();
+  turnStarted = performance.now();
 }

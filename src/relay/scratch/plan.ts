@@ -1,12 +1,11 @@
 import { type Dirent, existsSync, lstatSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { Failure } from "../../core/failure.ts";
+import { isCache, listIgnored } from "../git/ignored.ts";
 import { type Root, relativeInside, tryRealPath } from "../root.ts";
-import { childPath, type Entry, readFolder, unlessUnreadable } from "./entry.ts";
-import { isCache, listIgnored } from "./ignored-paths.ts";
-import { pause } from "./pause.ts";
-import { findWorkspaceDependents } from "./workspace-dependents.ts";
-import type { WrittenPackages } from "./written-packages.ts";
+import { childPath, type Entry, pause, readFolder, unlessUnreadable } from "./entry.ts";
+import type { WrittenPackages } from "./packages.ts";
+import { findWorkspaceDependents } from "./packages.ts";
 
 const MEGABYTE = 1024 * 1024;
 const SOURCE_LIMIT = { files: 20_000, bytes: 500 * MEGABYTE };

@@ -1,22 +1,25 @@
 import { execFile } from "node:child_process";
-import { existsSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { realpath, symlink } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { Failure, getErrorCode } from "../../core/failure.ts";
 import { type Root, relativeInside } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { createScratchFolder, type ScratchFolder } from "../run/scratch-folder.ts";
-import { childPath } from "./entry.ts";
+import { childPath, pause, readFolder, unlessUnreadable } from "./entry.ts";
 import { fill } from "./fill.ts";
-import { copyGitFolder } from "./git-folder.ts";
-import { moveCommand, type Surroundings } from "./move-command.ts";
-import { pause } from "./pause.ts";
+import { moveCommand, type Surroundings, writeImportHook } from "./move-command.ts";
+import { WrittenPackages } from "./packages.ts";
 import { planCopy } from "./plan.ts";
-import { writeImportHook } from "./python.ts";
 import { Relocation } from "./relocation.ts";
 import { Sources } from "./sources.ts";
-import { WrittenPackages } from "./written-packages.ts";
+
+/** What a linked work tree has of its own, and what it shares with the others. */
+const OWN = /^(?:HEAD|index|sharedindex\..*)$/;
+const COMMON = /^(?:refs|packed-refs|reftable|shallow|info)$/;
+const WORK_TREE_SETTING = /^\s*(?:worktree|bare)\s*=.*$/gim;
+const SETTINGS = "\n[core]\n\tfsmonitor = false\n[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n";
 
 /** The project in a private temporary folder, where it can be changed and run without touching the real tree. */
 export class ScratchCopy {
@@ -115,4 +118,36 @@ function explain(error: unknown): never {
   const reason =
     getErrorCode(error) === "ENOSPC" ? "the disk is full" : `${error.syscall} failed with ${getErrorCode(error)}`;
   throw new Failure("unavailable", `its files could not be copied (${reason}).`, { cause: error });
+}
+
+/** Gives a copy a .git with the real one's refs and index. It borrows the real objects, and stores new ones itself. */
+async function copyGitFolder(real: string, copy: string): Promise<void> {
+  const own = resolve(real, readText(join(real, ".git"))?.replace(/^gitdir: /, "") ?? ".git");
+  const common = resolve(own, readText(join(own, "commondir")) ?? "");
+  const to = join(copy, ".git");
+  mkdirSync(join(to, "objects", "info"), { recursive: true });
+  writeFileSync(join(to, "objects", "info", "alternates"), `${join(common, "objects")}\n`);
+  const config = readText(join(common, "config")) ?? "";
+  writeFileSync(join(to, "config"), config.replace(WORK_TREE_SETTING, "") + SETTINGS);
+  await copyMatching(own, to, OWN);
+  await copyMatching(common, to, COMMON);
+}
+
+async function copyMatching(from: string, to: string, names: RegExp): Promise<void> {
+  mkdirSync(to, { recursive: true });
+  for (const child of readFolder(from).filter(({ name }) => names.test(name))) {
+    await pause();
+    const [real, copy] = [join(from, child.name), join(to, child.name)];
+    if (child.isDirectory()) await copyMatching(real, copy, /(?<!\.lock)$/);
+    else if (child.isFile()) unlessUnreadable(() => copyFileSync(real, copy));
+  }
+}
+
+function readText(path: string): string | undefined {
+  try {
+    return readFileSync(path, "utf8").trim();
+  } catch {
+    // It is missing, or a folder.
+    return undefined;
+  }
 }

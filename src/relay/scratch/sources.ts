@@ -2,10 +2,9 @@ import { lstatSync, readdirSync, type Stats } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { Failure } from "../../core/failure.ts";
-import { childPath, readFolder, unlessUnreadable } from "./entry.ts";
+import { isCache, selectIgnored } from "../git/ignored.ts";
+import { childPath, pause, readFolder, unlessUnreadable } from "./entry.ts";
 import { create, type State } from "./fill.ts";
-import { isCache, selectIgnored } from "./ignored-paths.ts";
-import { pause } from "./pause.ts";
 import type { Relocation } from "./relocation.ts";
 
 /** Python's bytecode, mypy's cache, Bootsnap and OPcache know a file by its time in whole seconds. */

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { isDependency } from "../../../core/errors/paths/file-kinds.ts";
 import type { Command } from "../../run/command.ts";
-import { hasFolder, programName, readProgramBytes } from "../../run/programs.ts";
+import { hasFolder, programName, readProgramBytes } from "../../run/command.ts";
 
 const HEAD_BYTES = 32 * 1024;
 const NAMES_BYTES = 64 * 1024;

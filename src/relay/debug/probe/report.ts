@@ -4,7 +4,7 @@ import type { ExceptionReport, FrameReport, ProbeReport, RunReport } from "../..
 import type { Root } from "../../root.ts";
 import type { Command } from "../../run/command.ts";
 import type { Output } from "../../run/output.ts";
-import type { RunOutcome } from "../../run/wait.ts";
+import type { RunOutcome } from "../../run/process-tree.ts";
 import type { SourceLines } from "../source-lines.ts";
 import { explainNoHits } from "../why-not.ts";
 import { type FailureException, findFailureException } from "./failure-exception.ts";

@@ -4,12 +4,13 @@ import { pipeline } from "node:stream/promises";
 import type { ScriptCache } from "../stacks/scripts.ts";
 import { OWN_PATH } from "../wire.ts";
 import { answerWaiting } from "./answers.ts";
-import { widenPolicy } from "./csp.ts";
 import { findEncoding, readableEncodings } from "./encodings.ts";
-import { requestHeaders, responseHeaders } from "./headers.ts";
-import { injectInto } from "./inject.ts";
-import { isNavigation } from "./request-checks.ts";
+import { injectInto, widenPolicy } from "./inject.ts";
+import { hasOwnOrigin, isNavigation } from "./request-checks.ts";
 import { awaitResponse, type Upstream } from "./upstream.ts";
+
+/** RFC 9110, 7.6.1. Node undoes and redoes a chunked body by itself. */
+const HOP_BY_HOP = ["connection", "keep-alive", "proxy-connection", "proxy-authorization", "te", "trailer", "upgrade"];
 
 const POLICY_HEADERS = ["content-security-policy", "content-security-policy-report-only"];
 const STALE_HEADERS = ["content-length", "accept-ranges", "content-md5", "content-digest", "repr-digest"];
@@ -92,4 +93,30 @@ export class Forwarder {
       if (headers[name]) headers[name] = widenPolicy(String(headers[name]), source, this.#nonce);
     }
   }
+}
+
+function endToEnd(headers: IncomingHttpHeaders): IncomingHttpHeaders {
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.includes(name)));
+}
+
+/** What the dev server would get if the page were its own. A foreign page's Origin stays, for it to judge. */
+export function requestHeaders(request: IncomingMessage, target: URL): IncomingHttpHeaders {
+  const headers = { ...endToEnd(request.headers), host: target.host };
+  const own = `http://${request.headers.host}`;
+  if (hasOwnOrigin(request)) headers.origin = target.origin;
+  if (headers.referer?.startsWith(`${own}/`)) headers.referer = target.origin + headers.referer.slice(own.length);
+  return headers;
+}
+
+/** Redirects and cookies that name the dev server are made to name the proxy. */
+function responseHeaders(reply: IncomingMessage, host: string, upstream: Upstream): IncomingHttpHeaders {
+  const { "transfer-encoding": _, ...headers } = endToEnd(reply.headers);
+  const origin = /^(?:https?:)?\/\/[^/?#]+/i.exec(headers.location ?? "")?.[0];
+  if (origin && URL.canParse(origin, "http://host") && upstream.has(new URL(origin, "http://host")))
+    headers.location = `http://${host}${headers.location?.slice(origin.length)}`;
+
+  const withoutOwnDomain = (cookie: string): string =>
+    cookie.replace(/;\s*domain=\.?([^;]*)/i, (whole, domain) => (domain === upstream.url?.hostname ? "" : whole));
+  if (headers["set-cookie"]) headers["set-cookie"] = headers["set-cookie"].map(withoutOwnDomain);
+  return headers;
 }

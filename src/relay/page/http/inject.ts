@@ -2,7 +2,9 @@ import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import type { Encoding } from "../../../core/text/decode.ts";
 import { LOSSLESS_CODECS } from "../../files/saved-text.ts";
 import { SCRIPT_PATH } from "../wire.ts";
-import { widenPolicy } from "./csp.ts";
+
+const SCRIPT_DIRECTIVES = ["script-src-elem", "script-src", "default-src"];
+const CONNECT_DIRECTIVES = ["connect-src", "default-src"];
 
 /** What must stay before the script: anything else there would cost the page its doctype or these tags' attributes. */
 const PREAMBLE =
@@ -103,4 +105,36 @@ function detectCharset(start: Buffer, contentType: string): Encoding {
   const label = getBOMEncoding(start) ?? contentType;
   if (/utf-16be/i.test(label)) return "utf-16be";
   return /utf-16/i.test(label) ? "utf-16le" : "windows-1252";
+}
+
+/**
+ * Widens a Content-Security-Policy just enough for reports and, given its nonce, for the script. `source` matches only
+ * Dejabug's own paths, so what the policy forbids the page stays forbidden.
+ */
+export function widenPolicy(policies: string, source: string, nonce?: string): string {
+  return policies.replace(/[^,]+/g, (policy) => {
+    const reporting = allow(policy, CONNECT_DIRECTIVES, (sources) => (allowsSelf(sources) ? undefined : source));
+    if (nonce === undefined) return reporting;
+    return allow(reporting, SCRIPT_DIRECTIVES, (sources) => {
+      // Only this needs the nonce. Elsewhere, one would switch off 'unsafe-inline'.
+      if (/'strict-dynamic'/i.test(sources)) return `'nonce-${nonce}'`;
+      return allowsSelf(sources) || sources.includes(source) ? undefined : source;
+    });
+  });
+}
+
+function allowsSelf(sources: string): boolean {
+  return /\s(?:'self'|\*)(?:\s|$)/i.test(sources);
+}
+
+/** Adds to the first of these directives that the policy has, which is the one that a browser applies. */
+function allow(policy: string, names: string[], needed: (directive: string) => string | undefined): string {
+  const directives = policy.split(";");
+  const spelt = directives.map((directive) => directive.trim().split(/\s/, 1)[0]?.toLowerCase());
+  const at = names.map((name) => spelt.indexOf(name)).find((index) => index >= 0) ?? -1;
+  const directive = directives[at];
+  const addition = directive && needed(directive);
+  return addition
+    ? directives.with(at, `${directive.replace(/\s'none'/i, "").trimEnd()} ${addition}`).join(";")
+    : policy;
 }

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { type Duplex, pipeline } from "node:stream";
-import { requestHeaders } from "./headers.ts";
+import { requestHeaders } from "./forward.ts";
 import { hasLocalHost } from "./request-checks.ts";
 import type { Upstream } from "./upstream.ts";
 

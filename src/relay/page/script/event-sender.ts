@@ -8,7 +8,7 @@ import {
   type Report,
   TOKEN_HEADER,
 } from "../wire.ts";
-import { cut } from "./cut.ts";
+import { cut } from "./render.ts";
 
 const GATHER_MS = 20;
 const RETRY_MS = 1_000;

@@ -1,6 +1,18 @@
-import { cut } from "./cut.ts";
-import { read, readText } from "./read.ts";
-import { describeError, isError } from "./stacks.ts";
+import { OWN_PATH } from "../wire.ts";
+
+const WORD = /[\w+/=.:%-]/;
+const LONGEST_WORD = 200;
+
+const { getOwnPropertyDescriptor, getPrototypeOf } = Object;
+const functionToString = Function.prototype.toString;
+const MAX_PROTOTYPES = 20;
+
+/** Leaves room for the frames after it. */
+const MESSAGE_CHARS = 2_000;
+const MAX_CAUSES = 3;
+const FRAME = /^\s+at |^[^@]*@.*:\d+$|^\S+:\d+:\d+$/;
+
+const NativeError = Error;
 
 const MAX_DEPTH = 3;
 const MAX_MEMBERS = 20;
@@ -90,4 +102,62 @@ class Renderer {
     while (shown.length < Math.min(count, MAX_MEMBERS) && this.#valuesLeft > 0) shown.push(member(shown.length));
     return (shown.length < count ? [...shown, `… ${count - shown.length} more`] : shown).join(", ");
   }
+}
+
+/** Also one from another frame, which has another `Error`. */
+export function isError(value: unknown): value is Error {
+  if (typeof value !== "object" || value === null) return false;
+  return value instanceof NativeError || (readText(value, "stack") !== "" && readText(value, "message") !== "");
+}
+
+/** Its name and message, its frames as this browser writes them, and its causes. `place` stands in for missing frames. */
+export function describeError(error: object, place = "", causes = MAX_CAUSES): string {
+  const message = readText(error, "message");
+  const heading = [readText(error, "name") || "Error", cut(message, MESSAGE_CHARS)].filter(Boolean).join(": ");
+  const stack = readText(error, "stack");
+  // Only V8 starts a stack with the message, which may itself have lines like frames.
+  const isQuoted = message.includes("\n") && stack.includes(message);
+  const frames = extractFrames(isQuoted ? stack.slice(stack.indexOf(message) + message.length) : stack) || place;
+  const cause = read(error, "cause");
+  const caused =
+    causes > 0 && cause !== error && isError(cause) && `Caused by: ${describeError(cause, "", causes - 1)}`;
+  return [heading, frames, caused].filter(Boolean).join("\n");
+}
+
+/** Captures the current stack. The frames are formatted only if the returned function is called. */
+export function captureStack(): () => string {
+  const marker = new NativeError();
+  return () => extractFrames(readText(marker, "stack"));
+}
+
+function extractFrames(stack: string): string {
+  const lines = stack.split("\n").filter((line) => line.length < MESSAGE_CHARS && FRAME.test(line));
+  return lines.filter((line) => !line.includes(OWN_PATH)).join("\n");
+}
+
+/** A property's value, inherited or not. The browser's own getters are run, and never the page's. */
+export function read(object: object, key: PropertyKey): unknown {
+  let holder: object | null = object;
+  for (let depth = 0; holder && depth < MAX_PROTOTYPES; depth++, holder = getPrototypeOf(holder)) {
+    const property = getOwnPropertyDescriptor(holder, key);
+    if (property) return property.get && isNative(property.get) ? property.get.call(object) : property.value;
+  }
+  return undefined;
+}
+
+export function readText(object: object, key: PropertyKey): string {
+  const value = read(object, key);
+  return typeof value === "string" ? value : "";
+}
+
+function isNative(getter: () => unknown): boolean {
+  return /\{\s*\[native code\]\s*\}$/.test(functionToString.call(getter)) && !getter.name.startsWith("bound ");
+}
+
+/** Shortens text at a word boundary, since redaction cannot recognise half a credential. */
+export function cut(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  let end = limit;
+  while (end > limit - LONGEST_WORD && WORD.test(text.charAt(end - 1))) end--;
+  return `${text.slice(0, end)}…`;
 }

@@ -1,6 +1,5 @@
 import type { EventSender } from "./event-sender.ts";
-import { readText } from "./read.ts";
-import { captureStack } from "./stacks.ts";
+import { captureStack, readText } from "./render.ts";
 
 interface Call {
   method: string;

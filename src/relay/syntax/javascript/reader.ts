@@ -4,7 +4,7 @@ import * as z from "zod";
 import { parsePackageName } from "../../../core/dependencies/names.ts";
 import { getErrorMessage } from "../../../core/failure.ts";
 import { baseName, explicitPathFrom, listFolderAndParents, parentFolder } from "../../../core/text/posix-path.ts";
-import { findInstalledNpmVersion } from "../../evidence/installed/npm.ts";
+import { findInstalledNpmVersion } from "../../evidence/installed.ts";
 import { findIntendedPath } from "../../evidence/paths.ts";
 import type { ProjectReader } from "../../evidence/project-reader.ts";
 import type { Code, Parsed, Resolution, SyntaxReader } from "../reader.ts";

@@ -4,8 +4,7 @@ import { dirname } from "node:path";
 import * as z from "zod";
 import { parseJson } from "../../../core/json.ts";
 import { type Root, relativeInside } from "../../root.ts";
-import { buildEnvironment } from "../../run/command.ts";
-import { findOnPath } from "../../run/programs.ts";
+import { buildEnvironment, findOnPath } from "../../run/command.ts";
 import describeItself from "./interpreter.py";
 
 const TIMEOUT_MS = 4_000;

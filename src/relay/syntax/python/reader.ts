@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import * as z from "zod";
 import { baseName, listFolderAndParents, parentFolder, pathFrom } from "../../../core/text/posix-path.ts";
-import { isInstalled } from "../../evidence/installed/python.ts";
+import { isInstalled } from "../../evidence/installed.ts";
 import { findIntendedPath } from "../../evidence/paths.ts";
 import type { ProjectReader } from "../../evidence/project-reader.ts";
 import type { Resolution } from "../reader.ts";

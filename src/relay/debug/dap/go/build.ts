@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import { Failure } from "../../../../core/failure.ts";
 import type { Command } from "../../../run/command.ts";
-import { programName } from "../../../run/programs.ts";
+import { programName } from "../../../run/command.ts";
 import type { AdapterLaunch } from "../launch.ts";
 
 const UNOPTIMISED = "-gcflags=all=-N -l";

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { Failure } from "../../../../core/failure.ts";
 import { parseJson } from "../../../../core/json.ts";
 import type { Command } from "../../../run/command.ts";
-import { findOnPath, programName } from "../../../run/programs.ts";
+import { findOnPath, programName } from "../../../run/command.ts";
 import type { UnboundReason } from "../adapter.ts";
 import { detectBinaryKind, lacksDebugInfo } from "../binary.ts";
 import type { AdapterLaunch } from "../launch.ts";

@@ -1,9 +1,8 @@
 import { stat, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { singleQuote } from "../../../../core/text/shell.ts";
-import { buildEnvironment, type Command } from "../../../run/command.ts";
+import { buildEnvironment, type Command, findOnPath } from "../../../run/command.ts";
 import { readToolOutput } from "../../../run/processes.ts";
-import { findOnPath } from "../../../run/programs.ts";
 import { GDB_HELPER, writeHelper } from "../helper.ts";
 import type { AdapterLaunch } from "../launch.ts";
 import { Connection } from "../protocol/connection.ts";

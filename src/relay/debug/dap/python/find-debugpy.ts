@@ -3,7 +3,7 @@ import { cp, mkdir, symlink } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { Failure } from "../../../../core/failure.ts";
 import type { Command } from "../../../run/command.ts";
-import { findOnPath } from "../../../run/programs.ts";
+import { findOnPath } from "../../../run/command.ts";
 import type { AdapterLaunch } from "../launch.ts";
 import locateDebugpy from "./locate_debugpy.py";
 

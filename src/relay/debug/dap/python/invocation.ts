@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { Failure } from "../../../../core/failure.ts";
 import type { Command } from "../../../run/command.ts";
-import { findProgramFile, programName, readProgramBytes } from "../../../run/programs.ts";
+import { findProgramFile, programName, readProgramBytes } from "../../../run/command.ts";
 import type { AdapterLaunch } from "../launch.ts";
 
 const INTERPRETER = /^(?:python|pypy)[\d.]*t?$/;

@@ -1,12 +1,17 @@
-import { readdir } from "node:fs/promises";
+import { readdir, readFile, stat } from "node:fs/promises";
+import { builtinModules, isBuiltin } from "node:module";
 import { join, posix } from "node:path";
-import { normalizeDistribution } from "../../../core/dependencies/names.ts";
-import type { PackageFact } from "../../../core/protocol/evidence.ts";
-import { findNearest } from "../../../core/text/nearest.ts";
-import { listFolderAndParents } from "../../../core/text/posix-path.ts";
-import { relativeInside } from "../../root.ts";
-import { findMachinePython } from "../../syntax/python/interpreter.ts";
-import type { ProjectReader } from "../project-reader.ts";
+import * as z from "zod";
+import { normalizeDistribution, parsePackageName } from "../../core/dependencies/names.ts";
+import { parseJson } from "../../core/json.ts";
+import type { PackageFact } from "../../core/protocol/evidence.ts";
+import { decodeText } from "../../core/text/decode.ts";
+import { findNearest } from "../../core/text/nearest.ts";
+import { listFolderAndParents } from "../../core/text/posix-path.ts";
+import { type Root, relativeInside } from "../root.ts";
+import { findUpwards } from "../runners/paths.ts";
+import { findMachinePython } from "../syntax/python/interpreter.ts";
+import type { ProjectReader } from "./project-reader.ts";
 
 const VIRTUALENV_NAME = /env/i;
 const DIST_INFO = /^(?<name>.+?)-(?<version>\d[\w.!+]{0,40}?)(?:-py[\d.]+)?\.(?:dist|egg)-info$/;
@@ -16,6 +21,39 @@ interface Site {
   /** A virtualenv's path, or `system`. */
   label: string;
   entries: string[];
+}
+
+const siteCache = new WeakMap<ProjectReader, Promise<Site[]>>();
+
+const MAX_MANIFEST_BYTES = 1024 * 1024;
+/** The manifest may be outside the root, so only a well-formed version is taken from it. */
+const Versioned = z.object({ version: z.string().regex(/^\d{1,9}\.\d{1,9}\.\d{1,9}(?:[-+][\w.+-]{1,40})?$/) });
+
+/** The version that Node would load from `folder`. Like Node, this follows links and looks above the root. */
+export async function findInstalledNpmVersion(root: Root, folder: string, name: string): Promise<string | undefined> {
+  if (parsePackageName(name) !== name) return undefined;
+  const installed = findUpwards(join(root.path, folder), join("node_modules", name));
+  return installed && ((await readVersion(join(installed, "package.json"))) ?? "unknown");
+}
+
+export async function inspectNpmPackage(name: string, folder: string, project: ProjectReader): Promise<PackageFact> {
+  const isInstalled = (await findInstalledNpmVersion(project.root, folder, name)) !== undefined;
+  const installed = await project.listFolder(join(project.cwd, "node_modules"));
+  const isNamesake = (path: string): boolean =>
+    `/${path}`.replace(/(?:\/index)?\.[cm]?[jt]sx?$/, "\n").endsWith(`/${name}\n`);
+  return {
+    name,
+    isStandard: isBuiltin(name),
+    installedIn: isInstalled ? ["node_modules"] : [],
+    localFiles: (await project.files()).filter(isNamesake).slice(0, 5),
+    nearest: findNearest(name, [...installed, ...builtinModules]),
+  };
+}
+
+async function readVersion(manifest: string): Promise<string | undefined> {
+  const stats = await stat(manifest).catch(() => undefined);
+  if (!stats?.isFile() || stats.size > MAX_MANIFEST_BYTES) return undefined;
+  return parseJson(Versioned, await readFile(manifest).then(decodeText, () => ""))?.version;
 }
 
 /** The virtualenvs from `folder` up to the root, nearest first. */
@@ -28,8 +66,6 @@ export async function findVirtualenvs(folder: string, project: ProjectReader): P
   }
   return found;
 }
-
-const siteCache = new WeakMap<ProjectReader, Promise<Site[]>>();
 
 /** The project's virtualenvs, then the machine's Python. */
 export function findSites(folder: string, project: ProjectReader): Promise<Site[]> {
