@@ -11,11 +11,9 @@ if (!process.features.typescript) {
   process.exit(1);
 }
 const { bridgeBindings, databaseProgram } = await import("../src/host/database/program.ts");
-const { claimFolder } = await import("../src/host/folder/claim.ts");
+const { claimFolder, getLayout, loadOrCreateSecret, randomSecret } = await import("../src/host/folder/data-folder.ts");
 const { writePrivateFile } = await import("../src/host/folder/durable.ts");
-const { getLayout: layoutOf } = await import("../src/host/folder/layout.ts");
 const { RotatingLog } = await import("../src/host/folder/log.ts");
-const { loadOrCreateSecret: keptSecret, randomSecret } = await import("../src/host/folder/secret.ts");
 const { removeInstance, writeInstance } = await import("../src/host/instance.ts");
 const { startChild } = await import("../src/host/process/child.ts");
 
@@ -25,7 +23,7 @@ const VARIABLES = `${DATA}/variables.env`;
 const { port } = parseArgs({ options: { port: { type: "string", default: "8787" } } }).values;
 const packageRoot = fileURLToPath(new URL("..", import.meta.url));
 process.chdir(packageRoot);
-const layout = layoutOf(DATA);
+const layout = getLayout(DATA);
 const lock = await claimFolder(layout);
 
 const secret = randomSecret();
@@ -37,7 +35,7 @@ const database = await startChild(
 const adminToken = randomSecret();
 const variables = Object.entries({
   ...bridgeBindings(database.port, secret),
-  DEJABUG_SECRET: keptSecret(layout.secret),
+  DEJABUG_SECRET: loadOrCreateSecret(layout.secret),
   DEJABUG_ADMIN_TOKEN: adminToken,
 });
 writePrivateFile(VARIABLES, variables.map(([name, value]) => `${name}=${value}\n`).join(""));

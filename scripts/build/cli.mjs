@@ -11,14 +11,14 @@ const commonJs = { ...node, format: "cjs", banner: { js: '"use strict";' } };
 const externalProgram = {
   name: "external-program",
   setup: (builder) =>
-    builder.onResolve({ filter: /program\/run\.ts$/ }, () => ({ path: "./program.mjs", external: true })),
+    builder.onResolve({ filter: /program\/index\.ts$/ }, () => ({ path: "./program.mjs", external: true })),
 };
 
 export async function buildCli() {
   await Promise.all([
     build({
       ...node,
-      entryPoints: { program: "src/cli/program/run.ts", "database-process": "src/host/database/main.ts" },
+      entryPoints: { program: "src/cli/program/index.ts", "database-process": "src/host/database/main.ts" },
       outdir: "dist",
       outExtension: { ".js": ".mjs" },
       loader: { ".py": "text" },

@@ -9,7 +9,7 @@ const FULL_PACKAGE_ONLY = [
   "src/host/gateway.ts",
   "src/host/database/main.ts",
   "src/host/database/migrate.ts",
-  "src/cli/demo/scenario.ts",
+  "src/cli/demo-scenario.ts",
 ];
 const PACKAGE_SHARE = 0.8;
 

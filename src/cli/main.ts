@@ -13,5 +13,5 @@ if (command === "hook" && !flags.includes("--help") && !flags.includes("-h")) {
     process.exit(0);
   });
 } else {
-  void import("./program/run.ts");
+  void import("./program/index.ts").then(({ runProgram }) => runProgram());
 }

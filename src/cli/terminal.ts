@@ -42,3 +42,8 @@ export function stopSignal(): AbortSignal {
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => controller.abort());
   return controller.signal;
 }
+
+/** In CI the next pass is of another checkout, so there is nothing to learn from. */
+export function isCi(): boolean {
+  return !/^(?:|0|false)$/i.test(process.env.CI ?? "");
+}

@@ -1,3 +1,4 @@
+import { spawn } from "node:child_process";
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
@@ -9,6 +10,12 @@ import { ALL_SCOPES } from "../core/principal.ts";
 import { type Config, editConfig, type Login, readConfig } from "./config.ts";
 import { chosenOrigin, type Gateway, getCredentials } from "./gateway.ts";
 import { callGateway, send, toFailure } from "./http.ts";
+
+/** On Windows, `start` would pass the address through cmd.exe. */
+const OPENERS: Partial<Record<NodeJS.Platform, [string, ...string[]]>> = {
+  darwin: ["open"],
+  win32: ["rundll32", "url.dll,FileProtocolHandler"],
+};
 
 // The command's own OAuth grant, by which it manages the user's account.
 
@@ -112,4 +119,21 @@ async function post<T>(origin: string, path: string, schema: z.ZodType<T>, field
   if (value !== undefined) return value;
   const refusal = parseJson(OAuthRefusal, answer.body);
   throw refusal ? new OAuthFailure(refusal) : toFailure(origin, answer);
+}
+
+/**
+ * Accepts only http and https. The address comes from a server, and the system's opener would run or mount anything.
+ */
+export function parseWebAddress(address: string): URL {
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  if (url?.protocol === "https:" || url?.protocol === "http:") return url;
+  throw new Failure("refused", "The gateway named a sign-in page that is not an http or https address.");
+}
+
+/** Failures are ignored. The caller also prints the address, for a machine with no browser. */
+export function openInBrowser({ href }: URL): void {
+  const [program, ...args] = OPENERS[process.platform] ?? ["xdg-open"];
+  spawn(program, [...args, href], { stdio: "ignore", detached: true })
+    .on("error", () => {})
+    .unref();
 }

@@ -2,17 +2,14 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { bridgeBindings, type DatabaseBindings, databaseProgram } from "./database/program.ts";
 import { isNeon, parseDatabaseUrl } from "./database/url.ts";
-import { claimFolder } from "./folder/claim.ts";
-import { getLayout, type Layout } from "./folder/layout.ts";
+import { claimFolder, getLayout, type Layout, loadOrCreateSecret, randomSecret } from "./folder/data-folder.ts";
 import { RotatingLog } from "./folder/log.ts";
-import { loadOrCreateSecret, randomSecret } from "./folder/secret.ts";
 import { removeInstance, writeInstance } from "./instance.ts";
 import { reservePort } from "./port.ts";
 import { type Program, startChild } from "./process/child.ts";
 import { Supervisor } from "./process/supervisor.ts";
 import { Teardown } from "./teardown.ts";
-import { waitUntilHealthy } from "./workerd/health.ts";
-import { findWorkerd, prepareWorkerd } from "./workerd/program.ts";
+import { findWorkerd, prepareWorkerd, waitUntilHealthy } from "./workerd.ts";
 
 export interface GatewayOptions {
   /** Holds dist/, migrations/ and wrangler.toml. */

@@ -2,8 +2,8 @@ import { rmSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { z } from "zod";
 import { Failure, getErrorCode } from "../core/failure.ts";
+import { getLayout, type Layout } from "./folder/data-folder.ts";
 import { writePrivateFile } from "./folder/durable.ts";
-import { getLayout, type Layout } from "./folder/layout.ts";
 import { tryLock } from "./folder/lock.ts";
 
 const instanceSchema = z.object({

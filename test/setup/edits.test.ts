@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { parse as parseToml } from "smol-toml";
 import { expect, test } from "vitest";
-import { appendBlock, removeBlock } from "../../src/cli/edits/block.ts";
-import { emptyContainers, restoreContainers } from "../../src/cli/edits/containers.ts";
+import { appendBlock, removeBlock } from "../../src/cli/edits/edit-file.ts";
 import { JSONC } from "../../src/cli/edits/formats.ts";
+import { emptyContainers, restoreContainers } from "../../src/cli/edits/receipts.ts";
 import { applyTomlEdit } from "../../src/cli/edits/toml-edit.ts";
 import { applyEdit } from "../../src/client/jsonc-edit.ts";
 

@@ -1,7 +1,7 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
-import { getSystemFolders } from "../../src/cli/clients/folders.ts";
+import { getSystemFolders } from "../../src/cli/clients/client.ts";
 import { CLIENTS } from "../../src/cli/clients/index.ts";
 import { findTestCommand } from "../../src/cli/setup/test-command.ts";
 import { scratch, write } from "../support/projects.ts";

@@ -4,8 +4,8 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { parse, stringify } from "smol-toml";
-import { getLayout } from "../../../src/host/folder/layout.ts";
-import { findWorkerd, prepareWorkerd } from "../../../src/host/workerd/program.ts";
+import { getLayout } from "../../../src/host/folder/data-folder.ts";
+import { findWorkerd, prepareWorkerd } from "../../../src/host/workerd.ts";
 import { REPOSITORY } from "../../../test/support/cli.ts";
 
 export interface Server {

@@ -1,19 +1,31 @@
-import type { CallToolResult, Tool } from "@modelcontextprotocol/server";
+import { type CallToolResult, ProtocolError, type Tool } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import { type Account, loadAccount } from "../../client/account.ts";
-import { timeoutMs } from "../../client/gateway.ts";
+import { type Gateway, timeoutMs } from "../../client/gateway.ts";
+import { type RequestLimits, send, toFailure } from "../../client/http.ts";
 import { Failure } from "../../core/failure.ts";
-import type { Through } from "../../core/protocol/bridge.ts";
+import { parseJson } from "../../core/json.ts";
+import { THROUGH_HEADER, type Through } from "../../core/protocol/bridge.ts";
 import { parseStatusUri } from "../../core/protocol/offerings.ts";
 import { type GrantFlags, Grants } from "../../relay/grants/grants.ts";
 import type { Root } from "../../relay/root.ts";
 import { oneLine } from "../terminal.ts";
-import { AllowedFolders, type ClientFolders } from "./allowed-folders.ts";
 import { builtInTools, ToolList } from "./catalogue.ts";
 import { Relays } from "./relays.ts";
-import { type Call, CallRouter } from "./routing.ts";
+import { AllowedFolders, type Call, CallRouter, type ClientFolders } from "./routing.ts";
 import { ChatSignIn } from "./sign-in.ts";
-import { sendMcpRequest } from "./upstream.ts";
+
+const Reply = z.union([
+  z.object({ error: z.object({ code: z.number(), message: z.string() }) }),
+  z.object({ result: z.looseObject({}) }),
+]);
+
+interface Request extends RequestLimits {
+  path: string;
+  method: string;
+  params: { name?: string; [name: string]: unknown };
+  through?: Through;
+}
 
 /** The gateway answers every call within 50 s. */
 const CALL_MS = 55_000;
@@ -162,4 +174,25 @@ function toErrorFields({ code, message, retryable }: Failure): object {
 
 function formatFailure(failure: Failure): string {
   return ["error:", ...Object.entries(toErrorFields(failure)).map(([name, value]) => `  ${name}: ${value}`)].join("\n");
+}
+
+/** One MCP request. The gateway keeps no session, so there is no handshake, and nothing is lost when it restarts. */
+async function sendMcpRequest<T>(gateway: Gateway, request: Request, schema: z.ZodType<T>): Promise<T> {
+  const { path, method, params, through } = request;
+  const headers = {
+    Authorization: `Bearer ${gateway.token}`,
+    "Content-Type": "application/json",
+    Accept: "application/json, text/event-stream",
+    "MCP-Protocol-Version": "2025-11-25",
+    ...(params.name && { "Mcp-Name": encodeURIComponent(params.name.toWellFormed()) }),
+    ...(through && { [THROUGH_HEADER]: encodeURIComponent(JSON.stringify(through)) }),
+  };
+  const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method, params });
+  const answer = await send(gateway, path, headers, body, request);
+
+  const reply = parseJson(Reply, /^data: ?(\{[^\r\n]*)/m.exec(answer.body)?.[1] ?? answer.body);
+  if (reply && "error" in reply) throw new ProtocolError(reply.error.code, reply.error.message);
+  const result = schema.safeParse(reply?.result);
+  if (result.success) return result.data;
+  throw toFailure(gateway.origin, answer);
 }

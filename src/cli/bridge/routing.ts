@@ -1,7 +1,15 @@
+import { realpath, stat } from "node:fs/promises";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import * as z from "zod";
-import type { Root } from "../../relay/root.ts";
-import type { AllowedFolders, ClientFolders } from "./allowed-folders.ts";
+import { readConfig } from "../../client/config.ts";
+import { Failure, ignoreFailure } from "../../core/failure.ts";
+import { isIgnored } from "../../relay/git/ignored.ts";
+import { openRoot, type Root, relativeInside } from "../../relay/root.ts";
+import { quoteForShell } from "../installation.ts";
 import { isDebuggerTool } from "./catalogue.ts";
+
+/** The folders that the local client has open. Asking can cost a round trip, so it is done only when it matters. */
+export type ClientFolders = () => Promise<string[]>;
 
 const Text = z.string().min(1).optional().catch(undefined);
 const Hints = z.object({
@@ -63,4 +71,95 @@ export class CallRouter {
 
 function targetHandle(name: string | undefined): string {
   return name ? `${LAST_TARGET} ${name}` : LAST_TARGET;
+}
+
+/** Finds the folder to serve a call from. An agent can name one, but only the user or their client can allow it. */
+export class AllowedFolders {
+  readonly #start: Root | undefined;
+  readonly #isProject: boolean;
+  /** Maps each folder that is allowed only by the config to the config entry that allows it. */
+  readonly #listedAs = new Map<string, string>();
+
+  /** Many clients start their servers in the home folder, where there is no `start`, or in a folder of their own. */
+  constructor(start: Root | undefined, wasNamed: boolean) {
+    this.#start = start;
+    this.#isProject = wasNamed || start?.repository !== undefined;
+  }
+
+  async findDefault(clientFolders: ClientFolders): Promise<Root | undefined> {
+    return this.#isProject ? this.#start : ((await openServable(await clientFolders()))[0] ?? this.#start);
+  }
+
+  /** Resolves a `projectRoot` argument, and refuses a folder that is not allowed. */
+  async requireRoot(path: string, clientFolders: ClientFolders): Promise<Root> {
+    const asked = resolve(this.#start?.path ?? "", path);
+    const root = await this.#findContaining(asked, clientFolders);
+    if (root) return root;
+    // The message is the same whether or not the folder exists, so that an agent cannot probe the disk.
+    throw new Failure(
+      "refused",
+      `${asked} is not a folder that this server may use. ${this.#start ? `It was started in ${this.#start.path}. ` : ""}Only the user can add one, with: dejabug allow --root ${quoteForShell(asked)}`,
+    );
+  }
+
+  /** Finds the allowed folder that holds a path. The path may be from another machine, so a miss is no error. */
+  async findByPath(path: string, clientFolders: ClientFolders): Promise<Root | undefined> {
+    return isAbsolute(path) ? this.#findContaining(path, clientFolders).catch(ignoreFailure) : undefined;
+  }
+
+  /** Resolves a `project` argument, which an agent often gives as a folder's name. */
+  async findByName(project: string, clientFolders: ClientFolders): Promise<Root | undefined> {
+    const fits = (folder: string): boolean => basename(folder).toLowerCase() === basename(project).toLowerCase();
+    if (this.#start && fits(this.#start.path)) return this.#start;
+    const folder = Object.keys((await readConfig()).grants ?? {}).find(fits) ?? (await clientFolders()).find(fits);
+    return folder ? this.findByPath(folder, clientFolders) : undefined;
+  }
+
+  /** The folders that were served because the config listed them, and that it lists no longer. */
+  async listWithdrawn(): Promise<string[]> {
+    if (this.#listedAs.size === 0) return [];
+    const { grants = {} } = await readConfig();
+    return [...this.#listedAs].filter(([, entry]) => !Object.hasOwn(grants, entry)).map(([folder]) => folder);
+  }
+
+  async #findContaining(path: string, clientFolders: ClientFolders): Promise<Root | undefined> {
+    const real = await realpath(path).catch(() => undefined);
+    if (!real) return undefined;
+    const nearest = (roots: Root[]): Root | undefined =>
+      roots
+        .filter((root) => relativeInside(root.path, real) !== undefined)
+        .sort((a, b) => b.path.length - a.path.length)[0];
+
+    const listed = Object.keys((await readConfig()).grants ?? {}).filter(
+      (folder) => relativeInside(folder, real) !== undefined,
+    );
+    const own = nearest([...(this.#start ? [this.#start] : []), ...(await openServable(listed))]);
+    const allowed = own ?? nearest(await openServable(await clientFolders()));
+    const root = allowed && (await findCheckout(allowed, real));
+    if (!root) return undefined;
+
+    if (own && !this.#isInStart(own.path)) this.#listedAs.set(root.path, own.path);
+    else this.#listedAs.delete(root.path);
+    return root;
+  }
+
+  #isInStart(path: string): boolean {
+    return this.#start !== undefined && relativeInside(this.#start.path, path) !== undefined;
+  }
+}
+
+/** A repository inside an allowed folder, such as a worktree, is a checkout of its own. */
+async function findCheckout(allowed: Root, path: string): Promise<Root | undefined> {
+  if (allowed.path === path) return allowed;
+  const { repository } = await openRoot((await stat(path)).isDirectory() ? path : dirname(path));
+  if (!repository || !relativeInside(allowed.path, repository)) return allowed;
+  // People git-ignore a nested clone to keep it private, but ignore a worktree only to keep `git status` clean.
+  const isClone = (await stat(join(repository, ".git"))).isDirectory();
+  return isClone && (await isIgnored(allowed, repository)) ? undefined : openRoot(repository);
+}
+
+/** Drops folders that cannot be served, such as the home folder, so that they allow nothing below them either. */
+async function openServable(folders: string[]): Promise<Root[]> {
+  const roots = await Promise.all(folders.map((folder) => openRoot(folder).catch(ignoreFailure)));
+  return roots.filter((root) => root !== undefined);
 }

@@ -1,12 +1,11 @@
 import { type Account, loadAccount, storeNewKey } from "../../client/account.ts";
 import { editConfig, storeCredential } from "../../client/config.ts";
 import { chosenOrigin, storedOrigin } from "../../client/gateway.ts";
-import { awaitApproval, type DeviceRequest, requestDeviceCode } from "../../client/login.ts";
+import { awaitApproval, type DeviceRequest, parseWebAddress, requestDeviceCode } from "../../client/login.ts";
 import { withinDeadline } from "../../core/deadline.ts";
 import { Failure, getErrorMessage } from "../../core/failure.ts";
 import { PRIVATE } from "../../core/principal.ts";
 import type { Root } from "../../relay/root.ts";
-import { parseWebAddress } from "../browser.ts";
 import { oneLine } from "../terminal.ts";
 
 const LONGEST_WAIT_MS = 10_000;

@@ -1,6 +1,5 @@
 import { JSONC } from "../edits/formats.ts";
-import type { Client } from "./client.ts";
-import type { SystemFolders } from "./folders.ts";
+import type { Client, SystemFolders } from "./client.ts";
 
 export function inClaudeFolder({ named, home }: SystemFolders, ...parts: string[]): string {
   return named("CLAUDE_CONFIG_DIR")?.(...parts) ?? home(".claude", ...parts);

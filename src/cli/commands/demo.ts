@@ -25,7 +25,7 @@ export async function demo(): Promise<void> {
 
 async function runDemo(folder: string, interrupted: AbortSignal): Promise<void> {
   const { startGateway } = await import("../../host/gateway.ts");
-  const { runScenario: tellStory } = await import("../demo/scenario.ts");
+  const { runScenario } = await import("../demo-scenario.ts");
   console.log("Starting a gateway and its database in a temporary folder. This takes a few seconds.");
   const gateway = await startGateway({
     packageRoot: PACKAGE_ROOT,
@@ -38,7 +38,7 @@ async function runDemo(folder: string, interrupted: AbortSignal): Promise<void> 
   const finished = new AbortController();
   try {
     const admin = { origin: gateway.url, token: gateway.adminToken, direct: true };
-    await Promise.race([tellStory(admin, folder, AbortSignal.any([interrupted, finished.signal])), gateway.done]);
+    await Promise.race([runScenario(admin, folder, AbortSignal.any([interrupted, finished.signal])), gateway.done]);
   } finally {
     finished.abort();
     await gateway.stop();

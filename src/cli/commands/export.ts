@@ -1,10 +1,16 @@
-import type { RemoteTransfer } from "../../client/transfer.ts";
-import { Failure } from "../../core/failure.ts";
+import { createReadStream, createWriteStream, rmSync } from "node:fs";
+import { appendFile, mkdtemp, stat } from "node:fs/promises";
+import { constants, tmpdir } from "node:os";
+import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { cannotWrite, draftPath, replacePrivateFile, resolveLinks } from "../../client/private-file.ts";
+import type { DocumentPage, RemoteTransfer } from "../../client/transfer.ts";
+import { Failure, getErrorCode } from "../../core/failure.ts";
 import { type Format, oneLine, print } from "../terminal.ts";
-import { joinPages } from "../transfer/join-pages.ts";
-import { writeOut } from "../transfer/output.ts";
 import { formatCounts, Progress } from "../transfer/progress.ts";
 import { openTransfer } from "../transfer/session.ts";
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 type Options = Format & { format: "dejabug" | "recorder" | "toolkit"; project?: string; root?: string };
 
@@ -48,4 +54,69 @@ async function* backupText(
     if (note) progress.say(note);
     yield text;
   }
+}
+
+/** The pages as one JSON document, a row to a line. Each page has some of every list, so the later lists wait on disk. */
+async function* joinPages(
+  pages: AsyncIterable<DocumentPage>,
+  onRows: (list: string, count: number) => void,
+): AsyncGenerator<string | Buffer> {
+  const folder = await mkdtemp(join(tmpdir(), "dejabug-export-"));
+  const remove = removeAtExit(folder);
+  try {
+    let names: string[] | undefined;
+    const begun = new Set<string>();
+    for await (const { head, lists, repeats_session } of pages) {
+      if (!names) {
+        names = Object.keys(lists);
+        yield `${JSON.stringify(head).slice(0, -1)},\n${JSON.stringify(names[0])}:[`;
+      }
+      for (const [index, name] of names.entries()) {
+        const rows = (lists[name] ?? []).slice(name === "sessions" && repeats_session ? 1 : 0);
+        onRows(name, rows.length);
+        if (rows.length === 0) continue;
+        const text = `${begun.has(name) ? "," : ""}\n${rows.map((row) => JSON.stringify(row)).join(",\n")}`;
+        begun.add(name);
+        if (index === 0) yield text;
+        else await appendFile(join(folder, String(index)), text);
+      }
+    }
+    for (const [index, name] of (names ?? []).entries()) {
+      if (index === 0) continue;
+      yield `\n],\n${JSON.stringify(name)}:[`;
+      if (begun.has(name)) yield* createReadStream(join(folder, String(index)));
+    }
+    yield "\n]}\n";
+  } finally {
+    remove();
+  }
+}
+
+/** Writes to standard output, or atomically to a file that only its owner can read. */
+async function writeOut(file: string | undefined, content: AsyncIterable<string | Buffer>): Promise<void> {
+  try {
+    if (file === undefined) return await pipeline(content, process.stdout, { end: false });
+    const existing = await stat(file).catch(() => undefined);
+    if (existing?.isDirectory()) throw new Failure("invalid_argument", `${file} is a folder. Name a file.`);
+    // Renaming would replace a device or a pipe, not write to it.
+    if (existing && !existing.isFile()) return await pipeline(content, createWriteStream(file));
+
+    const removeDraft = removeAtExit(draftPath(await resolveLinks(file)));
+    await replacePrivateFile(file, content).finally(removeDraft);
+  } catch (error) {
+    throw error instanceof Failure || !getErrorCode(error) ? error : cannotWrite(file ?? "to standard output", error);
+  }
+}
+
+/** Removes a file or folder when the process exits or is stopped. Returns a function that removes it now. */
+function removeAtExit(path: string): () => void {
+  const erase = (): void => rmSync(path, { recursive: true, force: true });
+  const stop = (signal: (typeof SIGNALS)[number]): void => process.exit(128 + constants.signals[signal]);
+  process.on("exit", erase);
+  for (const signal of SIGNALS) process.on(signal, stop);
+  return () => {
+    process.off("exit", erase);
+    for (const signal of SIGNALS) process.off(signal, stop);
+    erase();
+  };
 }

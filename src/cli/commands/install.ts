@@ -5,14 +5,12 @@ import { claudeCode } from "../clients/claude-code.ts";
 import type { Client } from "../clients/client.ts";
 import { cursor } from "../clients/cursor.ts";
 import { CLIENTS, type ClientChoice, configFiles, isClientInstalled, selectClients } from "../clients/index.ts";
-import { readUserFile } from "../edits/user-file.ts";
+import { readUserFile } from "../edits/edit-file.ts";
 import { selfCommand } from "../installation.ts";
-import { addEntries, removeEntries } from "../setup/entries.ts";
-import { isRemote, readEntry, upsertEntry } from "../setup/entry.ts";
+import { addEntries, isRemote, readEntry, removeEntries, upsertEntry } from "../setup/entries.ts";
+import { removeRule, removeSkills, skillFiles } from "../setup/guidance.ts";
 import { removeHook } from "../setup/hook.ts";
 import { backupsNote, describeResult, hasFailed, restartNote, type SetupResult, shortPath } from "../setup/result.ts";
-import { removeRule } from "../setup/rule.ts";
-import { removeSkills, skillFiles } from "../setup/skill.ts";
 import { type Format, formatTable, print } from "../terminal.ts";
 
 interface Options extends ClientChoice, Format {

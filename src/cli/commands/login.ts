@@ -9,11 +9,18 @@ import {
   storeCredential,
 } from "../../client/config.ts";
 import { chosenOrigin, parseGatewayOrigin, storedOrigin } from "../../client/gateway.ts";
-import { awaitApproval, callAccount, loadLogin, requestDeviceCode, revokeLogin } from "../../client/login.ts";
+import {
+  awaitApproval,
+  callAccount,
+  loadLogin,
+  openInBrowser,
+  parseWebAddress,
+  requestDeviceCode,
+  revokeLogin,
+} from "../../client/login.ts";
 import { AccountDeletion } from "../../core/accounts/deletion.ts";
 import { Failure, getErrorMessage } from "../../core/failure.ts";
 import { PRIVATE } from "../../core/principal.ts";
-import { openInBrowser, parseWebAddress } from "../browser.ts";
 import { type Confirmable, DeletionStep, deleteAccount } from "../deleting.ts";
 import { applyStyle, oneLine } from "../terminal.ts";
 

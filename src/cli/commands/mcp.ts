@@ -1,6 +1,14 @@
 import { Readable } from "node:stream";
-import { inputRequired, Server } from "@modelcontextprotocol/server";
+import { fileURLToPath } from "node:url";
+import {
+  CLIENT_CAPABILITIES_META_KEY,
+  inputRequired,
+  inputResponse,
+  Server,
+  type ServerContext,
+} from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import * as z from "zod";
 import { Failure } from "../../core/failure.ts";
 import { CAPABILITIES, registerResourcesAndPrompts } from "../../core/protocol/offerings.ts";
 import { escapeInvisible } from "../../core/text/printable.ts";
@@ -9,9 +17,14 @@ import { type GrantFlags, Grants } from "../../relay/grants/grants.ts";
 import { openRoot, type Root } from "../../relay/root.ts";
 import { Bridge } from "../bridge/bridge.ts";
 import { INSTRUCTIONS } from "../bridge/catalogue.ts";
-import { createClientFolders, ROOTS_KEY, RootsNeeded } from "../bridge/client-folders.ts";
+import type { ClientFolders } from "../bridge/routing.ts";
 import { readJsonLines } from "../input/json-condenser.ts";
 import { stopSignal } from "../terminal.ts";
+
+const ANSWER_MS = 3_000;
+const HasRoots = z.object({ [CLIENT_CAPABILITIES_META_KEY]: z.object({ roots: z.object({}) }) });
+
+const ROOTS_KEY = "roots";
 
 /** Standard output carries the protocol, so all messages go to standard error. */
 export async function mcp({ root, tools, ...flags }: GrantFlags & { root?: string; tools?: string }): Promise<void> {
@@ -81,4 +94,34 @@ function reportNoProject(error: unknown): Root | undefined {
 
 function report(line: string): void {
   console.error(escapeInvisible(line));
+}
+
+/** From revision 2026-07-28 a server cannot call its client. It ends the call with a question, and is called again. */
+class RootsNeeded extends Error {}
+
+/** The client's MCP roots. */
+function createClientFolders(server: Server, { mcpReq: { envelope, inputResponses } }: ServerContext): ClientFolders {
+  return async () => {
+    if (!envelope) {
+      if (!server.getClientCapabilities()?.roots) return [];
+      return server.listRoots(undefined, { timeout: ANSWER_MS }).then(
+        ({ roots }) => toPaths(roots),
+        () => [],
+      );
+    }
+    if (!inputResponses && HasRoots.safeParse(envelope).success) throw new RootsNeeded();
+    const answer = inputResponse(inputResponses, ROOTS_KEY);
+    return answer.kind === "roots" ? toPaths(answer.roots) : [];
+  };
+}
+
+function toPaths(roots: { uri: string }[]): string[] {
+  return roots.flatMap(({ uri }) => {
+    try {
+      return fileURLToPath(uri);
+    } catch {
+      // A root on another machine, or in another scheme.
+      return [];
+    }
+  });
 }

@@ -1,14 +1,16 @@
+import { spawnSync } from "node:child_process";
 import { basename } from "node:path";
+import { createInterface } from "node:readline";
 import { loadAccount } from "../../client/account.ts";
 import { readConfig } from "../../client/config.ts";
 import { Failure, getErrorMessage } from "../../core/failure.ts";
 import { escapeInvisible } from "../../core/text/printable.ts";
 import { type GrantFlags, Grants } from "../../relay/grants/grants.ts";
-import { Questions } from "../../relay/grants/questions.ts";
+import { type Answer, type Question, Questions } from "../../relay/grants/questions.ts";
 import { readStoredGrants } from "../../relay/grants/run-grant.ts";
 import { runRelay } from "../../relay/relay.ts";
 import { openRoot, type Root } from "../../relay/root.ts";
-import { askAtTerminal } from "../ask-at-terminal.ts";
+import { discardTypedAhead } from "../setup/ask.ts";
 import { applyStyle, type Format, oneLine, stopSignal } from "../terminal.ts";
 
 interface Options extends GrantFlags, Format {
@@ -94,4 +96,31 @@ function createActivityPrinter(roots: Root[], { json }: Format): (root: Root, li
     const label = roots.length > 1 ? `${applyStyle("bold", formatLabel(root).padEnd(width))}  ` : "";
     console.log(`${applyStyle("dim", now.toTimeString().slice(0, 8))} ${label}${escapeInvisible(line)}`);
   };
+}
+
+async function askAtTerminal({ root, command, choices }: Question, signal: AbortSignal): Promise<Answer | undefined> {
+  if (process.stdin.readableEnded || isInBackground()) return undefined;
+  await discardTypedAhead();
+  // With `terminal: false`, the terminal does the line editing, and Ctrl-C stays a signal.
+  const lines = createInterface({ input: process.stdin, terminal: false, signal });
+  try {
+    const prompt = `Allow it? ${choices.map((choice) => `(${choice[0]})${choice.slice(1)}`).join(", ")}: `;
+    process.stdout.write(`\u0007\nAn agent asks to run this in ${escapeInvisible(root.path)}:\n`);
+    process.stdout.write(`  ${applyStyle("bold", escapeInvisible(command))}\n${prompt}`);
+    for await (const line of lines) {
+      const word = line.trim().toLowerCase() || "no";
+      const answer = choices.find((choice) => choice.startsWith(word));
+      if (answer) return answer;
+      process.stdout.write(prompt);
+    }
+    return undefined;
+  } finally {
+    lines.close();
+  }
+}
+
+/** A background job that reads its terminal is stopped. */
+function isInBackground(): boolean {
+  const { stdout } = spawnSync("ps", ["-o", "stat=", "-p", String(process.pid)], { encoding: "utf8" });
+  return Boolean(stdout) && !stdout.includes("+");
 }

@@ -1,11 +1,23 @@
 import { realpath } from "node:fs/promises";
+import { recognise } from "../../core/errors/recognise.ts";
 import { getErrorMessage } from "../../core/failure.ts";
 import { printable } from "../../core/text/printable.ts";
-import { openRoot } from "../../relay/root.ts";
-import { createImpatientAsk } from "../run/ask-memory.ts";
-import { isCi } from "../run/ci.ts";
-import { type Follower, follow } from "../run/follow.ts";
+import { describeCommand } from "../../relay/grants/grants.ts";
+import { hasOpenFailure } from "../../relay/proof/notes.ts";
+import { takeSnapshot } from "../../relay/proof/snapshot.ts";
+import { openRoot, type Root } from "../../relay/root.ts";
+import type { Command } from "../../relay/run/command.ts";
+import { describeMemory } from "../memory-prose.ts";
+import { type AskMemory, createImpatientAsk } from "../run/ask-memory.ts";
+import { catchUp } from "../run/catch-up.ts";
 import { exitLike, passThrough } from "../run/pass-through.ts";
+import { learnFix, rememberFailure } from "../run/remember.ts";
+import { isCi } from "../terminal.ts";
+
+type Follower = (
+  ended: { exitCode: number; output: string; startedAt: number },
+  tell: (lines: string[]) => void,
+) => Promise<void>;
 
 /** Whatever goes wrong on our side is one line on standard error, and never changes how the command ends. */
 export async function run(argv: [string, ...string[]], { learn = !isCi() }: { learn?: boolean }): Promise<void> {
@@ -31,4 +43,22 @@ export async function run(argv: [string, ...string[]], { learn = !isCi() }: { le
 async function prepare(argv: [string, ...string[]], learns: boolean): Promise<Follower> {
   const [root, cwd] = await Promise.all([openRoot(undefined), realpath(".")]);
   return follow(root, { argv, cwd, env: {} }, createImpatientAsk(root), learns);
+}
+
+/** Called before `dejabug run` starts a command. Gives what to call when it has ended. */
+async function follow(root: Root, command: Command, ask: AskMemory, learns: boolean): Promise<Follower> {
+  // Taken first, so that an edit made while the command runs is no part of its fix.
+  const tree = learns && hasOpenFailure(root, describeCommand(root, command)) ? await takeSnapshot(root) : undefined;
+
+  return async ({ exitCode, output, startedAt }, tell) => {
+    const run = { root, command, startedAt, ask, tell };
+    await catchUp(root, ask, tell);
+    if (exitCode !== 0) {
+      const known = await rememberFailure(run, recognise(output), { learns, isSighting: true });
+      if (known) tell(describeMemory(known));
+    } else if (learns) {
+      const unlearned = await learnFix(run, { output, isCertain: true, tree });
+      if (unlearned) tell([unlearned]);
+    }
+  };
 }

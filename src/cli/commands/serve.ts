@@ -1,20 +1,44 @@
+import { randomUUID } from "node:crypto";
 import { realpath } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
+import { loadAccount } from "../../client/account.ts";
+import { Failure, getErrorMessage } from "../../core/failure.ts";
+import { escapeInvisible } from "../../core/text/printable.ts";
 import { shellWord } from "../../core/text/shell.ts";
 import { toSafeLabel } from "../../relay/capture/events.ts";
-import { Checkout } from "../../relay/checkout.ts";
+import { Checkout, type Served } from "../../relay/checkout.ts";
 import { type GrantFlags, Grants } from "../../relay/grants/grants.ts";
+import { startPageProxy } from "../../relay/page/proxy.ts";
+import { Dismissed, stayConnected } from "../../relay/relay.ts";
 import { openRoot, relativeInside } from "../../relay/root.ts";
 import { buildEnvironment } from "../../relay/run/command.ts";
 import type { Ending } from "../../relay/run/process-tree.ts";
 import { exitLike, passThrough } from "../run/pass-through.ts";
 import { Logs } from "../serve/logs.ts";
-import { MessagePrinter } from "../serve/message-printer.ts";
-import { openProxy, type ProxyOptions, parseUpstream } from "../serve/proxy.ts";
-import { runServerRelay } from "../serve/relay.ts";
 import { ServerFinder } from "../serve/server-finder.ts";
 import { ServerProcesses } from "../serve/server-processes.ts";
 import { findTauri } from "../serve/tauri.ts";
+import { applyStyle } from "../terminal.ts";
+
+const MAX_WAIT_MS = 250;
+
+const RETRY_MS = 5_000;
+
+/** Below the ports that systems hand out at random. */
+const USUAL_PORTS = { first: 20_000, count: 10_000 };
+
+interface ProxyOptions {
+  port?: number;
+  proxy: boolean;
+}
+
+/** The proxy between a browser and the dev server. With --no-proxy, it takes only the Vite plugin's reports. */
+interface ServerProxy extends Served {
+  env: Record<string, string>;
+  /** The dev server's address through the proxy. Undefined with --no-proxy, or until the server is found. */
+  proxiedUrl(): string | undefined;
+  close(): Promise<void>;
+}
 
 /** An agent that is waiting for output gets this long to read why the server died. */
 const LAST_READ_MS = 2_000;
@@ -85,4 +109,94 @@ function buildServerEnvironment(defaults: Record<string, string>, ours: Record<s
   const hasColour = process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
   const colours = hasColour ? { FORCE_COLOR: "1", CARGO_TERM_COLOR: "always" } : {};
   return { PYTHONUNBUFFERED: "1", ...colours, ...defaults, ...buildEnvironment({ env: ours }) };
+}
+
+async function openProxy(
+  { root, capture }: Checkout,
+  { port, proxy: isProxied }: ProxyOptions,
+  upstream: () => URL | undefined,
+): Promise<ServerProxy> {
+  const start = (at: number): ReturnType<typeof startPageProxy> =>
+    startPageProxy({
+      root,
+      port: at,
+      upstream: () => upstream()?.origin,
+      onlyReports: !isProxied,
+      onSignal: (signal) => capture.signal(signal),
+    });
+  // Browser storage is per port, so each folder gets the same port every time.
+  const usual = USUAL_PORTS.first + (Number.parseInt(root.id.slice(0, 8), 16) % USUAL_PORTS.count);
+  const proxy = await (port === undefined ? start(usual).catch(() => start(0)) : start(port));
+  const proxiedUrl = (): string | undefined => {
+    const path = upstream()?.pathname;
+    return isProxied && path ? proxy.origin + path : undefined;
+  };
+  return {
+    env: proxy.env,
+    proxiedUrl,
+    url: () => proxiedUrl() ?? upstream()?.href,
+    origins: () => [proxiedUrl(), upstream()].flatMap((url) => (url ? new URL(url).origin : [])),
+    close: () => proxy.close(),
+  };
+}
+
+function parseUpstream(text: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) return url;
+  throw new Failure("invalid_argument", "--upstream takes the dev server's address, such as http://localhost:3000.");
+}
+
+/**
+ * Runs a relay beside the dev server, retrying as needed. No failure stops the dev server, and each is printed once.
+ */
+async function runServerRelay(checkout: Checkout, signal: AbortSignal): Promise<void> {
+  const { root, say } = checkout;
+  const server = randomUUID();
+  const said = new Set<string>();
+  const sayOnce = (line: string): void => {
+    if (!said.has(line)) say(line);
+    said.add(line);
+  };
+  let lastKey: string | undefined;
+  while (!signal.aborted) {
+    try {
+      const account = await loadAccount([root.path, root.repository]);
+      // A key that was refused would be refused again, but a later `dejabug login` brings another.
+      const isUntried = account.token !== lastKey;
+      lastKey = account.token;
+      if (isUntried) await stayConnected(checkout, { account, signal, server, onOutdated: sayOnce });
+    } catch (error) {
+      sayOnce(`${getErrorMessage(error)} The dev server runs on, and no agent can see it until then.`);
+      if (error instanceof Dismissed) return;
+    }
+    await sleep(RETRY_MS, undefined, { signal }).catch(() => {});
+  }
+}
+
+/** Prints our messages between the dev server's lines, waiting briefly if it is in the middle of one. */
+class MessagePrinter {
+  #held: string[] = [];
+  #isMidLine = false;
+  #timer: NodeJS.Timeout | undefined;
+
+  print(line: string): void {
+    this.#held.push(
+      `${applyStyle("dim", `${new Date().toTimeString().slice(0, 8)} [dejabug]`)} ${escapeInvisible(line)}\n`,
+    );
+    if (this.#isMidLine) this.#timer ??= setTimeout(() => this.flush(), MAX_WAIT_MS);
+    else this.flush();
+  }
+
+  /** Call this with each piece of the dev server's output, after it is printed. */
+  noteOutput(text: string): void {
+    this.#isMidLine = !text.endsWith("\n");
+    if (!this.#isMidLine) this.flush();
+  }
+
+  flush(): void {
+    if (this.#held.length === 0) return;
+    clearTimeout(this.#timer);
+    process.stdout.write((this.#isMidLine ? "\n" : "") + this.#held.join(""));
+    [this.#held, this.#isMidLine, this.#timer] = [[], false, undefined];
+  }
 }

@@ -1,13 +1,19 @@
-import { readConfig } from "../../client/config.ts";
-import { chosenOrigin, parseGatewayOrigin } from "../../client/gateway.ts";
-import { ignoreFailure } from "../../core/failure.ts";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import * as z from "zod";
+import { fetchGatewayVersion, whoAmI } from "../../client/account.ts";
+import { configPath, editConfig, readConfig } from "../../client/config.ts";
+import { chosenOrigin, getCredentials, parseGatewayOrigin, storedOrigin, timeoutMs } from "../../client/gateway.ts";
+import { Failure, getErrorMessage, ignoreFailure } from "../../core/failure.ts";
 import { isLoopback } from "../../core/loopback.ts";
-import { openRoot } from "../../relay/root.ts";
+import { PRIVATE } from "../../core/principal.ts";
+import { VERSION } from "../../core/version.ts";
+import { openRoot, type Root } from "../../relay/root.ts";
 import { type ClientChoice, selectClients } from "../clients/index.ts";
-import { selfCommand } from "../installation.ts";
+import { howToHost, selfCommand } from "../installation.ts";
 import { ask, canAsk, Interrupted } from "../setup/ask.ts";
-import { type ConnectionCheck, checkConnection } from "../setup/connection-check.ts";
 import { addEntries } from "../setup/entries.ts";
+import { buildLaunch } from "../setup/launch.ts";
 import { listOffers, type Offer, type OfferFlag } from "../setup/offers.ts";
 import {
   backupsNote,
@@ -18,10 +24,14 @@ import {
   type SetupResult,
   shortPath,
 } from "../setup/result.ts";
-import { signIn } from "../setup/sign-in.ts";
 import { applyStyle, type Format, oneLine, print } from "../terminal.ts";
 import { noClientsNote } from "./install.ts";
-import type { LoginOptions } from "./login.ts";
+import { fetchSignedInUser, type LoginOptions, login, type PrintLine } from "./login.ts";
+
+type ConnectionCheck = { ok: true; tools: number; project: string } | { ok: false; problem: string };
+
+const SAMPLE = "Error: dejabug setup is checking the connection";
+const Answer = z.object({ project: z.string() });
 
 interface Options extends ClientChoice, LoginOptions, Format, Partial<Record<OfferFlag, boolean>> {
   yes?: boolean;
@@ -127,4 +137,69 @@ function describeWebClients(origin: string): string {
     "  ChatGPT: in its settings, turn on developer mode, create an app with the address and OAuth, and sign in.",
     `  To let them read and debug a project, keep \`${selfCommand()} relay\` running in it.`,
   ].join("\n");
+}
+
+/** Stores the gateway's address and a key in our config, the only place where a server started by a client looks. */
+async function signIn(origin: string, options: LoginOptions, root: Root | undefined, say: PrintLine): Promise<void> {
+  await fetchGatewayVersion(origin).catch((error: unknown) => {
+    if (!(error instanceof Failure)) throw error;
+    const remedy = `Give setup your gateway's address, or start one with ${howToHost()}.`;
+    throw new Failure(error.code, `${error.message} ${remedy}`);
+  });
+
+  const config = await readConfig();
+  const fromEnvironment = process.env.DEJABUG_API_KEY?.trim() || undefined;
+  const current = options.force || options.key !== undefined ? undefined : await fetchSignedInUser(config);
+  if (current && storedOrigin(config) === origin) {
+    say(`Signed in to ${origin} as ${oneLine(current.email)}.`);
+    if (fromEnvironment && fromEnvironment !== config.api_key)
+      say("Clients that do not inherit DEJABUG_API_KEY will use that sign-in. Add --force to store the key instead.");
+    return;
+  }
+
+  // With no key, `login` refuses to replace a sign-in to another gateway.
+  const key = options.key ?? (current ? undefined : fromEnvironment);
+  await login(origin, { ...options, key }, say);
+  if (key === undefined) return;
+  if (options.key === undefined)
+    say(`Clients do not inherit this shell's DEJABUG_API_KEY, so it is now also stored in ${configPath()}.`);
+  if (root) await bindToTeamOfKey(origin, root, say);
+}
+
+/** A team's key works only in a checkout that is bound to the team, so this binds the checkout that setup runs in. */
+async function bindToTeamOfKey(origin: string, root: Root, say: PrintLine): Promise<void> {
+  const config = await readConfig();
+  const { workspace } = await whoAmI({ origin, token: getCredentials(config, origin).api_key ?? "" });
+  if (workspace === PRIVATE || config.checkouts?.[root.path]?.gateway === origin) return;
+  await editConfig(() => [[["checkouts", root.path], { gateway: origin, workspace }]]);
+  say(oneLine(`That is a key of ${workspace}, so ${root.path} now shares its errors and fixes with that team.`));
+}
+
+/** Starts the server as a client would, and makes a call that has to reach the gateway. A lookup stores nothing. */
+async function checkConnection(): Promise<ConnectionCheck> {
+  const launch = buildLaunch("mcp");
+  const inherited = Object.entries(process.env).flatMap(([name, value]) =>
+    value === undefined || name.startsWith("DEJABUG_") ? [] : [[name, value] as const],
+  );
+  const env = { ...Object.fromEntries(inherited), ...launch.env };
+  const transport = new StdioClientTransport({ ...launch, env, stderr: "pipe" });
+  let stderr = "";
+  transport.stderr?.on("data", (chunk) => {
+    stderr += chunk;
+  });
+
+  const client = new Client({ name: "dejabug setup", version: VERSION });
+  const deadline = { timeout: 2 * timeoutMs() };
+  try {
+    await client.connect(transport, deadline);
+    const { tools } = await client.listTools(undefined, deadline);
+    const result = await client.callTool({ name: "lookup_error", arguments: { errorText: SAMPLE } }, deadline);
+    const answer = result.isError ? undefined : Answer.safeParse(result.structuredContent).data;
+    if (answer) return { ok: true, tools: tools.length, project: answer.project };
+    return { ok: false, problem: result.content.map((part) => (part.type === "text" ? part.text : "")).join(" ") };
+  } catch (error) {
+    return { ok: false, problem: `${getErrorMessage(error)}. ${stderr.slice(-500)}`.trim() };
+  } finally {
+    await client.close();
+  }
 }

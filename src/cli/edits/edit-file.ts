@@ -1,11 +1,18 @@
-import { access, constants, mkdir, rm, rmdir, writeFile } from "node:fs/promises";
+import type { Stats } from "node:fs";
+import { access, constants, mkdir, readFile, rm, rmdir, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { besideConfig } from "../../client/config-path.ts";
+import { detectLineEnd } from "../../client/jsonc-edit.ts";
 import { replaceFile, resolveLinks } from "../../client/private-file.ts";
-import { Failure, getErrorCode } from "../../core/failure.ts";
-import { type Container, restoreContainers } from "./containers.ts";
-import { readReceipts, updateReceipts } from "./receipts.ts";
-import { readUserFile, type UserFile } from "./user-file.ts";
+import { Failure, getErrorCode, getErrorMessage } from "../../core/failure.ts";
+import { type SavedText, savedText } from "../../relay/files/saved-text.ts";
+import { type Container, readReceipts, restoreContainers, updateReceipts } from "./receipts.ts";
+
+/** A user's file, read so that it can be written back in the same encoding. */
+interface UserFile extends SavedText {
+  /** Undefined when there is no such file. */
+  saved: { bytes: Buffer; stats: Stats } | undefined;
+}
 
 interface EditRequest {
   path: string;
@@ -105,4 +112,36 @@ function removeReceipt(real: string): Promise<void> {
       await rmdir(folder).catch(() => remaining.push(folder));
     receipts.madeFolders = remaining;
   });
+}
+
+export async function readUserFile(path: string): Promise<UserFile> {
+  const saved = await readSaved(path);
+  return { ...savedText(saved?.bytes ?? Buffer.alloc(0)), saved };
+}
+
+async function readSaved(path: string): Promise<UserFile["saved"]> {
+  try {
+    const stats = await stat(path);
+    if (stats.isFile()) return { stats, bytes: await readFile(path) };
+  } catch (error) {
+    if (getErrorCode(error) === "ENOENT") return undefined;
+    throw new Failure("invalid_argument", `It cannot be read (${getErrorCode(error) ?? getErrorMessage(error)}).`);
+  }
+  throw new Failure("invalid_argument", "It is not a file.");
+}
+
+/** Adds lines after a blank one. The text ends as it did, with or without a newline, so this can be undone exactly. */
+export function appendBlock(text: string, block: string): string {
+  const eol = detectLineEnd(text);
+  const lines = block.replaceAll("\n", eol);
+  if (text === "") return lines + eol;
+  const body = text.replace(/\r?\n$/, "");
+  return body + eol + eol + lines + text.slice(body.length);
+}
+
+/** Takes out whole lines, and the blank one that `appendBlock` put before them. */
+export function removeBlock(text: string, start: number, end: number): string {
+  const after = text.slice(end);
+  if (start === 0) return after.replace(/^(?:\r?\n){1,2}/, "");
+  return text.slice(0, start).replace(/(?:\r?\n){1,2}$/, "") + after;
 }

@@ -2,7 +2,7 @@ import { parse as parseToml, TomlError } from "smol-toml";
 import type * as z from "zod";
 import { applyEdit, type Edit, parseJsonc } from "../../client/jsonc-edit.ts";
 import { Failure } from "../../core/failure.ts";
-import { type Container, emptyContainers } from "./containers.ts";
+import { type Container, emptyContainers } from "./receipts.ts";
 import { applyTomlEdit } from "./toml-edit.ts";
 
 export interface FileFormat {

@@ -1,10 +1,17 @@
 import { rm } from "node:fs/promises";
+import { type JSONPath, parseTree } from "jsonc-parser";
 import * as z from "zod";
 import { besideConfig } from "../../client/config-path.ts";
+import { applyEdit, nodeAt } from "../../client/jsonc-edit.ts";
 import { replacePrivateFile, whileLocked } from "../../client/private-file.ts";
 import { readIfThere } from "../../client/read-if-there.ts";
 import { parseJson } from "../../core/json.ts";
-import { Container } from "./containers.ts";
+
+/**
+ * An object or list that was missing (`was` is null) or empty before we added to it. Uninstalling needs to know which.
+ */
+export const Container = z.object({ path: z.array(z.string()), was: z.string().nullable() });
+export type Container = z.infer<typeof Container>;
 
 /** What `uninstall` needs to restore a file exactly, and cannot tell from the file itself. */
 const Receipt = z.object({ madeFile: z.boolean(), containers: z.array(Container) });
@@ -25,4 +32,39 @@ export function updateReceipts(update: (receipts: Receipts) => void | Promise<vo
     if (Object.keys(receipts.files).length === 0) await rm(path, { force: true });
     else await replacePrivateFile(path, `${JSON.stringify(receipts, null, 2)}\n`);
   });
+}
+
+/** The missing or empty containers along `path`, including its end, outermost first. */
+export function emptyContainers(text: string, path: string[]): Container[] {
+  const root = parseTree(text);
+  return [[], ...path.map((_, at) => path.slice(0, at + 1))].flatMap((path): Container[] => {
+    const node = nodeAt(root, path);
+    if (node?.children?.length) return [];
+    if (path.length === 0) return [{ path, was: text }];
+    return [{ path, was: node ? text.slice(node.offset, node.offset + node.length) : null }];
+  });
+}
+
+/** Restores each container that is empty again. One that has gained a member or a comment is left alone. */
+export function restoreContainers(text: string, containers: Container[]): string {
+  return containers.toSorted((a, b) => b.path.length - a.path.length).reduce(restore, text);
+}
+
+function restore(text: string, { path, was }: Container): string {
+  const [start, end] = findSpan(text, path) ?? [];
+  if (start === undefined) return text;
+  const now = stripWhitespace(text.slice(start, end));
+  if (was === null) return now === "{}" || now === "[]" ? applyEdit(text, [path, undefined]) : text;
+  const isAsItWas = now === stripWhitespace(was) || now === `${stripWhitespace(was)}{}`;
+  return isAsItWas ? text.slice(0, start) + was + text.slice(end) : text;
+}
+
+function findSpan(text: string, path: JSONPath): [number, number] | undefined {
+  if (path.length === 0) return [0, text.length];
+  const node = nodeAt(parseTree(text), path);
+  return node && [node.offset, node.offset + node.length];
+}
+
+function stripWhitespace(text: string): string {
+  return text.replace(/\s/g, "");
 }

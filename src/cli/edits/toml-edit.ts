@@ -2,7 +2,7 @@ import type { JSONPath } from "jsonc-parser";
 import { parse } from "smol-toml";
 import { detectLineEnd, type Edit } from "../../client/jsonc-edit.ts";
 import { Failure } from "../../core/failure.ts";
-import { appendBlock, removeBlock } from "./block.ts";
+import { appendBlock, removeBlock } from "./edit-file.ts";
 
 // smol-toml keeps no positions or comments, so the text is split into statements and only the edited ones change.
 // @decimalturn/toml-patch is no substitute: it drops a comment next to a removed table, and trims other lines.

@@ -4,11 +4,9 @@ import { isWeak } from "../../core/errors/signature/sign.ts";
 import { selectFailingErrors } from "../../core/memory/failures.ts";
 import type { Root } from "../../relay/root.ts";
 import type { Command } from "../../relay/run/command.ts";
-import { learnFix } from "../run/learn-fix.ts";
-import { rememberFailure } from "../run/remember.ts";
-import type { ShellEvent } from "./event.ts";
+import { learnFix, rememberFailure } from "../run/remember.ts";
+import type { CommandOutcome, ShellEvent } from "./event.ts";
 import { connectToMemory } from "./look-up.ts";
-import type { CommandOutcome } from "./triage.ts";
 
 /** Records and learns as `dejabug run` does. Returns what memory knew of a failure, or a sentence on what was done. */
 export async function learn(

@@ -1,5 +1,13 @@
 import { type Command, Option } from "commander";
-import { JSON_FLAG, PROJECT_ROOT } from "./arguments.ts";
+import { JSON_FLAG, PROJECT_ROOT, parseWholeNumber } from "./arguments.ts";
+
+const TRACE_HELP = `
+Examples:
+  dejabug trace -- npm test
+  dejabug trace --function withBase -- npx vitest run test/base.test.ts
+  dejabug trace --request http://localhost:3000/cart -- python app.py
+
+For JavaScript, TypeScript and Python. It needs no gateway or account, and nothing leaves this machine.`;
 
 const RUN_HELP = `
 Example:
@@ -21,6 +29,25 @@ const IMPORT_HELP = `
 The format is told from the file. Rows that are there already are skipped, so running it again resumes it.`;
 
 export function describeMemoryCommands(program: Command): void {
+  program
+    .command("trace")
+    .description("run a failing test or script, and show the calls that led to the failure and where to look")
+    .argument("<command...>")
+    .usage("[options] -- <command...>")
+    .option("--test <name>", "part of the name of the failing test to explain (default: the first)")
+    .addOption(
+      new Option("--function <name>", "show its calls in failing and passing tests").conflicts(["call", "origin"]),
+    )
+    .addOption(
+      new Option("--call <number>", "show one call, line by line").argParser(parseWholeNumber).conflicts("origin"),
+    )
+    .option("--origin <value>", "show where a variable's value came from, such as total or 12.result")
+    .option("--request <url>", "for a server: a localhost URL to get once it listens")
+    .option("--timeout <seconds>", "when to stop the command", parseWholeNumber, 600)
+    .option("--json", "print the answer that debug_trace gives")
+    .addHelpText("after", TRACE_HELP)
+    .action(async (argv, options) => (await import("../commands/trace.ts")).trace(argv, options));
+
   program
     .command("run")
     .description("run a command; if it fails, show what memory knows, and learn the fix when it passes")
@@ -87,4 +114,14 @@ export function describeMemoryCommands(program: Command): void {
     .option("--project <name>", "where an export or a pack goes (default: this repository's project)")
     .addHelpText("after", IMPORT_HELP)
     .action(async (file, options) => (await import("../commands/import.ts")).importFrom(file, options));
+
+  program
+    .command("explain")
+    .description("show how the error in a log is recognised, offline")
+    .argument("[file]", "the log, if it is not on standard input")
+    .option("--root <dir>", "the project's folder, to make paths relative to it")
+    .option(...JSON_FLAG)
+    .addOption(new Option("--jsonl", 'answer each line {"text", "root"?} with a line of JSON').conflicts("json"))
+    .addHelpText("after", "\nExample:\n  npm test 2>&1 | dejabug explain --root .")
+    .action(async (file, options) => (await import("../commands/explain.ts")).explain(file, options));
 }

@@ -139,7 +139,7 @@ export async function exitLike(
   await Promise.all([writeAndFlush(process.stdout, ""), writeAndFlush(process.stderr, lastWords)]);
   if (signal && /^SIG(?:INT|TERM|HUP|KILL)$/.test(signal)) process.kill(process.pid, signal);
   if (isAtTerminal()) {
-    const { raiseOrReport, detachIfInBackground } = await import("./terminal/ending.ts");
+    const { raiseOrReport, detachIfInBackground } = await import("./terminal/terminals.ts");
     if (signal) raiseOrReport(signal);
     detachIfInBackground();
   }

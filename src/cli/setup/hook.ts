@@ -4,10 +4,9 @@ import { ignoreFailure } from "../../core/failure.ts";
 import { shellWord } from "../../core/text/shell.ts";
 import { type CommandLine, parseCommandLine } from "../../relay/grants/command-line.ts";
 import { inClaudeFolder } from "../clients/claude-code.ts";
-import { getSystemFolders } from "../clients/folders.ts";
-import { addToFile, removeFromFile } from "../edits/edit-file.ts";
+import { getSystemFolders } from "../clients/client.ts";
+import { addToFile, readUserFile, removeFromFile } from "../edits/edit-file.ts";
 import { JSONC, readAs } from "../edits/formats.ts";
-import { readUserFile } from "../edits/user-file.ts";
 import { buildLaunch, namesDejabug } from "./launch.ts";
 import { type SetupResult, toChangeResult, tryChange } from "./result.ts";
 

@@ -3,10 +3,9 @@ import { readStoredGrants, storeRunGrant } from "../../relay/grants/run-grant.ts
 import type { Root } from "../../relay/root.ts";
 import { claudeCode } from "../clients/claude-code.ts";
 import type { Client } from "../clients/client.ts";
+import { addRule, addSkills } from "./guidance.ts";
 import { addHook } from "./hook.ts";
 import { type SetupResult, toChangeResult, tryChange } from "./result.ts";
-import { addRule } from "./rule.ts";
-import { addSkills } from "./skill.ts";
 import { findTestCommand } from "./test-command.ts";
 
 export type OfferFlag = "rules" | "skill" | "hook" | "learn" | "grant";

@@ -1,13 +1,34 @@
-import type { PGlite } from "@electric-sql/pglite";
+import { existsSync, fstatSync, fsyncSync, mkdirSync, rmSync } from "node:fs";
+import { dirname } from "node:path";
+import { Mutex, messages, PGlite, type postgresMod, protocol } from "@electric-sql/pglite";
+import { pg_trgm } from "@electric-sql/pglite/contrib/pg_trgm";
+import { NodeFS } from "@electric-sql/pglite/nodefs";
 import { drizzle } from "drizzle-orm/pglite";
 import { migrate } from "drizzle-orm/pglite/migrator";
-import { Failure } from "../../core/failure.ts";
+import { z } from "zod";
+import { Failure, getErrorMessage } from "../../core/failure.ts";
+import { CAN_SYNC_FOLDERS, syncFolder, syncTree, writePrivateFile } from "../folder/durable.ts";
 import { tryLock } from "../folder/lock.ts";
-import type { Backend } from "./backend.ts";
-import { exitOnCrash } from "./crash.ts";
-import { openOrCreate } from "./embedded-folder.ts";
-import { EmbeddedSession } from "./embedded-session.ts";
+import { type Backend, SqlError, type Statement, type StatementResult } from "./backend.ts";
 import { bringUpToDate } from "./schema-version.ts";
+
+/** How PGlite's build of Postgres unwinds from an ordinary SQL error. */
+const sqlErrorUnwind = z.object({ status: z.literal(100) });
+
+// PGlite never syncs, for three reasons: it starts Postgres with -F, its fdatasync is a stub, and its file system
+// has no fsync. This file undoes each. It reaches into internals, so the version is pinned and a test counts the syncs.
+
+const SYNCING_START_PARAMS: string[] = [
+  ...PGlite.defaultStartParams.filter((param) => param !== "-F"),
+  "-c",
+  "wal_sync_method=fsync",
+];
+
+const nodeFsInternals = z.object({ stream_ops: z.custom<object>((ops) => typeof ops === "object" && ops !== null) });
+
+type Module = postgresMod.PostgresMod;
+
+const { serialize } = protocol;
 
 const MINUTE_MS = 60_000;
 
@@ -50,4 +71,151 @@ async function openMigrated(folder: string, packageRoot: string): Promise<PGlite
     await database.close();
     throw error;
   }
+}
+
+/** Opens the database in a folder, creating it if need be. The caller holds the folder's lock. */
+async function openOrCreate(folder: string): Promise<PGlite> {
+  // PGlite copies a new database in file by file, and would open a partial copy. The marker exists until the copy is
+  // synced.
+  const marker = `${folder}.incomplete`;
+  if (existsSync(folder) && !existsSync(marker)) return open(folder);
+
+  writePrivateFile(marker, "");
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder, { mode: 0o700 });
+  const database = await open(folder);
+  await syncTree(folder);
+  rmSync(marker);
+  syncFolder(dirname(folder));
+  return database;
+}
+
+async function open(folder: string): Promise<PGlite> {
+  let fatalMessage: string | undefined;
+  try {
+    return await PGlite.create({
+      fs: new SyncingFS(folder),
+      startParams: SYNCING_START_PARAMS,
+      extensions: { pg_trgm },
+      onStderr(line) {
+        fatalMessage ??= /(?:FATAL|PANIC): +(.*)/.exec(line)?.[1];
+        return false;
+      },
+    });
+  } catch (error) {
+    const reason = fatalMessage ?? getErrorMessage(error);
+    throw new Failure("internal", `The embedded database in ${folder} does not open: ${reason}.`, { cause: error });
+  }
+}
+
+/**
+ * PGlite's single connection, used by one transaction at a time. It speaks the wire protocol, so values stay raw text.
+ */
+class EmbeddedSession implements Backend {
+  readonly #database: PGlite;
+  readonly #mutex = new Mutex();
+
+  constructor(database: PGlite) {
+    this.#database = database;
+  }
+
+  transact(statements: Statement[], modes: string[]): Promise<StatementResult[]> {
+    return this.#mutex.runExclusive(async () => {
+      await this.#run(`begin ${modes.join(", ")}`);
+      try {
+        const results: StatementResult[] = [];
+        for (const { query, params } of statements) results.push(await this.#run(query, params));
+        await this.#run("commit");
+        return results;
+      } catch (error) {
+        await this.#run("rollback");
+        throw error;
+      }
+    });
+  }
+
+  /** Runs a statement that no transaction may contain, such as VACUUM. */
+  async maintain(query: string): Promise<void> {
+    await this.#mutex.runExclusive(() => this.#run(query));
+  }
+
+  close(): Promise<void> {
+    return this.#mutex.runExclusive(() => this.#database.close());
+  }
+
+  async #run(query: string, params: Statement["params"] = []): Promise<StatementResult> {
+    if (this.#database.closed) throw new Error("the embedded database has stopped");
+    const request = Buffer.concat([
+      serialize.parse({ text: query }),
+      serialize.bind({ values: params }),
+      serialize.describe({ type: "P" }),
+      serialize.execute({}),
+      serialize.sync(),
+    ]);
+    try {
+      return toStatementResult(await this.#database.execProtocolStream(request));
+    } catch (error) {
+      throw error instanceof messages.DatabaseError ? new SqlError(error) : error;
+    }
+  }
+}
+
+function toStatementResult(replies: messages.BackendMessage[]): StatementResult {
+  let fields: StatementResult["fields"] = [];
+  const rows: unknown[] = [];
+  for (const reply of replies) {
+    if (reply instanceof messages.RowDescriptionMessage) {
+      fields = reply.fields.map(({ name, dataTypeID }) => ({ name, dataTypeID }));
+    } else if (reply instanceof messages.DataRowMessage) {
+      rows.push(reply.fields);
+    } else if (reply instanceof messages.CommandCompleteMessage) {
+      // A tag such as "INSERT 0 2", "SELECT 5" or "CREATE TABLE".
+      const [command = "", ...rest] = reply.text.split(" ");
+      const count = Number(rest.at(-1));
+      return { fields, rows, command, rowCount: Number.isNaN(count) ? null : count };
+    }
+  }
+  throw new SqlError(new Error("The statement is empty."));
+}
+
+class SyncingFS extends NodeFS {
+  override init(pg: PGlite, options: Partial<Module>): ReturnType<NodeFS["init"]> {
+    return super.init(pg, { ...options, preRun: [...(options.preRun ?? []), addFsync] });
+  }
+}
+
+function addFsync(module: Module): void {
+  Object.assign(nodeFsInternals.parse(module.NODEFS).stream_ops, { fsync });
+}
+
+function fsync({ nfd }: { nfd: number }): number {
+  try {
+    if (CAN_SYNC_FOLDERS || !fstatSync(nfd).isDirectory()) fsyncSync(nfd);
+    return 0;
+  } catch (error) {
+    // The system may have dropped the unwritten pages, so a retry could succeed without them.
+    return exitToRecover("could not sync to disk", error);
+  }
+}
+
+/**
+ * PGlite swallows whatever else its main loop throws, such as a stack overflow or the exit after a FATAL error. It then
+ * runs on with corrupt state, and reports writes that it never made as successes.
+ */
+function exitOnCrash({ Module }: PGlite): void {
+  const step = Module._PostgresMainLoopOnce;
+  Module._PostgresMainLoopOnce = () => {
+    try {
+      step();
+    } catch (error) {
+      if (!sqlErrorUnwind.safeParse(error).success) exitToRecover("crashed", error);
+      throw error;
+    }
+  };
+}
+
+/** The launcher starts the process again, and Postgres then recovers from its log. */
+function exitToRecover(what: string, error: unknown): never {
+  console.error(`The embedded database ${what}: ${getErrorMessage(error)}`);
+  process.exit(1);
 }

@@ -3,10 +3,10 @@
 import { writeSync } from "node:fs";
 import { Failure, getErrorMessage } from "../../core/failure.ts";
 import type { Report } from "../process/child.ts";
-import { CONTROL_FD } from "../process/watchdog.ts";
+import { CONTROL_FD } from "../process/child.ts";
 import type { Backend } from "./backend.ts";
 import { startBridge } from "./bridge.ts";
-import { SETTINGS_VARIABLE, type Settings, settingsSchema } from "./settings.ts";
+import { SETTINGS_VARIABLE, type Settings, settingsSchema } from "./program.ts";
 
 try {
   await serve(settingsSchema.parse(JSON.parse(process.env[SETTINGS_VARIABLE] ?? "{}")));

@@ -1,7 +1,9 @@
+import { type SpawnSyncOptionsWithStringEncoding, spawnSync } from "node:child_process";
 import { openSync } from "node:fs";
 import { ReadStream } from "node:tty";
 import type { Pty } from "./pty.ts";
-import { stty, sttyInForeground } from "./stty.ts";
+
+const TIMEOUT_MS = 5_000;
 
 const CHECK_MS = 100;
 /** The alternate screen, the keypad's mode or a cleared screen. What follows may rely on new modes. */
@@ -106,4 +108,30 @@ export class ModeCopier {
     this.#keys?.destroy();
     [this.#keys, this.#isProbing] = [undefined, false];
   }
+}
+
+/**
+ * Reads or sets a terminal's modes, which Node cannot. Returns what was printed, or nothing if it failed.
+ * It runs outside our job, or Ctrl-Z could stop it while we wait for it.
+ */
+export function stty(fd: number, ...args: string[]): string | undefined {
+  return run(fd, args, true);
+}
+
+/** In a background job this stops the job until `fg`, as setting the terminal's modes always does. */
+function sttyInForeground(fd: number, ...args: string[]): void {
+  // The time limit may pass while the job is stopped.
+  if (run(fd, args, false) === undefined) run(fd, args, false);
+}
+
+function run(fd: number, args: string[], detached: boolean): string | undefined {
+  const options: SpawnSyncOptionsWithStringEncoding & { detached: boolean } = {
+    stdio: [fd, "pipe", "ignore"],
+    encoding: "utf8",
+    timeout: TIMEOUT_MS,
+    killSignal: "SIGKILL",
+    detached,
+  };
+  const { status, stdout } = spawnSync("stty", args, options);
+  return status === 0 ? stdout.trim() : undefined;
 }
