@@ -142,7 +142,8 @@ test.each(TENANT_TABLES)(
   "a query on %s with no filter sees one workspace's rows, and with no workspace none",
   async (table) => {
     const rows = await query(ours.workspaceId, `select * from ${table}`);
-    expect(rows).toHaveLength(table.endsWith("_events") ? 2 : 1);
+    // The index has a row for the session and one for the error.
+    expect(rows).toHaveLength(table.endsWith("_events") || table === "search_index" ? 2 : 1);
     expect(JSON.stringify(rows)).not.toMatch(new RegExp(`theirs|${theirs.workspaceId}`));
     expect(await query("", `select * from ${table}`)).toEqual([]);
   },
