@@ -1,18 +1,16 @@
 import type { FoundFix } from "../core/memory/fit.ts";
 import { fitRecall, type Recall } from "../core/memory/recall.ts";
-import { consultModel } from "./consult.ts";
+import { type Triage, triage } from "./classify.ts";
+import { buildPrompt, consultModel } from "./consult.ts";
 import { type AskRelay, type Evidence, gatherEvidence, hasSeenLine } from "./evidence.ts";
-import { type Candidate, checkCandidates, type Fix, rankFixes, toMemoryCandidate } from "./fixes.ts";
+import { type Candidate, checkCandidates, type Fix, rankFixes, toMemoryCandidate, tryFixes } from "./fixes.ts";
 import type { AskModel } from "./models/models.ts";
-import { buildPrompt } from "./prompt.ts";
 import { type DebugRequest, findNamedLine } from "./request.ts";
 import { Facts } from "./rules/facts.ts";
 import { applyRules, buildInquiry, matchRules } from "./rules/index.ts";
 import { LAST_RESORT, LIKELY } from "./rules/rule.ts";
 import { loadSpelling } from "./spelling/spelling.ts";
 import { findStoredFixes } from "./stored-fix.ts";
-import { type Triage, triage } from "./triage.ts";
-import { tryFixes } from "./trials.ts";
 
 const FIND_FIX_MS = 3_000;
 

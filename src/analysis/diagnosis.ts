@@ -4,15 +4,32 @@ import { Lookup } from "../core/memory/lookup.ts";
 import type { FittedRecall } from "../core/memory/recall.ts";
 import { MEMORY_STATES } from "../core/memory/record.ts";
 import { RunReport } from "../core/protocol/debugging.ts";
-import { GitFacts, Unread } from "../core/protocol/evidence.ts";
+import { type Definition, GitFacts, type Source, Unread } from "../core/protocol/evidence.ts";
 import { TraceSummary } from "../core/protocol/trace.ts";
+import { measureLine, numberLines } from "../core/text/lines.ts";
+import { shorten } from "../core/text/printable.ts";
 import type { Analysis } from "./analyse.ts";
-import { isAssertion } from "./classify.ts";
+import { isAssertion, Triage } from "./classify.ts";
 import { EnvironmentSummary, summariseEnvironment } from "./environment-summary.ts";
 import { buildFix, Fix, MAX_FIXES, rankFixes, toMemoryCandidate } from "./fixes.ts";
 import type { DebugRequest } from "./request.ts";
-import { DefinitionWindow, fitDefinitions, fitSources, SourceWindow } from "./source-windows.ts";
-import { Triage } from "./triage.ts";
+
+const LINE_CHARS = 300;
+/** The innermost frame usually holds the bug. Its callers are there to say how it was reached. */
+const REACH = { first: 20, others: 6 };
+
+const SourceWindow = z.object({
+  path: z.string(),
+  guessed_from: z.string().optional(),
+  line: z.number().optional(),
+  start_line: z.number(),
+  end_line: z.number(),
+  code: z.string(),
+});
+type SourceWindow = z.infer<typeof SourceWindow>;
+
+const DefinitionWindow = z.object({ name: z.string(), path: z.string(), code: z.string() });
+type DefinitionWindow = z.infer<typeof DefinitionWindow>;
 
 /** Of an answer's 16,000 characters, what the findings may take together, and the fixes among them. */
 const FINDINGS_CHARS = 12_500;
@@ -140,4 +157,44 @@ function fitFixes(all: Fix[]): { fixes: Fix[]; isCut: boolean } {
     fixes = last ? fixes.map((fix) => (fix === last ? { ...fix, unified_diff: undefined } : fix)) : fixes.slice(0, -1);
   }
   return { fixes, isCut: fixes !== all };
+}
+
+/** Shows the start of each definition, in whole lines, within `budget` characters in all. */
+function fitDefinitions(definitions: Definition[], budget: number): DefinitionWindow[] {
+  return definitions.flatMap(({ name, path, startLine, lines }) => {
+    let left = budget / definitions.length;
+    const shown: string[] = [];
+    for (const line of lines.map((each) => shorten(each, LINE_CHARS))) {
+      left -= measureLine(line);
+      if (left >= 0) shown.push(line);
+    }
+    return shown.length > 0 ? { name, path, code: numberLines(shown, startLine) } : [];
+  });
+}
+
+/** Shows each source around its failing line, in whole lines, within `budget` characters in all. */
+function fitSources(sources: Source[], budget: number): SourceWindow[] {
+  let left = budget;
+  return sources.map((source, index) => {
+    const lines = source.lines.map((line) => shorten(line, LINE_CHARS));
+    const centre = (source.failingLine ?? source.foundLine ?? source.startLine) - source.startLine;
+    const reach = index === 0 ? REACH.first : REACH.others;
+    const share = index === 0 && sources.length > 1 ? left * 0.6 : left / (sources.length - index);
+
+    const slice = (radius: number): string[] => lines.slice(Math.max(centre - radius, 0), centre + radius + 1);
+    const cost = (radius: number): number => slice(radius).reduce((sum, line) => sum + measureLine(line), 0);
+    let radius = 0;
+    while (radius < reach && cost(radius + 1) <= share) radius++;
+    left -= cost(radius);
+
+    const startLine = source.startLine + Math.max(centre - radius, 0);
+    return {
+      path: source.path,
+      guessed_from: source.guessedFrom,
+      line: source.failingLine,
+      start_line: startLine,
+      end_line: startLine + slice(radius).length - 1,
+      code: numberLines(slice(radius), startLine, source.failingLine),
+    };
+  });
 }

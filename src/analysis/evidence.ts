@@ -1,11 +1,43 @@
-import { toResult } from "../core/failure.ts";
+import { isTestFile } from "../core/errors/paths/file-kinds.ts";
+import { Failure, toResult } from "../core/failure.ts";
+import type { RunReport } from "../core/protocol/debugging.ts";
 import { INQUIRY_ITEMS, type Inquiry, listFilesShown, type Source } from "../core/protocol/evidence.ts";
 import type { InputOf, OperationName, OutputOf } from "../core/protocol/operations.ts";
+import { MAX_SUSPECTS, summariseTrace, type TraceReport, type TraceSummary } from "../core/protocol/trace.ts";
 import { splitLines } from "../core/text/lines.ts";
 import { baseName } from "../core/text/posix-path.ts";
-import { type Reproduction, reproduce } from "./reproduce.ts";
 import { type DebugRequest, findNamedLine } from "./request.ts";
-import { listSearchTerms } from "./terms.ts";
+
+const READ_CHARS = 2_000;
+
+/** Most distinctive first: quoted text, file names, routes, tags, CSS classes, and names that are plainly code. */
+const CODE_LIKE = [
+  /(?<=^|[\s(])["'`“‘]([^"'`”’\n]{3,60})["'`”’]/g,
+  /\b([\w-]{2,60}\.[a-z]{1,5})\b/g,
+  /(?<=^|\s)(\/[a-z][\w/-]{1,60})/g,
+  /<([A-Za-z][\w-]{1,40})/g,
+  /(?<=^|\s)[.#]([a-z][\w-]{2,40})/gi,
+  /\b([a-z]+[A-Z]\w{1,60}|[A-Z][a-z]+[A-Z]\w{1,60}|[A-Za-z]+[_-][A-Za-z][\w-]{1,60})\b/g,
+];
+
+const COMMON = new Set(
+  `about actual after again all also always and any are because been before being broken bug but can cannot click could
+  does doesn don each error every expected fail failed fails for found from get gets got happen happens has have instead
+  into isn its just line longer more never not nothing now once one only out over page return returns same should show
+  shows some still than that the their them then there this too under use user value was what when where which while will
+  with work working works would wrong you`.split(/\s+/),
+);
+
+/** What is left of a call's 50 s after gathering source. */
+const WAIT_MS = 35_000;
+const TRACED_LANGUAGE = /^(?:javascript|typescript|python)$/;
+const TRACED_FILE = /\.(?:[cm]?[jt]sx?|py)$/;
+
+interface Reproduction {
+  values?: RunReport;
+  trace?: TraceSummary | undefined;
+  notes: string[];
+}
 
 export type AskRelay = <Name extends OperationName>(
   relayId: string,
@@ -82,4 +114,87 @@ function toSnippetSource(request: DebugRequest, { text, startLine }: { text: str
     (line) => line >= startLine && line <= endLine,
   );
   return { path: filePath ?? "codeSnippet", startLine, lines, totalLines: endLine, failingLine };
+}
+
+/** Runs `reproCommand` under the debugger, and finds the functions to suspect. Whether it may run is the relay's decision. */
+async function reproduce(request: DebugRequest, askRelay: AskRelay): Promise<Reproduction> {
+  const { relayId, reproCommand: command, cwd, reproObstacle, query, ending } = request;
+  if (relayId === undefined || command === undefined) return { notes: [] };
+  if (ending) return { values: ending, notes: [] };
+  if (reproObstacle) return { notes: [`reproCommand was not run. ${reproObstacle}`] };
+  try {
+    const pasted = { signature: query.signature, gist: query.gist };
+    const values = await askRelay(relayId, "probe", { command, cwd, pasted, waitMs: WAIT_MS });
+    if (values.status === "pending") {
+      return { notes: ["reproCommand is still running. For its values, call debug_probe with that command and cwd."] };
+    }
+    if (!needsTrace(request, values)) return { values, trace: listStackSuspects(values), notes: [] };
+    const names = request.testName?.split(/ > |::/);
+    const test = names?.at(-1)?.slice(0, 500) || undefined;
+    return { values, ...(await trace(() => askRelay(relayId, "trace", { command, cwd, test, waitMs: WAIT_MS }))) };
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    return { notes: [`reproCommand ${error.retryable ? "gave no values" : "was not run"}. ${error.message}`] };
+  }
+}
+
+/**
+ * Only a failed test or assertion is run again to record its calls, since the faulty code is not on its stack. A
+ * crashed program may not be safe to repeat, and a compile error is about code that did not run.
+ */
+function needsTrace(
+  { language = "", locations, testName }: DebugRequest,
+  { exit_code, exception, test }: RunReport,
+): boolean {
+  const files = [...(exception?.frames ?? []), ...locations].map(({ file }) => file);
+  const isTraceable = TRACED_LANGUAGE.test(language) || files.some((file) => TRACED_FILE.test(file));
+  const isCheck = Boolean(testName ?? test) || /assert/i.test(exception?.type ?? "") || files.some(isTestFile);
+  return Boolean(exit_code) && isTraceable && isCheck && (exception ?? testName ?? test) !== undefined;
+}
+
+async function trace(ask: () => Promise<TraceReport>): Promise<Reproduction> {
+  const report = await toResult(ask);
+  if (!report.ok) return { notes: [`Its calls were not recorded. ${report.error.message}`] };
+  if (report.value.status !== "pending") return { trace: summariseTrace(report.value), notes: [] };
+  return { notes: ["Its calls are still being recorded. For the suspects, call debug_trace with that command."] };
+}
+
+/** The functions that a crash passed through. Their variables are in `values`. */
+function listStackSuspects({ exit_code, cause, exception }: RunReport): TraceSummary | undefined {
+  const frames = exit_code === 0 ? [] : [...(cause?.frames ?? []), ...(exception?.frames ?? [])];
+  const distinct = frames.filter(
+    (frame, at) => frames.findIndex((other) => other.file === frame.file && other.function === frame.function) === at,
+  );
+  const suspects = distinct.slice(0, MAX_SUSPECTS).map(({ file, line, function: name }, depth) => ({
+    file,
+    line,
+    function: name,
+    why: depth === 0 ? "The error is thrown here." : "The error passes through it.",
+  }));
+  return suspects.length > 0 ? { suspects } : undefined;
+}
+
+/** The words by which the code that an error or a description is about can be found. */
+function listSearchTerms({ testName, chain }: DebugRequest): string[] {
+  const text = chain
+    .map(({ message }) => message)
+    .join("\n")
+    .slice(0, READ_CHARS);
+  const code = CODE_LIKE.flatMap((pattern) => [...text.matchAll(pattern)].flatMap(([, term]) => term ?? []));
+  const words = text.toLowerCase().match(/\b[a-z]+\b/g) ?? [];
+  const isDistinctive = (word = ""): boolean => word.length > 2 && word.length < 30 && !COMMON.has(word);
+  const pairs = words.flatMap((word, index) =>
+    isDistinctive(word) && isDistinctive(words[index + 1]) ? `${word} ${words[index + 1]}` : [],
+  );
+  const stems = words.filter(isDistinctive).map((word) => word.replace(/(?<=\w{3}[^s])s$/, ""));
+
+  const test = testName
+    ?.split(/::| [>›] |\./)
+    .at(-1)
+    ?.replace(/\[.*/, "")
+    .slice(0, 100);
+  const terms = [test ?? [], code.slice(0, 6), pairs.slice(0, 4), stems]
+    .flat()
+    .filter((term) => term.trim() !== "" && term.length <= 100);
+  return [...new Set(terms)].slice(0, 2 * INQUIRY_ITEMS);
 }

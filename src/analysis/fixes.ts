@@ -1,16 +1,27 @@
 import * as z from "zod";
-import { type CheckedChanges, Edit, MAX_CHANGES, MAX_EDIT_CHARS, VERIFICATIONS } from "../core/fixes/change.ts";
+import { isWeak } from "../core/errors/signature/sign.ts";
+import { Failure, toResult } from "../core/failure.ts";
+import { applyChanges } from "../core/fixes/apply.ts";
+import {
+  type Change,
+  type CheckedChanges,
+  Edit,
+  MAX_CHANGES,
+  MAX_EDIT_CHARS,
+  VERIFICATIONS,
+} from "../core/fixes/change.ts";
+import { unifiedDiff } from "../core/fixes/diff.ts";
 import { parseChanges } from "../core/fixes/presence.ts";
 import { repeatsEarlierFix } from "../core/memory/advice.ts";
 import { FIX_KINDS, type FixText } from "../core/memory/events.ts";
 import type { Lookup } from "../core/memory/lookup.ts";
 import { RememberedFix } from "../core/memory/recollection.ts";
 import type { StoredFix } from "../core/memory/stored-fixes.ts";
-import { VERDICTS } from "../core/protocol/proof.ts";
+import { LIMITS } from "../core/protocol/debugging.ts";
+import { type Trials, VERDICTS, type Verification } from "../core/protocol/proof.ts";
 import { redactCode } from "../core/redaction/redact.ts";
 import { printableAsSaved } from "../core/text/printable.ts";
 import { shellPath } from "../core/text/shell.ts";
-import { checkChanges } from "./checks.ts";
 import { type AskRelay, type Evidence, hasSeenLine } from "./evidence.ts";
 import type { DebugRequest } from "./request.ts";
 import type { Proposal } from "./rules/rule.ts";
@@ -137,4 +148,109 @@ function limitEdits(result: CheckedChanges | undefined, { changes = [] }: Candid
   if (changes.length === 0) return { verification: "not_checked", check: "It has no edit to check.", edits: [] };
   if (result && JSON.stringify(result.edits).length <= MAX_EDIT_CHARS) return result;
   return { verification: "not_checked", check: "Its edits are too long for an answer, and were left out.", edits: [] };
+}
+
+/** Has the relay check each fix. Where it cannot, the lines that were seen show at least whether an edit applies. */
+async function checkChanges(
+  fixes: Change[][],
+  request: DebugRequest,
+  evidence: Evidence,
+  askRelay: AskRelay,
+): Promise<CheckedChanges[]> {
+  const { relayId, snippet, cwd } = request;
+  const locally = (why: string): CheckedChanges[] =>
+    fixes.map((changes) => checkAgainstSeen(changes, request, evidence, why));
+  if (fixes.length === 0) return [];
+  if (snippet) return locally("With codeSnippet, no file is read.");
+  if (relayId === undefined) return locally("No relay is connected.");
+  const answer = await toResult(() => askRelay(relayId, "check_fixes", { fixes, cwd }));
+  return answer.ok ? answer.value.checks : locally(answer.error.message);
+}
+
+function checkAgainstSeen(
+  changes: Change[],
+  { snippet }: DebugRequest,
+  { sources }: Evidence,
+  why: string,
+): CheckedChanges {
+  const source = sources.find(({ path }) => changes.every(({ file }) => file === path || file === snippet?.file));
+  if (!source) {
+    // An edit from memory is exact already. One that is given by line number cannot be made exact without the file.
+    const edits = changes.every(({ line }) => line === undefined) ? changes : [];
+    return { verification: "not_checked", check: why, edits };
+  }
+  const [file, { startLine }] = [snippet?.file ?? source.path, source];
+  const before = `${source.lines.join("\n")}\n`;
+  try {
+    const inWindow = changes.map(({ line, ...change }) => ({
+      ...change,
+      file,
+      line: line && Math.max(line - startLine + 1, 1),
+    }));
+    const { after, edits } = applyChanges(before, inWindow);
+    const check = `The edit applies to the lines that were seen, and no more was checked. ${why}`;
+    return { verification: "not_checked", check, edits, diff: unifiedDiff(file, before, after, { startLine }) };
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    return { verification: "failed_check", check: error.message, edits: [] };
+  }
+}
+
+const MAX_TRIED = 4;
+/** The command has just ended within 35 s under the debugger. */
+const TIMEOUT_MS = 45_000;
+const WAITS = 3;
+const CONFIDENCE = { verified: 0.99, different_error: 0.5, still_failing: 0.1, unproven: 0.1 };
+
+/** Runs `reproCommand` on a copy with each fix. That takes the `all` grant, and without it the fixes stay as they are. */
+export async function tryFixes(
+  fixes: Fix[],
+  avoid: string[],
+  request: DebugRequest,
+  evidence: Evidence,
+  askRelay: AskRelay,
+): Promise<Fix[]> {
+  const { relayId, reproCommand: command, cwd, query, snippet } = request;
+  const worthTrying = rankFixes(fixes, avoid)
+    .filter(({ edits, verification }) => edits.length > 0 && verification !== "failed_check")
+    .slice(0, MAX_TRIED);
+  if (!relayId || !command || snippet || !evidence.values?.exit_code || worthTrying.length === 0) return fixes;
+
+  const input = {
+    command,
+    cwd,
+    // A weak signature is of a text that says less than the command will.
+    error: isWeak(query.signature) ? undefined : { signature: query.signature, gist: query.gist },
+    fixes: worthTrying.map(({ edits }) => edits),
+    timeoutMs: TIMEOUT_MS,
+    waitMs: LIMITS.waitMs,
+  };
+  let result: Trials = { obstacle: "Its trial took too long.", trials: [] };
+  for (let wait = 0; wait < WAITS; wait++) {
+    const answer = await toResult(() => askRelay(relayId, "try_fixes", input));
+    if (!answer.ok) return fixes;
+    if ("status" in answer.value) continue;
+    result = answer.value;
+    break;
+  }
+  return fixes.map((fix) => {
+    const trial = result.trials[worthTrying.indexOf(fix)];
+    if (trial) return withTrial(fix, trial);
+    return worthTrying.includes(fix) && result.obstacle
+      ? { ...fix, check: `${fix.check} It was not run. ${result.obstacle}` }
+      : fix;
+  });
+}
+
+function withTrial(fix: Fix, { verdict, reason }: Verification): Fix {
+  if (verdict === "verified")
+    return { ...fix, trial: verdict, verification: "verified", check: reason, confidence: CONFIDENCE.verified };
+  return {
+    ...fix,
+    trial: verdict,
+    // With another error in its place, it may be the first of two fixes.
+    verification: verdict === "different_error" ? fix.verification : "failed_check",
+    check: `It was run in a scratch copy. ${reason}`,
+    confidence: Math.min(fix.confidence, CONFIDENCE[verdict]),
+  };
 }

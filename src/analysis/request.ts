@@ -1,4 +1,5 @@
-import type { Location, Thrown } from "../core/errors/recognition.ts";
+import type { Location } from "../core/errors/recognition.ts";
+import type { Thrown } from "../core/errors/thrown.ts";
 import type { RunFailure } from "../core/memory/failures.ts";
 import type { Query } from "../core/memory/lookup.ts";
 import type { RunReport } from "../core/protocol/debugging.ts";

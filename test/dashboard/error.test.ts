@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { isOwn } from "../../src/core/errors/frame.ts";
 import { baseName } from "../../src/core/errors/paths/plain-path.ts";
 import { recognise } from "../../src/core/errors/recognise.ts";
+import { isOwn } from "../../src/core/errors/thrown.ts";
 import { plainCases } from "../core/errors/corpus.ts";
 import { transferUser } from "../journal/transfer-support.ts";
 import { runCli } from "../support/cli.ts";

@@ -1,8 +1,7 @@
 import type { MessageCreateParamsNonStreaming, StopReason } from "@anthropic-ai/sdk/resources/messages";
 import * as z from "zod";
 import type { ModelSettings } from "../../core/model-settings.ts";
-import { buildClientOptions } from "./client-options.ts";
-import { type Call, type Completion, MAX_TOKENS, type Provider, type Stop } from "./provider.ts";
+import { buildClientOptions, type Call, type Completion, MAX_TOKENS, type Provider, type Stop } from "./provider.ts";
 
 /** The one that the SDK's types describe. A test fails when the SDK moves on. */
 const API_VERSION = "2026-10-21";

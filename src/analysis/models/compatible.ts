@@ -1,7 +1,6 @@
 import * as z from "zod";
 import type { ModelSettings } from "../../core/model-settings.ts";
-import { buildClientOptions } from "./client-options.ts";
-import type { Call, Completion, Provider } from "./provider.ts";
+import { buildClientOptions, type Call, type Completion, type Provider } from "./provider.ts";
 
 /** Lower than for the others: some servers refuse a limit that, with the prompt, exceeds a small model's window. */
 const MAX_TOKENS = 8192;

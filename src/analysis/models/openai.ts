@@ -1,8 +1,7 @@
 import type { ResponseCreateParamsNonStreaming } from "openai/resources/responses/responses";
 import * as z from "zod";
 import type { ModelSettings } from "../../core/model-settings.ts";
-import { buildClientOptions } from "./client-options.ts";
-import { type Call, type Completion, MAX_TOKENS, type Provider } from "./provider.ts";
+import { buildClientOptions, type Call, type Completion, MAX_TOKENS, type Provider } from "./provider.ts";
 
 const Part = z.object({ type: z.string(), text: z.string().optional() });
 

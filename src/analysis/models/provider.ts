@@ -1,4 +1,19 @@
 import type { ModelSettings } from "../../core/model-settings.ts";
+import { VERSION } from "../../core/version.ts";
+
+interface Endpoint {
+  baseURL: string;
+  key: string | undefined;
+  headers?: Record<string, string>;
+}
+
+interface ClientOptions {
+  baseURL: string;
+  apiKey: string;
+  maxRetries: 0;
+  logLevel: "off";
+  fetch(url: string | URL | Request, init?: RequestInit): Promise<Response>;
+}
 
 export type Tier = "fast" | "strong";
 export type Fetch = (url: string, init?: RequestInit) => Promise<Response>;
@@ -27,3 +42,28 @@ export interface Provider {
 
 /** Undefined when the operator has not turned the provider on. */
 export type ProviderFactory = (settings: ModelSettings) => Provider | undefined;
+
+/** Options for either SDK. What is left out, an SDK takes from the environment or from a credentials file. */
+export function buildClientOptions({ baseURL, key, headers }: Endpoint, { fetch, signal }: Call): ClientOptions {
+  return {
+    baseURL,
+    apiKey: key ?? "none",
+    maxRetries: 0,
+    logLevel: "off",
+    fetch: (url, init) =>
+      fetch(String(url), {
+        method: init?.method,
+        body: init?.body,
+        // Not the SDK's headers: no option stops ANTHROPIC_CUSTOM_HEADERS or OPENAI_CUSTOM_HEADERS replacing them.
+        headers: {
+          accept: "application/json",
+          "content-type": "application/json",
+          "user-agent": `dejabug/${VERSION}`,
+          ...(key && { authorization: `Bearer ${key}` }),
+          ...headers,
+        },
+        redirect: "manual",
+        signal,
+      }),
+  };
+}

@@ -1,5 +1,5 @@
 import { provides } from "../../core/dependencies/names.ts";
-import { escapeRegExp } from "../../core/patterns/literally.ts";
+import { escapeRegExp } from "../../core/patterns.ts";
 import { explicitPathFrom, parentFolder } from "../../core/text/posix-path.ts";
 import { shellWord } from "../../core/text/shell.ts";
 import { type Facts, replaceAt } from "./facts.ts";

@@ -1,4 +1,4 @@
-import { escapeRegExp } from "../../core/patterns/literally.ts";
+import { escapeRegExp } from "../../core/patterns.ts";
 import { baseName } from "../../core/text/posix-path.ts";
 import { replaceAt } from "./facts.ts";
 import { NOT_FOUND } from "./programs.ts";

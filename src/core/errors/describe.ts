@@ -1,10 +1,10 @@
 import { shorten } from "../text/printable.ts";
 import type { Chain, Finding } from "./formats/format.ts";
-import { isOwn } from "./frame.ts";
 import { detectLanguage } from "./paths/file-kinds.ts";
-import type { Location, RecognisedError, Thrown } from "./recognition.ts";
+import type { Location, RecognisedError } from "./recognition.ts";
 import { buildSignatureParts } from "./signature/parts.ts";
 import { sign } from "./signature/sign.ts";
+import { isOwn, type Thrown } from "./thrown.ts";
 
 const MAX_HEADLINE_LENGTH = 300;
 const MAX_MESSAGE_LENGTH = 4000;

@@ -1,10 +1,18 @@
 import * as z from "zod";
 import { splitWords } from "../search/words.ts";
 import { baseName } from "./paths/plain-path.ts";
-import type { RecognisedError, Thrown } from "./recognition.ts";
+import type { RecognisedError } from "./recognition.ts";
 import { normaliseMessage } from "./signature/normalise.ts";
-import { describeTestFailure, failuresAgree, TestFailure } from "./test-failure.ts";
-import { buildTestKey, identifyTest, TestIdentity, testsAgree } from "./test-identity.ts";
+import {
+  buildTestKey,
+  describeTestFailure,
+  failuresAgree,
+  identifyTest,
+  TestFailure,
+  TestIdentity,
+  testsAgree,
+} from "./test-failure.ts";
+import type { Thrown } from "./thrown.ts";
 
 const MAX_WORDS = 24;
 /** What stands for a number, a path or an id in a normalised message. */

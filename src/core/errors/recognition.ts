@@ -1,4 +1,5 @@
 import type { Language } from "./language.ts";
+import type { Thrown } from "./thrown.ts";
 
 export interface Recognition {
   /** The text to store: printable, free of credentials, and recognised again to the same result. */
@@ -30,36 +31,11 @@ export interface RecognisedError extends Thrown {
   parts: SignaturePart[];
 }
 
-/** One link of a cause chain. */
-export interface Thrown {
-  type: string | undefined;
-  message: string;
-  /** Innermost first, whichever way the language prints them. */
-  frames: Frame[];
-}
-
 export interface Location {
   file: string;
   line: number;
   column?: number;
   folder?: string;
-}
-
-export interface Frame {
-  file: string;
-  line: number | undefined;
-  column: number | undefined;
-  /** For a bare file name, the folders that its package implies, such as `com/acme`. */
-  folder: string | undefined;
-  function: string | undefined;
-  /** The line of code, from tools that always print it. */
-  statement: string | undefined;
-  /** The line of code above that one, where a test's report shows it. */
-  previous?: string | undefined;
-  /** From a backtrace that is printed only when asked for. It gives a location, and never counts in a signature. */
-  isOptional?: boolean;
-  /** The language's own library counts as a dependency. */
-  origin: "own" | "dependency";
 }
 
 export interface SignaturePart {

@@ -1,4 +1,4 @@
-import { joinPatterns } from "../patterns/join.ts";
+import { joinPatterns } from "../patterns.ts";
 import type { Finding, Format } from "./formats/format.ts";
 import { FORMATS } from "./formats/index.ts";
 

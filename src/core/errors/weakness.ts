@@ -1,8 +1,8 @@
 import { isGeneric, isGenericAssertion } from "./fallback/generic.ts";
 import type { Finding } from "./formats/format.ts";
-import { isOwn } from "./frame.ts";
 import { isTestFile } from "./paths/file-kinds.ts";
 import { hidesFailure } from "./signature/assertion.ts";
+import { isOwn } from "./thrown.ts";
 
 const MAX_LINES = 10;
 const CRASH = /segmentation fault|segfault|core dumped|bus error|\bkilled\b|\baborted\b|\bSIG[A-Z]{3,4}\b/i;

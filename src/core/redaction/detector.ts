@@ -1,5 +1,4 @@
-import { escapeRegExp } from "../patterns/literally.ts";
-import { findMatches } from "../patterns/matches.ts";
+import { escapeRegExp, findMatches } from "../patterns.ts";
 
 export const REDACTED = "[REDACTED]";
 

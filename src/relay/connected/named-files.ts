@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import * as z from "zod";
-import { isOwn } from "../../core/errors/frame.ts";
 import { isDependency, isTestFile } from "../../core/errors/paths/file-kinds.ts";
 import { isAbsolute, toPlainPath } from "../../core/errors/paths/plain-path.ts";
 import type { Frame, RecognisedError } from "../../core/errors/recognise.ts";
+import { isOwn } from "../../core/errors/thrown.ts";
 import { ignoreFailure } from "../../core/failure.ts";
 import { parseJson } from "../../core/json.ts";
 import { relativeTo } from "../../core/projects/checkout.ts";

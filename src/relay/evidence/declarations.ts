@@ -1,5 +1,5 @@
 import { detectLanguage, isTestFile } from "../../core/errors/paths/file-kinds.ts";
-import { escapeRegExp } from "../../core/patterns/literally.ts";
+import { escapeRegExp } from "../../core/patterns.ts";
 import { parentFolder } from "../../core/text/posix-path.ts";
 import type { TextFile } from "../files/text-file.ts";
 import { isShort } from "./search.ts";

@@ -1,5 +1,5 @@
 import { ignoreFailure } from "../../core/failure.ts";
-import { escapeRegExp } from "../../core/patterns/literally.ts";
+import { escapeRegExp } from "../../core/patterns.ts";
 import type { TextFile } from "../files/text-file.ts";
 import { loadSyntaxReader } from "../syntax/outline.ts";
 import { isSyntax, type Statement, type Syntax } from "../syntax/reader.ts";

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { posix } from "node:path";
-import { escapeRegExp } from "../../core/patterns/literally.ts";
-import type { ProgramFact } from "../../core/protocol/evidence.ts";
+import { escapeRegExp } from "../../core/patterns.ts";
 import {
   INQUIRY_ITEMS,
   type Inquiry,
   type Mention,
   type NameFact,
+  type ProgramFact,
   type Source,
   type Surroundings,
 } from "../../core/protocol/evidence.ts";

@@ -1,6 +1,6 @@
 import { isTestFile } from "../../core/errors/paths/file-kinds.ts";
 import { Failure, ignoreFailure } from "../../core/failure.ts";
-import { escapeRegExp } from "../../core/patterns/literally.ts";
+import { escapeRegExp } from "../../core/patterns.ts";
 import type { Excerpt, Source, Unread } from "../../core/protocol/evidence.ts";
 import type { InputOf } from "../../core/protocol/operations.ts";
 import { baseName } from "../../core/text/posix-path.ts";

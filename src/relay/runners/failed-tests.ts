@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { isOwn } from "../../core/errors/frame.ts";
 import { isDependency, isTestFile } from "../../core/errors/paths/file-kinds.ts";
 import type { RecognisedError } from "../../core/errors/recognition.ts";
+import { isOwn } from "../../core/errors/thrown.ts";
 import { git } from "../git/run.ts";
 import { type Root, relativeInside, tryRealPath } from "../root.ts";
 import type { Command } from "../run/command.ts";

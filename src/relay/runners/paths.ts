@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
-import { escapeRegExp } from "../../core/patterns/literally.ts";
+import { escapeRegExp } from "../../core/patterns.ts";
 import { MAX_FILE_BYTES } from "../files/read-grant.ts";
 import { relativeInside } from "../root.ts";
 import type { Test, TestRun } from "./runner.ts";

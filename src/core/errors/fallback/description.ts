@@ -4,7 +4,7 @@ import { WEAKNESSES } from "../weakness.ts";
 import { classifyLine, isNoise, mayBeComplaint } from "./error-line.ts";
 import { isGeneric, saysChildFailed } from "./generic.ts";
 import { findFrames } from "./places.ts";
-import { withoutPlaces } from "./statement.ts";
+import { withoutPlaces } from "./stated-error.ts";
 
 const MAX_LINES = 20;
 const LAST_LINES = 3;

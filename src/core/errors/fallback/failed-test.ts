@@ -4,8 +4,7 @@ import { toThrown } from "../thrown.ts";
 import { WEAKNESSES } from "../weakness.ts";
 import { classifyLine, FAILED_TEST, FAILURES_HEADING, isProgress, LEVEL_TAG, type Sign } from "./error-line.ts";
 import { isGeneric, isGenericAssertion } from "./generic.ts";
-import { collectFrames, type Surroundings } from "./stated-error.ts";
-import { isProse, withoutPlaces } from "./statement.ts";
+import { collectFrames, isProse, type Surroundings, withoutPlaces } from "./stated-error.ts";
 
 const MAX_REPORT_LINES = 14;
 const MAX_DETAILS = 4;

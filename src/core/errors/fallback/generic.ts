@@ -1,4 +1,4 @@
-import { joinPatterns } from "../../patterns/join.ts";
+import { joinPatterns } from "../../patterns.ts";
 
 /** A wrapper's note that its child failed. It may name a target or a command, which is the same whatever went wrong. */
 const CHILD_FAILED = joinPatterns([

@@ -1,6 +1,5 @@
-import { toFrame } from "../frame.ts";
 import { detectLanguage } from "../paths/file-kinds.ts";
-import type { Frame } from "../recognition.ts";
+import { type Frame, toFrame } from "../thrown.ts";
 
 /** The spellings that tools use: `:3:7`, `:3.7-10`, `(3,7)`, `:[3,7]`, `: line 3`, `, line 3`, ` on line 3`. */
 const AFTER_NAME = String.raw`["']?(?<joint>:|:? ?[([]|(?:[:,]|:? (?:on|at))? ?[Ll]ine:? )(?<line>\d{1,7})(?:(?:[:.]|, ?|,? col(?:umn)? )(?<column>\d{1,5})(?:-[\d.]{1,12})?)?(?![\w.]\w)`;

@@ -1,8 +1,7 @@
-import { toFrame } from "../frame.ts";
 import type { Language } from "../language.ts";
 import type { Groups } from "../lines.ts";
-import type { Frame, Thrown } from "../recognition.ts";
 import type { MessageRule } from "../signature/message-rules.ts";
+import { type Frame, type Thrown, toFrame } from "../thrown.ts";
 
 /** One way in which tools print a failure. */
 export interface Format {

@@ -1,8 +1,24 @@
 import { redact } from "../../redaction/redact.ts";
 import { printable } from "../../text/printable.ts";
-import { BlockSplitter, MARGIN } from "./blocks.ts";
-import { MAX_STRENGTH, SignRater } from "./signs.ts";
 import { findMarks, type Mark, mayHaveMarks } from "./steps.ts";
+
+const BLOCK_LENGTH = 2048;
+/** Longer than any credential. */
+const MARGIN = 16 * 1024;
+/** How much of each end of a very long line is kept. */
+const LINE_END_LENGTH = 2048;
+const LONG_LINE_END = LINE_END_LENGTH + MARGIN;
+
+/** Words that a line about a failure has, in any tool. Most lines of a long log have none, and are passed over at once. */
+const FAILURE_KEYWORD =
+  /rror|RROR|ERR|[Ff]ail|FAIL|xception|atal|FATAL|anic|raceback|ssert|not |n't|enied|efused|nable to|nvalid|ndefined|imed out|xpected|fault|bort|illed|[✕✗✘✖×●]|\.\w{1,6}[:(]\d/g;
+const FAILED_TEST = /FAIL|[✕✗✘✖×●]|not ok |\bFailure\b|\bfailing\b|Assertion|panicked|^E {3}/;
+const LABELLED_ERROR = /(?:[Ee]rror|Exception|[Ff]atal|panic)\b[^ ]{0,12}[:\]]|ERR|FATAL|Traceback|\berror [A-Z]+\d/;
+const PASSED_OR_WARNED = /[✓✔√]|PASS|\bok$|[Ww]arning|WARN/;
+
+const MAX_STRENGTH = 3;
+const REMEMBERED_LINES = 4096;
+const [ZERO, NINE] = [48, 57];
 
 export const MAX_TEXT_LENGTH = 256 * 1024;
 /** Stands where lines were left out. */
@@ -211,4 +227,86 @@ function renderRun(run: readonly Block[], rest: string | undefined): string {
   if (rest === undefined) kept[kept.length - 1] = "";
   const gap = index === 0 ? [] : ["", GAP, ...marksBefore.flatMap((mark) => [redact(mark), GAP]), ""];
   return [...gap, ...kept].join("\n");
+}
+
+/** Rates the blocks of one log by how likely they are to explain a failure. */
+class SignRater {
+  /** Hashes of recent lines. A line that is printed again and again, with other numbers, counts only once. */
+  readonly #seen = new Int32Array(REMEMBERED_LINES);
+
+  /** From 0, for a block with no new sign of a failure, to `MAX_STRENGTH`. */
+  rate(block: string): number {
+    let strength = 0;
+    FAILURE_KEYWORD.lastIndex = 0;
+    while (strength < MAX_STRENGTH && FAILURE_KEYWORD.test(block)) {
+      const start = block.lastIndexOf("\n", FAILURE_KEYWORD.lastIndex - 1) + 1;
+      const end = block.indexOf("\n", FAILURE_KEYWORD.lastIndex) + 1 || block.length;
+      FAILURE_KEYWORD.lastIndex = end;
+      if (this.#isNew(block, start, end)) strength = Math.max(strength, rateLine(block.slice(start, end).trimEnd()));
+    }
+    return strength;
+  }
+
+  #isNew(block: string, start: number, end: number): boolean {
+    let hash = 1;
+    for (let at = start; at < end; at++) {
+      const code = block.charCodeAt(at);
+      if (code < ZERO || code > NINE) hash = (Math.imul(hash, 31) + code) | 0;
+    }
+    const slot = hash & (REMEMBERED_LINES - 1);
+    const isNew = this.#seen[slot] !== hash;
+    this.#seen[slot] = hash;
+    return isNew;
+  }
+}
+
+function rateLine(line: string): number {
+  if (FAILED_TEST.test(line)) return 3;
+  if (LABELLED_ERROR.test(line)) return 2;
+  return PASSED_OR_WARNED.test(line) ? 0 : 1;
+}
+
+/** Cuts a stream into blocks of whole lines, at places that do not depend on the pieces in which it came. */
+class BlockSplitter {
+  readonly #onBlock: (block: string) => void;
+  #pending = "";
+  /** The start of the block, once its last line has grown too long. `pending` is then the latest of that line. */
+  #head: string | undefined;
+
+  constructor(onBlock: (block: string) => void) {
+    this.#onBlock = onBlock;
+  }
+
+  push(piece: string): void {
+    for (let at = 0; at < piece.length; ) {
+      const missing = this.#head === undefined ? BLOCK_LENGTH - this.#pending.length : 0;
+      const lineEnd = piece.indexOf("\n", at + Math.max(0, missing)) + 1;
+      const end = lineEnd || piece.length;
+      this.#append(piece.slice(at, end));
+      at = end;
+      if (!lineEnd) break;
+      const block = this.rest();
+      [this.#head, this.#pending] = [undefined, ""];
+      this.#onBlock(block);
+    }
+  }
+
+  /** The block that is not complete yet. */
+  rest(): string {
+    return this.#head === undefined ? this.#pending : joinEnds(this.#head, this.#pending.slice(-LONG_LINE_END));
+  }
+
+  #append(text: string): void {
+    this.#pending += text;
+    if (this.#pending.length <= BLOCK_LENGTH + 2 * LONG_LINE_END) return;
+    this.#head ??= this.#pending.slice(0, BLOCK_LENGTH + LONG_LINE_END);
+    this.#pending = this.#pending.slice(-LONG_LINE_END);
+  }
+}
+
+/** A cut can split a credential so that no detector matches it. So each end is redacted before it is trimmed. */
+function joinEnds(head: string, tail: string): string {
+  const start = redact(printable(head)).slice(0, -MARGIN);
+  const end = redact(printable(tail)).slice(MARGIN);
+  return `${start}…\n…${end || (tail.endsWith("\n") ? "\n" : "")}`.toWellFormed();
 }

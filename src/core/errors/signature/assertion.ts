@@ -1,4 +1,4 @@
-import type { Thrown } from "../recognition.ts";
+import type { Thrown } from "../thrown.ts";
 import { isHttpStatus } from "./numbers.ts";
 
 const ASSERTION_TYPE = /Assert|Expectation|Comparison/;

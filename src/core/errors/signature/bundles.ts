@@ -1,5 +1,5 @@
 import { baseName } from "../paths/plain-path.ts";
-import type { Frame } from "../recognition.ts";
+import type { Frame } from "../thrown.ts";
 import type { MessageRule } from "./message-rules.ts";
 
 const EXTENSION = /(?=(?:\.(?:chunk|bundle|min))?\.(?:[cm]?js|css)\b)/.source;

@@ -1,4 +1,4 @@
-import { findMatches } from "../../patterns/matches.ts";
+import { findMatches } from "../../patterns.ts";
 import { type Detector, requireKeyword, type Span } from "../detector.ts";
 
 const LETTER = String.raw`A-Za-z\u00c0-\u1fff`;

@@ -1,4 +1,4 @@
-import { findMatches } from "../../patterns/matches.ts";
+import { findMatches } from "../../patterns.ts";
 import { type Detector, detectByPatterns, type Span } from "../detector.ts";
 
 /** A digit, padding or a capital inside the word: what sets a credential apart from "Bearer authentication". */

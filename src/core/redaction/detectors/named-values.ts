@@ -1,4 +1,4 @@
-import { findMatches } from "../../patterns/matches.ts";
+import { findMatches } from "../../patterns.ts";
 import { REDACTED, type Span } from "../detector.ts";
 import { findNameStart, rateSecrecy, type Secrecy } from "../secret-names.ts";
 import { isSecretValue } from "../secret-values.ts";

@@ -1,4 +1,4 @@
-import { findMatches } from "../../patterns/matches.ts";
+import { findMatches } from "../../patterns.ts";
 import { detectByPatterns, filterValues, type Span } from "../detector.ts";
 
 interface Kind {

@@ -1,4 +1,4 @@
-import { findMatches } from "../../patterns/matches.ts";
+import { findMatches } from "../../patterns.ts";
 import { type Detector, requireKeyword, type Span } from "../detector.ts";
 import { findNameStart, rateSecrecy } from "../secret-names.ts";
 import { isGeneratedSecret } from "../secret-values.ts";

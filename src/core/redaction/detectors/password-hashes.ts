@@ -1,4 +1,4 @@
-import { joinPatterns } from "../../patterns/join.ts";
+import { joinPatterns } from "../../patterns.ts";
 import { type Detector, detectByPatterns, requireKeyword } from "../detector.ts";
 
 /** The scheme, its settings and the salt, each ended by `$`, and then the hash, which a database may have cut short. */

@@ -1,4 +1,4 @@
-import { findMatches } from "../../patterns/matches.ts";
+import { findMatches } from "../../patterns.ts";
 import type { Span } from "../detector.ts";
 
 const HEADER = /-----BEGIN [A-Z\d ]{0,24}PRIVATE KEY(?: BLOCK)?-----|^Private-Lines: \d+/gm;

@@ -1,4 +1,4 @@
-import { joinPatterns } from "../../patterns/join.ts";
+import { joinPatterns } from "../../patterns.ts";
 import { type Detector, detectByPatterns } from "../detector.ts";
 
 /** Credentials with a recognisable prefix, which are redacted wherever they occur. */

@@ -1,7 +1,6 @@
-import { findMatches } from "../../patterns/matches.ts";
+import { findMatches } from "../../patterns.ts";
 import { type Detector, requireKeyword, type Span } from "../detector.ts";
-import { findDataSpans, findValueSpans } from "./data.ts";
-import { type Extent, matchAt, ValueReader } from "./value-reader.ts";
+import { type Extent, findDataSpans, findValueSpans, matchAt, ValueReader } from "./value-reader.ts";
 
 interface Message {
   /** Ends just before the quote or bracket that opens the values. */

@@ -1,8 +1,33 @@
-import { findMatches } from "../../patterns/matches.ts";
+import { findMatches } from "../../patterns.ts";
 import { type Detector, requireKeyword, type Span } from "../detector.ts";
-import { findDataSpans, findValueSpans } from "./data.ts";
-import { findStatements, type Statement, WORD_START } from "./statements.ts";
-import { type Extent, matchAt, readRestOfLine, ValueReader } from "./value-reader.ts";
+import {
+  type Extent,
+  findDataSpans,
+  findLineEnd,
+  findValueSpans,
+  matchAt,
+  readRestOfLine,
+  ValueReader,
+} from "./value-reader.ts";
+
+interface Statement extends Span {
+  /** Laravel writes the values into the statement with no quotes. */
+  isUnquoted: boolean;
+}
+
+/** Matches at the start of a word, or after an escaped line end such as `\n`. */
+const WORD_START = /(?<![\w.-](?<!\\[nrt]))/.source;
+
+/** Postgres quotes part of a statement after `LINE 1:`. */
+const OPENING = new RegExp(
+  String.raw`${WORD_START}(?:(?:insert|replace|merge)(?: ignore| or \w{1,8})?\s{1,40}into|update\s{1,40}\S{1,128}(?: (?:as )?\w{1,32})?\s{1,40}set|delete\s{1,40}from|(?<select>select)|(?<fragment>where|values|line \d{1,5}:))(?=[\s(\\])`,
+  "gi",
+);
+const FROM = new RegExp(String.raw`${WORD_START}from\s`, "i");
+/** At a line end: the line is unfinished, or the next starts with a clause. */
+const GOES_ON =
+  /(?<=[,(]|\b(?:select|from|where|set|and|or|values))\r?\n|\r?\n[ \t]{0,200}(?:[,()]|(?:from|where|set|and|or|on|values|join|left|right|inner|group|having|order)\s)/iy;
+const LARAVEL = /[(,] ?SQL: $/;
 
 /** What leads to a value: `values`, a column and its operator, or the name of one of Rails's binds. */
 const BEFORE_VALUE = new RegExp(
@@ -114,4 +139,24 @@ function* findParameters(text: string, statements: readonly Statement[]): Iterab
     if (list) yield* findValueSpans(text, list);
     readUpTo = (string ?? list)?.next ?? at;
   }
+}
+
+/** The SQL in a text, in order. A statement runs to the end of its last line. */
+function findStatements(text: string): Statement[] {
+  const statements: Statement[] = [];
+  let [end, searchedUpTo] = [0, 0];
+  for (const { 0: opening, index: start, groups: { select, fragment } = {} } of findMatches(OPENING, text)) {
+    if (start < (statements.at(-1)?.end ?? 0) || (fragment && fragment !== fragment.toUpperCase())) continue;
+    if (select && start < searchedUpTo) continue;
+    if (start + opening.length > end) end = findStatementEnd(text, start + opening.length);
+    if (select && !FROM.test(text.slice(start, end))) searchedUpTo = end;
+    else statements.push({ start, end, isUnquoted: LARAVEL.test(text.slice(Math.max(0, start - 8), start)) });
+  }
+  return statements;
+}
+
+function findStatementEnd(text: string, from: number): number {
+  let end = findLineEnd(text, from);
+  while (matchAt(GOES_ON, text, end)) end = findLineEnd(text, text.indexOf("\n", end) + 1);
+  return end;
 }

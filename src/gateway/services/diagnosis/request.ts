@@ -1,8 +1,8 @@
 import type { DebugRequest } from "../../../analysis/request.ts";
-import { isOwn } from "../../../core/errors/frame.ts";
 import { toLanguage } from "../../../core/errors/language.ts";
 import { type Recognition, recognise } from "../../../core/errors/recognise.ts";
 import type { RecognisedError } from "../../../core/errors/recognition.ts";
+import { isOwn } from "../../../core/errors/thrown.ts";
 import { listFailures } from "../../../core/memory/failures.ts";
 import { buildQuery } from "../../../core/memory/lookup.ts";
 import { type Checkout, isAbsolutePath, relativeTo } from "../../../core/projects/checkout.ts";

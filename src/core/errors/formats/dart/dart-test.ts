@@ -1,7 +1,6 @@
 import { findLine, joinTrimmed } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
-import { isStackLine, parseFrames } from "./frames.ts";
-import { DART_WORDING, toDartError } from "./thrown.ts";
+import { DART_WORDING, isStackLine, parseFrames, toDartError } from "./thrown.ts";
 
 /** The suite's path is shown only when several run. */
 const SUITE = /^.*?_test\.dart: /;

@@ -1,8 +1,7 @@
-import { toFrame } from "../../frame.ts";
 import { findLine } from "../../lines.ts";
+import { toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
-import { isStackLine, parseFrames } from "./frames.ts";
-import { DART_WORDING, toDartError } from "./thrown.ts";
+import { DART_WORDING, isStackLine, parseFrames, toDartError } from "./thrown.ts";
 
 const MAX_BOX_LINES = 400;
 

@@ -1,5 +1,17 @@
-import type { Frame, Thrown } from "../../recognition.ts";
+import { matchLines } from "../../lines.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
+import { type Frame, type Thrown, toFrame } from "../../thrown.ts";
+
+export const VM_FRAME =
+  /^\s*#\d+ +(?<name>[^\s(][^(]*) \((?<uri>dart:[^:]+|.+?\.dart)(?::(?<line>\d+)(?::(?<column>\d+))?)?\)$/;
+/** package:stack_trace's columns, as tests and web builds print them. */
+const TERSE_FRAME =
+  /^\s*(?<uri>(?:dart|package):\S+|\S+\.dart)(?: (?<line>\d+)(?::(?<column>\d+))?)? {2,}(?<name>\S.*)/;
+const GAP = /^\s*(?:<asynchronous suspension>|===== asynchronous gap =+|\(elided .*\)|\.\.\. .*)$/;
+
+const PACKAGE = /^package:(?<name>\w+)\/?/;
+const WELL_KNOWN =
+  /^(?:flutter(?:_(?:test|bloc|riverpod|hooks|tools))?|test(?:_api|_core)?|matcher|stack_trace|async|fake_async|collection|http|dio|shelf\w*|args|path|yaml|intl|provider|riverpod|bloc|get|get_it|go_router|mockito|mocktail|sqflite\w*|hive|drift|firebase_\w+|cloud_firestore\w*|analyzer|analysis_server|build_runner|dartdev|json_annotation|\w+_platform_interface)$/;
 
 const TYPED = /^(?<type>\w*(?:Error|Exception))(?:: | ?(?=\())(?<message>.*)/s;
 const ASSERTION = /^'[^']+':\s+Failed assertion: line \d+(?: pos \d+)?: (?<message>.*)/s;
@@ -23,4 +35,27 @@ export function toDartError(rawMessage: string, frames: Frame[]): Thrown {
     ? { ...assertion, type: "AssertionError" }
     : (TYPED.exec(text)?.groups ?? {});
   return { type, message, frames };
+}
+
+export function isStackLine(line: string): boolean {
+  return VM_FRAME.test(line) || TERSE_FRAME.test(line) || GAP.test(line);
+}
+
+/**
+ * A `package:` URI does not say whose package it is. Projects call libraries rather than the reverse,
+ * so the outermost package that is not well known is taken for the project's.
+ */
+export function parseFrames(lines: readonly string[]): Frame[] {
+  const calls = matchLines(lines, VM_FRAME, TERSE_FRAME);
+  const project = calls.map(({ uri }) => readPackageName(uri)).findLast((name) => name && !WELL_KNOWN.test(name));
+  return calls.map(({ uri = "", name = "", line, column }) => {
+    const owner = readPackageName(uri);
+    const isLibrary = owner ? owner !== project : /^(?:dart:|dart-sdk\/|org-dartlang-sdk:)/.test(uri);
+    const file = isLibrary ? uri : uri.replace(PACKAGE, "lib/");
+    return toFrame({ file, line, column, name: name.replace(/\.<(?:anonymous closure|fn)>/g, "") }, isLibrary);
+  });
+}
+
+function readPackageName(uri = ""): string | undefined {
+  return PACKAGE.exec(uri)?.groups?.name;
 }

@@ -1,7 +1,6 @@
 import { skipLines } from "../../lines.ts";
 import { type Cursor, type Format, toReading } from "../format.ts";
-import { isStackLine, parseFrames, VM_FRAME } from "./frames.ts";
-import { DART_WORDING, toDartError } from "./thrown.ts";
+import { DART_WORDING, isStackLine, parseFrames, toDartError, VM_FRAME } from "./thrown.ts";
 
 const MAX_MESSAGE_LINES = 20;
 /** On a line of its own from the VM, and after the engine's log tag from Flutter. */

@@ -1,7 +1,6 @@
 import { findLine, skipLines } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
-import { parseFrame } from "./frames.ts";
-import { EXCEPTION_WORDING, parseTrace } from "./trace.ts";
+import { EXCEPTION_WORDING, parseFrame, parseTrace } from "./trace.ts";
 
 const MAX_MESSAGE_LINES = 60;
 

@@ -1,7 +1,6 @@
 import { skipLines, splitAt } from "../../lines.ts";
 import { type Cursor, type Format, toFinding } from "../format.ts";
-import { FRAME, parseFrame, UNITY_FRAME } from "./frames.ts";
-import { EXCEPTION_WORDING, parseTrace, TYPE } from "./trace.ts";
+import { EXCEPTION_WORDING, FRAME, parseFrame, parseTrace, TYPE, UNITY_FRAME } from "./trace.ts";
 
 const MAX_MESSAGE_LINES = 40;
 

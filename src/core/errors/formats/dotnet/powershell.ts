@@ -1,7 +1,6 @@
-import { type FrameText, toFrame } from "../../frame.ts";
 import { findLine, joinTrimmed, skipLines } from "../../lines.ts";
-import type { Frame } from "../../recognition.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
+import { type Frame, type FrameText, toFrame } from "../../thrown.ts";
 import { type Cursor, type Finding, type Format, toFinding } from "../format.ts";
 
 const MAX_MESSAGE_LINES = 8;

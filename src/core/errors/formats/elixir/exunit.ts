@@ -1,9 +1,7 @@
-import { isOwn, toFrame } from "../../frame.ts";
 import { findBlockEnd, findLine } from "../../lines.ts";
-import type { Thrown } from "../../recognition.ts";
+import { isOwn, type Thrown, toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
-import { BANNER, parseException } from "./exception.ts";
-import { parseFrames } from "./stack.ts";
+import { BANNER, parseException, parseFrames } from "./exception.ts";
 
 const DEFINITION = /^\s+(?<file>\S.*\.exs?):(?<line>\d+)$/;
 const AFTER_REPORT = /^\s+(?:stacktrace:|The following output was logged:)$/;

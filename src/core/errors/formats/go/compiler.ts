@@ -1,5 +1,5 @@
-import { toFrame } from "../../frame.ts";
 import { findLine } from "../../lines.ts";
+import { toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 
 /** The compiler, vet and golangci-lint. The column is what tells these from a line of the `log` package. */

@@ -1,9 +1,8 @@
 import { skipBlanks } from "../../lines.ts";
-import type { Frame } from "../../recognition.ts";
+import type { Frame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 import { pickRaceStack } from "../native/frames.ts";
-import { findTestName } from "./panic.ts";
-import { readStack } from "./stack.ts";
+import { findTestName, readStack } from "./panic.ts";
 
 const ACCESS = /^(?:Previous )?(?:atomic )?(?:read|write) at 0x/i;
 

@@ -1,6 +1,5 @@
-import { toFrame } from "../../frame.ts";
 import { findLine, firstMatch } from "../../lines.ts";
-import { namesErrorType } from "../../thrown.ts";
+import { namesErrorType, toFrame } from "../../thrown.ts";
 import { type Finding, type Format, toFinding } from "../format.ts";
 import { parseChain } from "./chain.ts";
 import { isFrame } from "./frames.ts";

@@ -1,7 +1,7 @@
 import { skipBlanks } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
 import { parseChain } from "./chain.ts";
-import { EXCERPT } from "./excerpt.ts";
+import { EXCERPT } from "./frames.ts";
 import { findErrorEnd } from "./v8-stack.ts";
 
 const CARET = /^ *\^$/;

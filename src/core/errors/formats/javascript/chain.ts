@@ -1,12 +1,9 @@
-import { isCode, isOwn, toFrame } from "../../frame.ts";
 import { dedent, firstMatch, measureIndent, splitAt } from "../../lines.ts";
 import { isTestFile } from "../../paths/file-kinds.ts";
-import type { Frame, Thrown } from "../../recognition.ts";
-import { toThrown } from "../../thrown.ts";
+import { type Frame, isCode, isOwn, type Thrown, toFrame, toThrown } from "../../thrown.ts";
 import type { Chain } from "../format.ts";
 import { findCompileError } from "./compile-error.ts";
-import { EXCERPT, findStatement } from "./excerpt.ts";
-import { isFrame, parseFrame } from "./frames.ts";
+import { EXCERPT, findStatement, isFrame, parseFrame } from "./frames.ts";
 
 const CAUSE = /^\s*(?:(?:\[cause\]|cause): (?=\[?[A-Z])|Caused [bB]y: |Cause:$|\[errors\]: \[$)/;
 /** What comes after a stack and may hold other stacks. */

@@ -1,6 +1,5 @@
-import { toFrame } from "../../frame.ts";
-import type { Thrown } from "../../recognition.ts";
-import { findStatement } from "./excerpt.ts";
+import { type Thrown, toFrame } from "../../thrown.ts";
+import { findStatement } from "./frames.ts";
 
 const FILE = /(?<file>(?:[A-Za-z]:)?[^\s:][^:\n]{0,300}?\.[a-z]{1,6})/.source;
 const POSITION = /(?<line>\d+):(?<column>\d+)/.source;

@@ -1,11 +1,9 @@
-import { isOwn } from "../../frame.ts";
 import { findLine, matchLines, measureIndent, skipLines } from "../../lines.ts";
 import { isTestFile } from "../../paths/file-kinds.ts";
-import { namesErrorType } from "../../thrown.ts";
+import { isOwn, namesErrorType } from "../../thrown.ts";
 import { WEAKNESSES } from "../../weakness.ts";
 import { type Format, toReading } from "../format.ts";
-import { EXCERPT } from "./excerpt.ts";
-import { isFrame } from "./frames.ts";
+import { EXCERPT, isFrame } from "./frames.ts";
 import { parseJestReport } from "./jest.ts";
 import { parseTestError } from "./test-error.ts";
 

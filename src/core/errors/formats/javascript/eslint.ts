@@ -1,5 +1,5 @@
-import { toFrame } from "../../frame.ts";
 import { matchLines, skipLines } from "../../lines.ts";
+import { toFrame } from "../../thrown.ts";
 import { type Format, toFinding } from "../format.ts";
 
 const PROBLEM = /^ *(?<line>\d+):(?<column>\d+) +(?<severity>error|warning|Error:|Warning:|[✖×⚠‼]) +(?<text>\S.*)/;

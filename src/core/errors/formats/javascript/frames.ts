@@ -1,5 +1,8 @@
-import { type FrameText, toFrame } from "../../frame.ts";
-import type { Frame } from "../../recognition.ts";
+import { matchLines } from "../../lines.ts";
+import { type Frame, type FrameText, toFrame } from "../../thrown.ts";
+
+/** A numbered line of a code frame, or the row of carets under one. */
+export const EXCERPT = /^\s*(?:> +)?(?:(?<line>\d+) {0,2})?[|│](?<statement>.*)/;
 
 // Every frame of a stack goes through these two, and named groups would double their cost.
 const V8_FRAME = /^\s*at (?:async )?(.+?)(?: \{|,)?$/;
@@ -49,4 +52,12 @@ function splitPlace(place: string, name: string | undefined): FrameText | undefi
   if (NO_FILE.test(place)) return { name };
   const match = PLACE.exec(place);
   return match ? { file: match[1], line: match[2], column: match[3], name } : undefined;
+}
+
+/** The code that a report's code frame shows for one line. */
+export function findStatement(lines: readonly string[], line: number | string | undefined): string | undefined {
+  if (line === undefined) return undefined;
+  return matchLines(lines, EXCERPT)
+    .find((row) => row.line === String(line))
+    ?.statement?.trim();
 }

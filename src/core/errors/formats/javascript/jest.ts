@@ -1,7 +1,5 @@
-import { toFrame } from "../../frame.ts";
 import { findBlockEnd, findLine, firstMatch } from "../../lines.ts";
-import type { Frame } from "../../recognition.ts";
-import { namesErrorType } from "../../thrown.ts";
+import { type Frame, namesErrorType, toFrame } from "../../thrown.ts";
 import { type Chain, type Format, toReading } from "../format.ts";
 import { parseChain } from "./chain.ts";
 

@@ -1,5 +1,5 @@
-import { isOwn, toFrame } from "../../frame.ts";
 import { skipBlanks } from "../../lines.ts";
+import { isOwn, toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 import { parseChain } from "./chain.ts";
 import { findErrorEnd } from "./v8-stack.ts";

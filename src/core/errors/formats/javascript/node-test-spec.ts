@@ -1,6 +1,6 @@
-import { toFrame } from "../../frame.ts";
 import { findBlockEnd } from "../../lines.ts";
-import { PARENT_FAILED } from "../../reports/tap-diagnostics.ts";
+import { PARENT_FAILED } from "../../reports/tap.ts";
+import { toFrame } from "../../thrown.ts";
 import { type Format, toFinding } from "../format.ts";
 import { parseChain } from "./chain.ts";
 

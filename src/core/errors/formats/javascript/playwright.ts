@@ -1,6 +1,5 @@
-import { toFrame } from "../../frame.ts";
 import { dedent, findBlockEnd, takeUntil } from "../../lines.ts";
-import { namesErrorType } from "../../thrown.ts";
+import { namesErrorType, toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 import { parseChain } from "./chain.ts";
 

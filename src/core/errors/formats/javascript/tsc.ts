@@ -1,5 +1,5 @@
-import { toFrame } from "../../frame.ts";
 import { findLine } from "../../lines.ts";
+import { toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 
 /** `file(1,2): error TS…` when piped, and `file:1:2 - error TS…` in a terminal. Angular's compiler writes the same. */

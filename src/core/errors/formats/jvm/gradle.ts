@@ -1,10 +1,8 @@
-import { toFrame } from "../../frame.ts";
 import { findBlockEnd, findLine, matchLines } from "../../lines.ts";
-import type { Thrown } from "../../recognition.ts";
+import { type Thrown, toFrame } from "../../thrown.ts";
 import { type Chain, type Format, toReading } from "../format.ts";
 import { toFailedTest } from "./junit.ts";
-import { CLASS_NAME, findThrowableEnd, parseTrace } from "./trace.ts";
-import { THROWABLE_WORDING } from "./wording.ts";
+import { CLASS_NAME, findThrowableEnd, parseTrace, THROWABLE_WORDING } from "./stack-trace.ts";
 
 const WHERE = /^[A-Za-z ]+ '(?<file>.+)' line: (?<line>\d+)$/;
 const CAUSE = /\n *> /;

@@ -1,7 +1,6 @@
 import { findLine } from "../../lines.ts";
 import type { Format } from "../format.ts";
-import { findCaret, PATH, toDiagnostic } from "./diagnostic.ts";
-import { LEVEL, stripLevel } from "./tags.ts";
+import { findCaret, LEVEL, PATH, stripLevel, toDiagnostic } from "./build-output.ts";
 
 /** `A.java:3: error: …` from javac, `A.java:[3,5] …` from Maven and `A.java:3:5: …` from sbt. */
 const DIAGNOSTIC = new RegExp(

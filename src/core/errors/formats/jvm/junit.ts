@@ -1,7 +1,6 @@
 import { findBlockEnd } from "../../lines.ts";
 import { type Chain, type Finding, type Format, toFinding } from "../format.ts";
-import { findThrowableEnd, parseTrace } from "./trace.ts";
-import { THROWABLE_WORDING } from "./wording.ts";
+import { findThrowableEnd, parseTrace, THROWABLE_WORDING } from "./stack-trace.ts";
 
 /** Runners agree on a test's simple class name and its method, but not on packages, parameters or nesting. */
 export function toFailedTest(owner: string | undefined, method: string, chain: Chain): Finding {

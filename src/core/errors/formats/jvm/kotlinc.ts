@@ -1,6 +1,5 @@
 import type { Format } from "../format.ts";
-import { findCaret, PATH, toDiagnostic } from "./diagnostic.ts";
-import { LEVEL } from "./tags.ts";
+import { findCaret, LEVEL, PATH, toDiagnostic } from "./build-output.ts";
 
 /** `:3:5: ` from kotlinc, `:3:5 ` from Gradle, `: (3, 5): ` before Kotlin 1.8, and `:[3,5] ` from Maven. */
 const POSITION = /:(?: \(|\[)?(?<line>\d+)(?::|, ?)(?<column>\d+)[)\]]?:? /.source;

@@ -1,7 +1,6 @@
 import { skipLines } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
-import { findThrowableEnd, parseTrace } from "./trace.ts";
-import { THROWABLE_WORDING } from "./wording.ts";
+import { findThrowableEnd, parseTrace, THROWABLE_WORDING } from "./stack-trace.ts";
 
 /** The `java` command's own failures, and an uncaught throwable that was pasted or thrown without its frames. */
 export const javaLauncher: Format = {

@@ -1,6 +1,5 @@
 import type { Format } from "../format.ts";
-import { PATH, toDiagnostic } from "./diagnostic.ts";
-import { LEVEL } from "./tags.ts";
+import { LEVEL, PATH, toDiagnostic } from "./build-output.ts";
 
 const PLACE = String.raw`(?:\[ant:\w+\] )?${LEVEL}(?<file>${PATH}\.(?:java|kts?)):\[?(?<line>\d+)(?:[:,](?<column>\d+))?[:\]] (?!error: |warning: )`;
 

@@ -1,8 +1,7 @@
 import { findLine } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
-import { toDiagnostic } from "./diagnostic.ts";
-import { LEVEL, stripLevel } from "./tags.ts";
-import { THROWABLE_WORDING } from "./wording.ts";
+import { LEVEL, stripLevel, toDiagnostic } from "./build-output.ts";
+import { THROWABLE_WORDING } from "./stack-trace.ts";
 
 const GOAL = /Failed to execute goal (?:[\w.-]+:(?<plugin>[\w.-]+):\S+ \(\S+\) )?on project [^:]+: /.source;
 /** These only point at what a compiler, a test or a child process has already printed. */

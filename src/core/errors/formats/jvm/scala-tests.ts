@@ -1,9 +1,8 @@
-import { isOwn, toFrame } from "../../frame.ts";
 import { findLine, measureIndent } from "../../lines.ts";
+import { isOwn, toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
-import { LEVEL, stripLevel } from "./tags.ts";
-import { findThrowableEnd, parseTrace } from "./trace.ts";
-import { THROWABLE_WORDING } from "./wording.ts";
+import { LEVEL, stripLevel } from "./build-output.ts";
+import { findThrowableEnd, parseTrace, THROWABLE_WORDING } from "./stack-trace.ts";
 
 const TRAILING_PLACE = / \((?<file>[\w$]+\.scala):(?<line>\d+)\)$/;
 

@@ -1,7 +1,6 @@
 import { findLine } from "../../lines.ts";
 import type { Format } from "../format.ts";
-import { findCaret, PATH, toDiagnostic } from "./diagnostic.ts";
-import { LEVEL, stripLevel } from "./tags.ts";
+import { findCaret, LEVEL, PATH, stripLevel, toDiagnostic } from "./build-output.ts";
 
 const PLACE = String.raw`(?<file>${PATH}\.(?:scala|sbt|sc)):(?<line>\d+)(?::(?<column>\d+))?`;
 const DIAGNOSTIC = new RegExp(`^${LEVEL}${PLACE}: (?:(?<severity>error|warning): )?(?<text>.*)`);

@@ -1,9 +1,8 @@
-import { toFrame } from "../../frame.ts";
+import { toFrame } from "../../thrown.ts";
 import type { Format } from "../format.ts";
+import { LEVEL } from "./build-output.ts";
 import { toFailedTest } from "./junit.ts";
-import { LEVEL } from "./tags.ts";
-import { findThrowableEnd, parseTrace } from "./trace.ts";
-import { THROWABLE_WORDING } from "./wording.ts";
+import { findThrowableEnd, parseTrace, THROWABLE_WORDING } from "./stack-trace.ts";
 
 const VERDICT = new RegExp(
   String.raw`^${LEVEL}(?!Tests run:)(?<test>\S.{0,300}?) (?:--)? Time elapsed: [\d.,]+ s(?:ec)? +<<< (?:FAILURE|ERROR)!`,

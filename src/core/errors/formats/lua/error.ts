@@ -1,7 +1,6 @@
-import { toFrame } from "../../frame.ts";
 import { findLine, type Groups, matchLines, skipLines } from "../../lines.ts";
-import type { Frame, Thrown } from "../../recognition.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
+import { type Frame, type Thrown, toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 
 const PLACE = /(?<file>(?:[A-Za-z]:)?[^\s:][^:]{0,200}\.lua|\[string "[^\]]{0,80}\]):(?<line>\d+):/.source;

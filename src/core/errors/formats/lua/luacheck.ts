@@ -1,4 +1,4 @@
-import { toFrame } from "../../frame.ts";
+import { toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 
 /** Without --codes, only its words tell a syntax error from a warning. */

@@ -1,5 +1,5 @@
-import { toFrame } from "../../frame.ts";
 import { findLine, matchLines } from "../../lines.ts";
+import { toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 
 const CALLER = /^ {2}(?<file>.+):(?<line>\d+) \(\w+\)$/;

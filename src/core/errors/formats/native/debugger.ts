@@ -1,5 +1,5 @@
 import { type Groups, joinTrimmed, skipLines } from "../../lines.ts";
-import type { Frame } from "../../recognition.ts";
+import type { Frame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 import { toNativeFrame } from "./frames.ts";
 

@@ -1,7 +1,6 @@
-import { isOwn } from "../../frame.ts";
 import { matchLines } from "../../lines.ts";
-import type { Frame } from "../../recognition.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
+import { type Frame, isOwn } from "../../thrown.ts";
 import { type Cursor, type Format, toReading } from "../format.ts";
 import { toNativeFrame } from "./frames.ts";
 

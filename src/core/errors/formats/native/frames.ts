@@ -1,5 +1,4 @@
-import { type FrameText, isOwn, toFrame } from "../../frame.ts";
-import type { Frame } from "../../recognition.ts";
+import { type Frame, type FrameText, isOwn, toFrame } from "../../thrown.ts";
 
 const SYSTEM_FILES: readonly RegExp[] = [
   /\/include\/c\+\+\/|\.sdk\/|\.xctoolchain\/|\/(?:mingw\w*|msys\d*|sysroot|Windows Kits)\//,

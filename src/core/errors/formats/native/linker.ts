@@ -1,5 +1,5 @@
 import { findLine } from "../../lines.ts";
-import type { Frame, Thrown } from "../../recognition.ts";
+import type { Frame, Thrown } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 import { toNativeFrame } from "./frames.ts";
 

@@ -1,4 +1,4 @@
-import { toFrame } from "../../frame.ts";
+import { toFrame } from "../../thrown.ts";
 import { type Format, readOneLine, toReading } from "../format.ts";
 
 const RECIPE_FAILED = /^\[(?:(?<file>[^:\]]+):(?<line>\d+): )?(?<target>.+)\] (?<status>.+)/;

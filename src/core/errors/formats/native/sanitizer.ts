@@ -1,5 +1,5 @@
 import { findLine, firstMatch, skipLines } from "../../lines.ts";
-import type { Frame } from "../../recognition.ts";
+import type { Frame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 import { pickRaceStack, toNativeFrame } from "./frames.ts";
 

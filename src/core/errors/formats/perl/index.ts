@@ -1,6 +1,5 @@
 import { type Format, withDefaults } from "../format.ts";
-import { perlDie } from "./die.ts";
-import { PERL_WORDING } from "./place.ts";
+import { PERL_WORDING, perlDie } from "./die.ts";
 import { testMore } from "./test-more.ts";
 
 export const PERL_FORMATS: readonly Format[] = withDefaults(

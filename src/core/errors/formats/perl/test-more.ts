@@ -1,6 +1,6 @@
 import { findLine, measureIndent } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
-import { PLACE, parseFrames } from "./place.ts";
+import { PLACE, parseFrames } from "./die.ts";
 
 const FAILED = /^\s*# +Failed test(?: '(?<name>.*?)'?$| at |$)/;
 const COMMENT = /^\s*# */;

@@ -1,5 +1,5 @@
 import { findLine, matchLines, measureIndent } from "../../lines.ts";
-import type { Thrown } from "../../recognition.ts";
+import type { Thrown } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 import { CLASS, toPhpFrame } from "./stack.ts";
 

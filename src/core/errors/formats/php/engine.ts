@@ -1,5 +1,5 @@
 import { findLine, skipLines } from "../../lines.ts";
-import type { Thrown } from "../../recognition.ts";
+import type { Thrown } from "../../thrown.ts";
 import { type Cursor, type Format, type Reading, toChainReading, toReading } from "../format.ts";
 import { CLASS, parseStack, STACK_ENTRY, toPhpFrame } from "./stack.ts";
 

@@ -1,5 +1,5 @@
 import { findLine, skipLines, takeUntil } from "../../lines.ts";
-import type { Thrown } from "../../recognition.ts";
+import type { Thrown } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 import { CLASS, parseStack, STACK_ENTRY } from "./stack.ts";
 

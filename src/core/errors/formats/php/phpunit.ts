@@ -1,5 +1,5 @@
 import { findLine, matchLines, skipLines, splitAt, takeUntil } from "../../lines.ts";
-import type { Thrown } from "../../recognition.ts";
+import type { Thrown } from "../../thrown.ts";
 import { type Chain, type Format, parseTypedMessage, toReading } from "../format.ts";
 import { CLASS, toPhpFrame } from "./stack.ts";
 

@@ -1,6 +1,5 @@
-import { type FrameText, toFrame } from "../../frame.ts";
 import { matchLines } from "../../lines.ts";
-import type { Frame } from "../../recognition.ts";
+import { type Frame, type FrameText, toFrame } from "../../thrown.ts";
 
 export const CLASS = /\\?[A-Za-z_]\w*(?:\\+\w+)*/.source;
 export const STACK_ENTRY = /^\s*#\d+ (?:(?<file>.+?)\((?<line>\d+)\): |\[internal function\]: |\{main\})(?<call>[^(]*)/;

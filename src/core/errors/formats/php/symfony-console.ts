@@ -1,5 +1,5 @@
 import { findLine, skipBlanks, skipLines } from "../../lines.ts";
-import type { Thrown } from "../../recognition.ts";
+import type { Thrown } from "../../thrown.ts";
 import { type Format, toChainReading } from "../format.ts";
 import { CLASS, toPhpFrame } from "./stack.ts";
 import { PHP_WORDING } from "./wording.ts";

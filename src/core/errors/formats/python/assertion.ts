@@ -1,6 +1,6 @@
 import { takeUntil } from "../../lines.ts";
-import type { Thrown } from "../../recognition.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
+import type { Thrown } from "../../thrown.ts";
 
 /** Without `-vv`, pytest cuts an operand that is longer than this, or that has more items. */
 const MAX_OPERAND_LENGTH = 28;

@@ -1,5 +1,5 @@
-import { toFrame } from "../../frame.ts";
 import { matchLines, skipLines } from "../../lines.ts";
+import { toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 
 const PIP_ECHO = /^ERROR: (?:No matching distribution found|ResolutionImpossible)/;

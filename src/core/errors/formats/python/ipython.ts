@@ -1,8 +1,7 @@
-import { type FrameText, toFrame } from "../../frame.ts";
 import { findLine } from "../../lines.ts";
+import { type FrameText, toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
-import { toException } from "./exception.ts";
-import { findMessageEnd, type Link, readChain } from "./traceback.ts";
+import { findMessageEnd, type Link, readChain, toException } from "./traceback.ts";
 
 const HEADING = /^(?<type>[\w.]+) +Traceback \(most recent call last\)$/;
 const CELL =

@@ -1,5 +1,5 @@
-import { toFrame } from "../../frame.ts";
 import { type Groups, skipLines } from "../../lines.ts";
+import { toFrame } from "../../thrown.ts";
 import { type Finding, type Format, toFinding } from "../format.ts";
 
 const RULE = /(?<code>[A-Z]{1,5}\d{3,4}|invalid-syntax|SyntaxError):? (?:\[\*\] )?(?<text>.+)/.source;

@@ -1,19 +1,17 @@
-import { isCode, toFrame } from "../../frame.ts";
-import { dedent, findLine, skipLines } from "../../lines.ts";
-import type { Frame, Thrown } from "../../recognition.ts";
+import { dedent, findLine, firstMatch, skipBlanks, skipLines, takeUntil } from "../../lines.ts";
+import { type Frame, isCode, type Thrown, toFrame } from "../../thrown.ts";
 import { WEAKNESSES } from "../../weakness.ts";
-import { type Chain, type Format, toReading } from "../format.ts";
+import { type Chain, type Finding, type Format, toFinding, toReading } from "../format.ts";
 import { withoutExplanation } from "./assertion.ts";
-import { addAssertionType, CHAINED, toException } from "./exception.ts";
-import { FRAME, parseFrames, readTraceback } from "./traceback.ts";
+import { addAssertionType, CHAINED, FRAME, parseFrames, readTraceback, toException } from "./traceback.ts";
 
-export const TITLE = /^_+ (?:ERROR at \w+ of |(?<collecting>ERROR collecting ))?(?<title>[^\s_].*|_\w.*) _+$/;
-export const END_OF_REPORT = /^={3,} .* =+$|^-{3,} Captured |^!{3,} /;
+const TITLE = /^_+ (?:ERROR at \w+ of |(?<collecting>ERROR collecting ))?(?<title>[^\s_].*|_\w.*) _+$/;
+const END_OF_REPORT = /^={3,} .* =+$|^-{3,} Captured |^!{3,} /;
 /** The short style puts the place above its line of code; the long style puts it under the function's source. */
 const PLACE = /^(?<file>[^\s>].*?):(?<line>\d+):(?: in (?<name>\S+)| [\w.]+)?$/;
 const FIXTURE_USER = /^file (?<file>.+), line (?<line>\d+)$/;
 const DEFINITION = /^>?\s+(?:async )?def (?<name>\w+)/;
-export const RAISED = /^E(?: {3}|$)/;
+const RAISED = /^E(?: {3}|$)/;
 
 export const pytest: Format = {
   opening: TITLE,
@@ -44,7 +42,7 @@ export const pytestConftest: Format = {
   },
 };
 
-export function parseReport(lines: readonly string[]): Chain | undefined {
+function parseReport(lines: readonly string[]): Chain | undefined {
   if (!lines.some((line) => RAISED.test(line))) {
     const native = lines.findIndex((line) => FRAME.test(line));
     if (native < 0) return undefined;
@@ -89,4 +87,120 @@ function parseEntries(lines: readonly string[]): Frame[] {
     name = statement = previous = undefined;
   }
   return frames;
+}
+
+const FAILED = /^(?:FAILED|ERROR) (?<file>\S+\.py)(?:::(?<test>[^\s[]+(?:\[.*?\])?))?(?: - (?<text>.+))?$/;
+const SUMMARY_HEADING = /^=+ short test summary info =+$/;
+const REPORTS_HEADING = /^=+ (?:FAILURES|ERRORS) =+$/;
+const IN_A_REPORT = /^E {3}|^\S+:\d+: |^[\w.]+(?:Error|Exception)\b|^ +File "/;
+const PROGRESS = /^(?:\S+\.py )?[.FEsxX]+ +\[ *\d+%\]$/;
+const MAX_LINES_TO_PROGRESS = 100;
+/** A long name leaves room for only part of the exception's. */
+const CUT_TYPE = /^[\w.]*:? ?\.\.\.$/;
+const IN_SUMMARY = /^(?:FAILED|ERROR|PASSED|SKIPPED|XFAIL|XPASS) |^ |^$/;
+
+/** The closing list of failures. It cuts messages short, so it counts only where nothing fuller came before. */
+export const pytestSummary: Format = {
+  opening: FAILED,
+  read({ lines, at, floor }) {
+    const { findings, end } = readSummary(lines, at);
+    const isRepeated = floor > 0 && (floor === at || hasHeading(lines, at)) && mayFollowReports(lines, at);
+    return { findings: isRepeated ? [] : findings, end };
+  },
+};
+
+/** With `--tb=no`, or after `tail`, there may be only warnings above this list. */
+function mayFollowReports(lines: readonly string[], at: number): boolean {
+  const above = lines.slice(Math.max(0, at - MAX_LINES_TO_PROGRESS), at);
+  const progress = above.findLastIndex((line) => PROGRESS.test(line));
+  if (progress >= 0) return above.slice(progress).some((line) => REPORTS_HEADING.test(line));
+  return at > MAX_LINES_TO_PROGRESS || above.some((line) => IN_A_REPORT.test(line));
+}
+
+/** With `-rA`, the tests that passed are listed first. */
+function hasHeading(lines: readonly string[], at: number): boolean {
+  return SUMMARY_HEADING.test(lines[at - 1] ?? "") || /^(?:PASSED|SKIPPED|XFAIL|XPASS) /.test(lines[at - 1] ?? "");
+}
+
+/** Each failure of the list that goes on from line `at`. On CI and with `-vv`, its explanation follows it. */
+function readSummary(lines: readonly string[], at: number): { findings: Finding[]; end: number } {
+  const end = skipLines(lines, at, IN_SUMMARY);
+  const findings = lines.slice(at, end).flatMap((line, offset): Finding[] => {
+    const { file, test, text = "" } = FAILED.exec(line)?.groups ?? {};
+    if (!file) return [];
+    const next = at + offset + 1;
+    const explanation = takeUntil(lines, next, /^\S/, end);
+    const thrown = withoutExplanation(
+      toException([addAssertionType(text.replace(CUT_TYPE, "")), ...explanation], [toFrame({ file })]),
+    );
+    const weakness = test && thrown.message === "" && !thrown.type ? WEAKNESSES.abbreviated : undefined;
+    return [toFinding("test", thrown, { testName: test?.replaceAll("::", "."), weakness })];
+  });
+  return { findings, end };
+}
+
+/** A report's last line. With `--tb=line` it has the message too. */
+const LAST_LINE =
+  /^(?<place>\S.*\.py:\d+:) (?<text>assert .*|(?:[\w.]+(?:Error|Exception)|Failed|StopIteration)(?:: .*)?)$/;
+const TEST_DEFINITION = /^>?\s+(?:async )?def (?<name>test\w*)/;
+const MAX_LINES_ABOVE = 200;
+/** Captured output and warnings stand between the reports and the summary. */
+const MAX_LINES_TO_SUMMARY = 300;
+
+/** Reports with no title: those of `--tb=line`, and the one whose top `tail` cut off. The summary has their names. */
+export const pytestUntitled: Format = {
+  keyword: /^E |\.py:\d/,
+  opening: new RegExp(`^E {3}|${LAST_LINE.source}`),
+  read({ lines, at, floor }) {
+    const isEnd = (line: string): boolean => FAILED.test(line) || TITLE.test(line);
+    const start = floor === 0 && at <= MAX_LINES_ABOVE ? 0 : at;
+    const end = findLine(lines, at, [isEnd, END_OF_REPORT], at + MAX_LINES_TO_SUMMARY);
+    const reports = splitReports(lines.slice(start, end));
+    const list = findLine(lines, end, isEnd, end + MAX_LINES_TO_SUMMARY);
+    const summary = FAILED.test(lines[list] ?? "") ? readSummary(lines, list) : undefined;
+    const listed = summary?.findings.slice(-reports.length) ?? [];
+    const findings = reports.flatMap((report, index) =>
+      parseFailedTest(report, listed.length === reports.length ? listed[index] : undefined),
+    );
+    return findings.length > 0 ? { findings, end: summary?.end ?? end } : undefined;
+  },
+};
+
+function splitReports(lines: readonly string[]): string[][] {
+  const reports: string[][] = [[]];
+  for (const [at, line] of lines.entries()) {
+    reports.at(-1)?.push(line);
+    if (LAST_LINE.test(line) && !CHAINED.test(lines[skipBlanks(lines, at + 1)] ?? "")) reports.push([]);
+  }
+  return reports.filter((report) => report.some((line) => LAST_LINE.test(line) || RAISED.test(line)));
+}
+
+function parseFailedTest(report: readonly string[], listed: Finding | undefined): Finding[] {
+  const chain = parseReport(toLongStyle(report));
+  if (!chain || !(listed || hasPlace(chain))) return [];
+  const [error] = chain;
+  if (error.message === "" && listed) error.message = listed.chain[0].message;
+  const defined = firstMatch(report, TEST_DEFINITION)?.name;
+  // Only the first line of a message has its type.
+  const weakness = error.type === undefined && RAISED.test(report[0] ?? "") ? WEAKNESSES.abbreviated : undefined;
+  return [toFinding("test", chain, { testName: listed?.testName ?? defined, weakness })];
+}
+
+/** The message on lines marked `E`, and the place under it. */
+function toLongStyle(report: readonly string[]): string[] {
+  const hasMessage = report.some((line) => RAISED.test(line));
+  const showsCode = report.some((line) => line.startsWith(">"));
+  let isInMessage = false;
+  return report.flatMap((line) => {
+    const { place, text } = LAST_LINE.exec(line)?.groups ?? {};
+    // With `--tb=line`, only a message's first line is marked.
+    const isUnmarked = isInMessage && line.startsWith("    ");
+    isInMessage = RAISED.test(line) || (isInMessage && (line === "" || isUnmarked));
+    if (place) return hasMessage ? place : [`E   ${text}`, place];
+    return isUnmarked && !showsCode ? `E${line.slice(1)}` : line;
+  });
+}
+
+function hasPlace(chain: Chain): boolean {
+  return chain.some(({ frames }) => frames.length > 0);
 }

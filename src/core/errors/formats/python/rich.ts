@@ -1,9 +1,7 @@
-import { toFrame } from "../../frame.ts";
 import { findLine } from "../../lines.ts";
-import type { Frame } from "../../recognition.ts";
+import { type Frame, toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
-import { toException } from "./exception.ts";
-import { findMessageEnd, type Link, readChain } from "./traceback.ts";
+import { findMessageEnd, type Link, readChain, toException } from "./traceback.ts";
 
 const TOP = /^[╭┌]─+ Traceback \(most recent call last\) ─+[╮┐]$/;
 const PLACE = /^(?<file>.+):(?<line>\d+) ?in ?(?<name>\S+)$/;

@@ -1,8 +1,9 @@
-import { toFrame } from "../../frame.ts";
 import { findLine, measureIndent } from "../../lines.ts";
-import type { Frame, Thrown } from "../../recognition.ts";
-import { type Chain, type Format, toReading } from "../format.ts";
-import { CHAINED, EXCEPTION, toException } from "./exception.ts";
+import { type Frame, type Thrown, toFrame } from "../../thrown.ts";
+import { type Chain, type Format, parseTypedMessage, toReading } from "../format.ts";
+
+export const CHAINED = /^\s*(?:The above exception was the direct cause|During handling of the above exception)/;
+export const EXCEPTION = /^(?<type>[A-Za-z_][\w.<>]*)(?:: (?<message>.*)|:?$)/;
 
 export const FRAME = /^\s*File "(?<file>[^"]+)", line (?<line>\d+)(?:, in (?<name>.+))?$/;
 const HEADER = /Traceback \(most recent call last\):$/;
@@ -101,4 +102,14 @@ function findNextLink(lines: readonly string[], from: number, start: RegExp): nu
   if (!CHAINED.test(lines[joint] ?? "")) return undefined;
   const frame = findLine(lines, joint, start, joint + MAX_GAP);
   return start.test(lines[frame] ?? "") ? frame : undefined;
+}
+
+/** From `Type: message` and the message's further lines. Python lists frames outermost first. */
+export function toException(lines: readonly string[], frames: readonly Frame[]): Thrown {
+  return parseTypedMessage(lines, EXCEPTION, frames.toReversed());
+}
+
+/** pytest leaves the type off a plain `assert`. */
+export function addAssertionType(text: string): string {
+  return text.replace(/^assert /, "AssertionError: $&");
 }

@@ -1,9 +1,7 @@
-import { toFrame } from "../../frame.ts";
 import { findLine, measureIndent, skipLines } from "../../lines.ts";
-import type { Frame, Thrown } from "../../recognition.ts";
-import { namesErrorType, toThrown } from "../../thrown.ts";
+import { type Frame, namesErrorType, type Thrown, toFrame, toThrown } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
-import { EXCEPTION } from "./exception.ts";
+import { EXCEPTION } from "./traceback.ts";
 
 /** The ways in which error trackers write a frame, for any language. */
 const LAYOUTS: readonly { pattern: RegExp; isNewestFirst: (file: string) => boolean }[] = [

@@ -1,5 +1,5 @@
-import { toFrame } from "../../frame.ts";
 import { findBlockEnd, findLine, matchLines } from "../../lines.ts";
+import { toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 
 const MYPY_CODE = /(?:^| )\[(?<code>[a-z][a-z-]*)\]$/;

@@ -1,5 +1,5 @@
-import { isOwn } from "../../frame.ts";
 import { findLine, skipBlanks } from "../../lines.ts";
+import { isOwn } from "../../thrown.ts";
 import { type Chain, type Format, toReading } from "../format.ts";
 import { FRAME, readTraceback } from "./traceback.ts";
 

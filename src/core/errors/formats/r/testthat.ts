@@ -1,7 +1,7 @@
-import { toFrame } from "../../frame.ts";
 import { findLine } from "../../lines.ts";
+import { toFrame } from "../../thrown.ts";
 import { type Chain, type Format, toReading } from "../format.ts";
-import { parseBacktrace, parseCondition } from "./condition.ts";
+import { parseBacktrace, parseCondition } from "./error.ts";
 
 const TITLE =
   /^(?:(?:──|--) )?(?:\d+\. )?(?<verdict>Failure|Error|Warning|Skip) \('?(?<file>[^:()']+\.[Rr]):(?<line>\d+)(?::\d+)?'?\): (?<title>.+)/;

@@ -1,6 +1,5 @@
-import { toFrame } from "../../frame.ts";
 import { findLine, matchLines, skipLines } from "../../lines.ts";
-import type { Frame, Thrown } from "../../recognition.ts";
+import { type Frame, type Thrown, toFrame } from "../../thrown.ts";
 import { parseSyntaxError } from "./syntax-error.ts";
 
 export const CLASS = /[A-Z]\w*(?:::[A-Z]\w*)*/.source;

@@ -1,6 +1,5 @@
-import { isOwn } from "../../frame.ts";
 import { dedent, findBlockEnd, findLine, skipBlanks, takeUntil } from "../../lines.ts";
-import type { Thrown } from "../../recognition.ts";
+import { isOwn, type Thrown } from "../../thrown.ts";
 import { type Chain, type Format, toReading } from "../format.ts";
 import { CLASS, isFrame, parseException, parseFrames } from "./exception.ts";
 

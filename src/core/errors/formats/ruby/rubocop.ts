@@ -1,4 +1,4 @@
-import { toFrame } from "../../frame.ts";
+import { toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 
 export const rubocop: Format = {

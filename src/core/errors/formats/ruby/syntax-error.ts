@@ -1,6 +1,5 @@
-import { toFrame } from "../../frame.ts";
 import { findLine, firstMatch } from "../../lines.ts";
-import type { Thrown } from "../../recognition.ts";
+import { type Thrown, toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 
 /** The place may follow the name of the script, or the frame that required the file. */

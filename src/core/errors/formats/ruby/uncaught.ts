@@ -1,4 +1,4 @@
-import type { Thrown } from "../../recognition.ts";
+import type { Thrown } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 import { CLASS, findBacktraceEnd, PLACE, toException } from "./exception.ts";
 

@@ -1,8 +1,13 @@
-import { findLine, type Groups, skipBlanks } from "../../lines.ts";
-import type { Thrown } from "../../recognition.ts";
+import { findLine, type Groups, matchLines, skipBlanks, skipLines } from "../../lines.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
+import { type Frame, type Thrown, toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
-import { readBacktrace, toRustFrame } from "./backtrace.ts";
+
+const BACKTRACE_HEADING = /^\s*[sS]tack backtrace:$/;
+const BACKTRACE_CALL = /^\s*\d+: +\S/;
+const BACKTRACE_PLACE = /^\s+at (?<file>.+?):(?<line>\d+)(?::(?<column>\d+))?$/;
+const TOOLCHAIN_FILE =
+  /^(?:\/rust(?:c|\/deps)|library\/(?:std|core|alloc|test)|src\/lib(?:std|core|alloc))[\\/]|[\\/](?:registry[\\/]src|git[\\/]checkouts|rustlib)[\\/]|^\.{1,2}\/.*\.[chS]$/;
 
 export const PANIC =
   /^\s*(?:test \S+ \.\.\. )?thread '(?<thread>[^']*)' (?:\(\d+\) )?(?:panicked at (?<rest>.+)|has overflowed its stack)/;
@@ -95,4 +100,16 @@ function readOldMessage(rest: string, lines: readonly string[], at: number): Mes
   // An assertion's own message has since moved from its last line to its first.
   const message = text.replace(/^(assertion failed: `\(.*\)`)(\n.*\n *right: `.*`)(: .*)$/, "$1$3$2");
   return { message, place, end };
+}
+
+export function toRustFrame(place: Groups): Frame {
+  return toFrame(place, TOOLCHAIN_FILE.test(place.file ?? ""));
+}
+
+/** The backtrace at line `at`, if there is one. It depends on RUST_BACKTRACE. */
+export function readBacktrace(lines: readonly string[], at: number): { frames: Frame[]; end: number } {
+  if (!BACKTRACE_HEADING.test(lines[at] ?? "")) return { frames: [], end: at };
+  const end = skipLines(lines, at + 1, [BACKTRACE_CALL, BACKTRACE_PLACE]);
+  const places = matchLines(lines.slice(at + 1, end), BACKTRACE_PLACE);
+  return { frames: places.map((place) => ({ ...toRustFrame(place), isOptional: true })), end };
 }

@@ -1,8 +1,7 @@
 import { findLine, skipBlanks } from "../../lines.ts";
-import type { Thrown } from "../../recognition.ts";
+import type { Thrown } from "../../thrown.ts";
 import { type Chain, type Format, toReading } from "../format.ts";
-import { readBacktrace, toRustFrame } from "./backtrace.ts";
-import { PANIC_WORDING } from "./panic.ts";
+import { PANIC_WORDING, readBacktrace, toRustFrame } from "./panic.ts";
 
 export const RETURNED = /^\s*Error: (?<text>.+)/;
 const NUMBERED = /^\s+\d+: /;

@@ -1,7 +1,7 @@
 import { findLine, firstMatch, matchLines, takeUntil } from "../../lines.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
 import { type Format, toReading } from "../format.ts";
-import { toRustFrame } from "./backtrace.ts";
+import { toRustFrame } from "./panic.ts";
 
 const ARROW = /^\s*(?:-->|:::) (?<file>.+?):(?<line>\d+):(?<column>\d+)$/;
 const SOURCE = /^\s*(?<line>\d+) \|(?: [|/])?(?<code>.*)/;

@@ -1,7 +1,6 @@
 import { dedent, findLine, firstMatch } from "../../lines.ts";
 import { type Chain, type Format, type Reading, toReading } from "../format.ts";
-import { toRustFrame } from "./backtrace.ts";
-import { attributeToTest, PANIC, PANIC_WORDING, readPanic } from "./panic.ts";
+import { attributeToTest, PANIC, PANIC_WORDING, readPanic, toRustFrame } from "./panic.ts";
 import { RETURNED, readReturned, toLink } from "./returned-error.ts";
 
 const CAPTURED = /^---- (?<name>.+) stdout ----$/;

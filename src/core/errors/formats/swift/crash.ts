@@ -1,6 +1,5 @@
-import { isOwn, toFrame } from "../../frame.ts";
 import { findLine, type Groups, matchLines, skipBlanks } from "../../lines.ts";
-import type { Frame } from "../../recognition.ts";
+import { type Frame, isOwn, toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 
 const OLD_PLACE = /(?:^|: )file (?<file>.+\.swift), line (?<line>\d+)$/;

@@ -1,4 +1,4 @@
-import { toFrame } from "../../frame.ts";
+import { toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 
 const ISSUE = / at (?<file>[^\s:]+\.swift):(?<line>\d+):(?<column>\d+): (?<message>.+)/;

@@ -1,5 +1,5 @@
-import { toFrame } from "../../frame.ts";
 import { skipLines } from "../../lines.ts";
+import { toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 
 const HUNK = /^@@ -(?<line>\d+)/;

@@ -1,4 +1,4 @@
-import { toFrame } from "../../frame.ts";
+import { toFrame } from "../../thrown.ts";
 import { type Format, readOneLine, toReading } from "../format.ts";
 
 const STEP_FAILED = /^(?:executor failed running|process ".*" did not complete|The command '.*' returned a non-zero)/;

@@ -1,6 +1,5 @@
-import { toFrame } from "../../frame.ts";
-import type { Frame } from "../../recognition.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
+import { type Frame, toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 
 const SHELL = /(?:\S*\/|-)?(?:ba|da|a|k|z)?sh(?:\.exe)?/.source;

@@ -1,5 +1,5 @@
-import { toFrame } from "../../frame.ts";
 import { matchLines, skipLines } from "../../lines.ts";
+import { toFrame } from "../../thrown.ts";
 import { type Format, readOneLine, toFinding } from "../format.ts";
 
 const REMARK = /^\s*\^-*\^? (?<code>SC\d+)(?: \((?<level>\w+)\))?: (?<message>.+)/;

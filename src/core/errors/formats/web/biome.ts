@@ -1,7 +1,7 @@
-import { toFrame } from "../../frame.ts";
 import { findBlockEnd, firstMatch } from "../../lines.ts";
+import { toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
-import { findStatement } from "../javascript/excerpt.ts";
+import { findStatement } from "../javascript/frames.ts";
 
 const VERDICT = /^ +(?<mark>[×✖!⚠iℹ]) (?<message>.+)/;
 const ERROR_MARK = /[×✖]/;

@@ -1,9 +1,8 @@
-import { isOwn } from "../../frame.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
+import { isOwn } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 import { toScriptFrame } from "../javascript/frames.ts";
-import { SOURCE } from "./browser-console.ts";
-import { readStack } from "./browser-frames.ts";
+import { readStack, SOURCE } from "./browser-console.ts";
 
 const METHOD = "(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)";
 const FIREFOX_REQUEST = new RegExp(

@@ -1,5 +1,5 @@
-import { toFrame } from "../../frame.ts";
 import { findBlockEnd, firstMatch } from "../../lines.ts";
+import { toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 
 const PLACE = /^ +(?<file>\S.*):(?<line>\d+):(?<column>\d+):$/;

@@ -1,5 +1,5 @@
-import { toFrame } from "../../frame.ts";
 import { firstMatch } from "../../lines.ts";
+import { toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 import { findErrorEnd } from "../javascript/v8-stack.ts";
 

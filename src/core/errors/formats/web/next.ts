@@ -1,8 +1,8 @@
-import { toFrame } from "../../frame.ts";
 import { findLine, skipBlanks } from "../../lines.ts";
+import { toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 import { findCompileError } from "../javascript/compile-error.ts";
-import { EXCERPT, findStatement } from "../javascript/excerpt.ts";
+import { EXCERPT, findStatement } from "../javascript/frames.ts";
 
 const FILE = /^(?: ?⨯ |Error: )?(?<file>\.\/[^\s:]+\.\w+)(?::(?<line>\d+):(?<column>\d+))?$/;
 const COMPLAINT =

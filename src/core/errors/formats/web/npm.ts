@@ -1,7 +1,6 @@
 import { firstMatch, skipLines } from "../../lines.ts";
-import type { Thrown } from "../../recognition.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
-import { namesErrorType } from "../../thrown.ts";
+import { namesErrorType, type Thrown } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 import { parseChain } from "../javascript/chain.ts";
 

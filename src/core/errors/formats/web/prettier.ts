@@ -1,5 +1,5 @@
-import { toFrame } from "../../frame.ts";
 import { skipLines } from "../../lines.ts";
+import { toFrame } from "../../thrown.ts";
 import { type Finding, type Format, toFinding, toReading } from "../format.ts";
 import { findCompileError } from "../javascript/compile-error.ts";
 

@@ -1,5 +1,5 @@
-import { toFrame } from "../../frame.ts";
 import { matchLines, skipLines } from "../../lines.ts";
+import { toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 import { findCompileError } from "../javascript/compile-error.ts";
 import { findErrorEnd } from "../javascript/v8-stack.ts";

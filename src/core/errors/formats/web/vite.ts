@@ -1,7 +1,5 @@
-import { toFrame } from "../../frame.ts";
 import { firstMatch, skipBlanks, skipLines } from "../../lines.ts";
-import type { Thrown } from "../../recognition.ts";
-import { toThrown } from "../../thrown.ts";
+import { type Thrown, toFrame, toThrown } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 import { parseChain } from "../javascript/chain.ts";
 import { findCompileError } from "../javascript/compile-error.ts";

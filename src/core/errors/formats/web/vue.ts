@@ -1,7 +1,6 @@
 import { firstMatch, skipLines } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
-import { SOURCE } from "./browser-console.ts";
-import { readStack } from "./browser-frames.ts";
+import { readStack, SOURCE } from "./browser-console.ts";
 
 const TRACE = /^(?:\s+(?:at )?<|found in$|---> <|$)/;
 const COMPONENT = /(?:at|--->) <(?<name>\w+)/;

@@ -1,10 +1,8 @@
-import { toFrame } from "../../frame.ts";
 import { findLine, firstMatch } from "../../lines.ts";
-import type { Thrown } from "../../recognition.ts";
-import { toThrown } from "../../thrown.ts";
+import { type Thrown, toFrame, toThrown } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 import { findCompileError } from "../javascript/compile-error.ts";
-import { findStatement } from "../javascript/excerpt.ts";
+import { findStatement } from "../javascript/frames.ts";
 
 const NEXT_REPORT = /^(?:(?:ERROR|WARNING)(?:\[\w+\])? in |webpack .*compiled |\d+ errors? ha(?:s|ve) detailed)/;
 const PREAMBLE = /^(?:Module (?:build failed|Error|Warning) \(from .*\):|\S+ \d+:[\d-]+|\[tsl\] .*|)$/;

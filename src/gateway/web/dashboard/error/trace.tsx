@@ -1,7 +1,7 @@
 import type { FC } from "hono/jsx";
-import { isOwn } from "../../../../core/errors/frame.ts";
 import { baseName } from "../../../../core/errors/paths/plain-path.ts";
 import { type Frame, type RecognisedError, recognise, type Thrown } from "../../../../core/errors/recognise.ts";
+import { isOwn } from "../../../../core/errors/thrown.ts";
 import { printable } from "../../../../core/text/printable.ts";
 import { Badge, formatCount } from "../parts/text.tsx";
 import { LongText } from "./long-text.tsx";

@@ -1,7 +1,11 @@
-import { toFrame } from "../../frame.ts";
 import { findLine, type Groups } from "../../lines.ts";
+import { toFrame } from "../../thrown.ts";
 import { type Cursor, type Finding, toFinding } from "../format.ts";
-import { readSeverity, stripLevel } from "./tags.ts";
+
+/** Maven and sbt put a level before some lines. */
+export const LEVEL = /(?:\[(?<level>ERROR|FATAL|WARN|WARNING|INFO|error|warn|info)\](?: |$))?/.source;
+
+const LEVEL_TAG = new RegExp(`^${LEVEL}`);
 
 const CARET = /^\s*\^+$/;
 
@@ -17,4 +21,13 @@ export function toDiagnostic(groups: Groups, message: string, type?: string): Fi
 export function findCaret({ lines, at }: Cursor, distance: number, next: RegExp): number | undefined {
   const caret = findLine(lines, at + 1, (line) => CARET.test(stripLevel(line)) || next.test(line), at + distance);
   return CARET.test(stripLevel(lines[caret])) ? caret : undefined;
+}
+
+export function stripLevel(line = ""): string {
+  return line.replace(LEVEL_TAG, "");
+}
+
+/** A compiler's own word for a diagnostic, or else the level at which the build tool logged it. */
+function readSeverity({ severity, level }: Groups): "error" | "warning" {
+  return /^[wi]/i.test(severity ?? level ?? "") ? "warning" : "error";
 }
