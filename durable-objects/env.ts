@@ -1,6 +1,6 @@
 import type { LimitSettings } from "../src/core/limits.ts";
-import type { ModelSettings } from "../src/core/model-settings.ts";
 import type { RateSettings } from "../src/core/rate-limit.ts";
+import type { ModelSettings } from "../src/core/settings.ts";
 import type { DatabaseSettings } from "../src/db/transaction.ts";
 import type { WorkspaceGate } from "./gate/workspace-gate.ts";
 import type { RelayHub } from "./hub/relay-hub.ts";
@@ -14,4 +14,9 @@ export interface ObjectEnv extends DatabaseSettings, LimitSettings, RateSettings
   RELAY_HUB: DurableObjectNamespace<RelayHub>;
   THROTTLE: DurableObjectNamespace<Throttle>;
   PASSWORD_HASHER: DurableObjectNamespace<PasswordHasher>;
+}
+
+/** Unlike `fetch`, this can reach a self-hosted gateway's own network. Never pass it an address that a caller chose. */
+export function fetchNamedByOperator(env: ObjectEnv, url: string, init?: RequestInit): Promise<Response> {
+  return env.PRIVATE_NETWORK ? env.PRIVATE_NETWORK.fetch(url, init) : fetch(url, init);
 }

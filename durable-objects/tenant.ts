@@ -1,4 +1,5 @@
-import { Failure, unwrap } from "../src/core/failure.ts";
+import * as z from "zod";
+import { FAILURE_CODES, Failure, unwrap } from "../src/core/failure.ts";
 import { type InputOf, type OperationName, type OutputOf, SCHEMAS } from "../src/core/protocol/operations.ts";
 import { wellFormed } from "../src/core/text/printable.ts";
 import type { ObjectEnv } from "./env.ts";
@@ -6,7 +7,11 @@ import type { WorkspaceGate } from "./gate/workspace-gate.ts";
 import type { RelayHub } from "./hub/relay-hub.ts";
 import type { WhichTarget } from "./hub/target-names.ts";
 import type { ProjectMemory } from "./memory/project-memory.ts";
-import { callWithRetry } from "./support/attempt.ts";
+
+/** A `Failure` that an object threw, as when it has been deleted. It crosses RPC without its class. */
+const ThrownFailure = z.object({ name: z.literal("Failure"), code: z.enum(FAILURE_CODES), message: z.string() });
+
+const FIRST_BACKOFF_MS = 125;
 
 const ATTEMPTS = 3;
 /** As `JSON.stringify` writes a NUL or half of a surrogate pair. Postgres would refuse an event that held one. */
@@ -75,4 +80,25 @@ function parseOutput<Name extends OperationName>(operation: Name, reply: string)
   const output = SCHEMAS[operation].output.safeParse(JSON.parse(reply, ILL_FORMED.test(reply) ? repair : undefined));
   if (output.success) return output.data;
   throw new Failure("unsupported", "The relay's answer made no sense to this gateway. Update Dejabug on that machine.");
+}
+
+/** Calls an object, with retries. A stub that has thrown stays broken, so `call` must make a new one each time. */
+export async function callWithRetry<T>(
+  attempts: number,
+  call: () => T,
+  backoffMs = FIRST_BACKOFF_MS,
+): Promise<Awaited<T>> {
+  try {
+    return await call();
+  } catch (cause) {
+    const thrown = ThrownFailure.safeParse(cause);
+    if (thrown.success) throw new Failure(thrown.data.code, thrown.data.message);
+    const hasFlag = (flag: string): boolean => cause instanceof Error && Reflect.get(cause, flag) === true;
+    if (!hasFlag("retryable") && !hasFlag("overloaded")) throw cause;
+    if (attempts === 1 || hasFlag("overloaded")) {
+      throw new Failure("unavailable", "The gateway is busy or restarting. Try again shortly.", { cause });
+    }
+    await scheduler.wait(backoffMs * (0.5 + Math.random()));
+    return callWithRetry(attempts - 1, call, backoffMs * 2);
+  }
 }

@@ -1,23 +1,102 @@
 import { DurableObject } from "cloudflare:workers";
-import { ignoreFailure, type Result, toResult } from "../../src/core/failure.ts";
-import { findSoftLimitWarning, type LimitChanges, type LimitUsage } from "../../src/core/limits.ts";
+import { Failure, ignoreFailure, type Result, toResult } from "../../src/core/failure.ts";
+import { DEFAULT_LIMIT, findSoftLimitWarning, type LimitChanges, type LimitUsage } from "../../src/core/limits.ts";
 import { ACCOUNT_SCOPE, hasExpired, type Principal } from "../../src/core/principal.ts";
 import type { Project, ProjectRef, Repository } from "../../src/core/projects/project.ts";
 import { readRateLimit, TokenBucket } from "../../src/core/rate-limit.ts";
 import { saveProjects } from "../../src/db/deliveries.ts";
-import { findPrincipal } from "../../src/db/principals.ts";
+import { findPrincipal, type GateRecord, readGateRecord, readPrincipals } from "../../src/db/gate-record.ts";
 import type { ObjectEnv } from "../env.ts";
 import { Alarm } from "../support/alarm.ts";
 import { erase } from "../support/erasure.ts";
 import { type Backlog, OUTBOX_TABLE, Outbox } from "../support/outbox.ts";
 import { migrate } from "../support/sqlite.ts";
-import { ADOPTIONS_TABLE } from "./adoptions.ts";
 import { CREDENTIAL_TABLES, CredentialCache } from "./credential-store.ts";
-import { DELETIONS_TABLE, Deletions } from "./deletions.ts";
-import { GateEvent, type Link, ProjectDirectory, toProjectRef } from "./directory.ts";
-import { PROJECT_TABLES, ProjectStore } from "./project-store.ts";
-import { Recovery } from "./recovery.ts";
+import { ADOPTIONS_TABLE, GateEvent, type Link, ProjectDirectory, toProjectRef } from "./directory.ts";
+import { DELETIONS_TABLE, Deletions, PROJECT_TABLES, ProjectStore } from "./project-store.ts";
 import { USAGE_TABLES, UsageStore } from "./usage-store.ts";
+
+const KEY = "recovered";
+const ATTEMPTS = 5;
+
+interface GateParts {
+  credentials: CredentialCache;
+  projects: ProjectStore;
+  deletions: Deletions;
+  usage: UsageStore;
+  outbox: Outbox<GateEvent>;
+}
+
+/** Restores a gate from Postgres, and gives Postgres what only the gate had. */
+class Recovery {
+  readonly #ctx: DurableObjectState;
+  readonly #env: ObjectEnv;
+  readonly #parts: GateParts;
+  #running: Promise<void> | undefined;
+
+  constructor(ctx: DurableObjectState, env: ObjectEnv, parts: GateParts) {
+    this.#ctx = ctx;
+    this.#env = env;
+    this.#parts = parts;
+  }
+
+  /** Runs once for each gate's storage, since an empty gate cannot tell whether it is new or has lost its data. */
+  async ensure(workspaceId: string): Promise<void> {
+    const isDone = (): boolean => this.#ctx.storage.kv.get(KEY) === true || this.#parts.deletions.isClosed();
+    if (isDone()) return;
+    this.#running ??= readGateRecord(this.#env, workspaceId)
+      .then((record) => {
+        if (!record || isDone()) return;
+        // What the gate has may be newer than what it has delivered.
+        const missing = record.projects.filter(({ id }) => !this.#parts.projects.get(id));
+        this.#apply(workspaceId, { ...record, projects: missing });
+      })
+      .finally(() => {
+        this.#running = undefined;
+      });
+    return this.#running;
+  }
+
+  async rebuild(workspaceId: string): Promise<void> {
+    const { outbox, credentials, deletions } = this.#parts;
+    for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+      const before = outbox.lastNumber();
+      await outbox.deliverAll();
+      outbox.refuseIfParked();
+      // In parallel: in turn they could take longer than `suspendCaching` lasts, and a removed member's key would be cached.
+      const [record, keys, grants] = await Promise.all([
+        readGateRecord(this.#env, workspaceId),
+        readPrincipals(this.#env, workspaceId, "keys"),
+        readPrincipals(this.#env, workspaceId, "grants"),
+      ]);
+      if (outbox.lastNumber() !== before) continue;
+      if (!record || deletions.isClosed()) return;
+      this.#apply(workspaceId, record);
+      if (!record.isClosed) credentials.replaceAll([...keys, ...grants]);
+      await outbox.deliverAll();
+      return outbox.refuseIfParked();
+    }
+    throw new Failure("unavailable", "Its projects keep changing just now. Try again shortly.");
+  }
+
+  #apply(workspaceId: string, record: GateRecord): void {
+    const { projects, deletions, usage, outbox } = this.#parts;
+    this.#ctx.storage.transactionSync(() => {
+      outbox.continueAfter(record.highestSeq);
+      for (const project of record.projects) if (!deletions.has(project.id)) projects.put(project);
+      for (const id of record.deletedIds) if (!deletions.has(id)) deletions.begin(id);
+      if (record.isClosed) deletions.close();
+
+      if (record.limits) usage.setLimits({ daily: DEFAULT_LIMIT, monthly: DEFAULT_LIMIT, ...record.limits });
+      const limits = usage.readOwnLimits();
+      // Postgres lacks the limits when it comes from an older backup, or when the gate has never delivered them.
+      if (!record.limits && Object.keys(limits).length > 0)
+        outbox.append({ type: "limits_saved", workspaceId, limits });
+      this.#ctx.storage.kv.put(KEY, true);
+    });
+    this.#ctx.waitUntil(outbox.send());
+  }
+}
 
 const MIGRATIONS = [
   `${CREDENTIAL_TABLES}

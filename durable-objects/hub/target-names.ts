@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { Failure } from "../../src/core/failure.ts";
-import { parseFolderId } from "../../src/core/protocol/bridge.ts";
+import { parseFolderId } from "../../src/core/protocol/messages.ts";
 
 const KEY = "debug_targets";
 const KEPT = 32;

@@ -5,23 +5,28 @@ import { toStorableFix } from "../../src/analysis/fixes.ts";
 import { createModelClient } from "../../src/analysis/models/models.ts";
 import type { DebugRequest } from "../../src/analysis/request.ts";
 import { withinDeadline } from "../../src/core/deadline.ts";
-import { toResult } from "../../src/core/failure.ts";
-import { newLogId } from "../../src/core/ids.ts";
+import { digest } from "../../src/core/digest.ts";
+import { Failure, toResult, unwrap } from "../../src/core/failure.ts";
+import { ID_DIGITS, newLogId, randomHex } from "../../src/core/ids.ts";
+import { log, logDefect } from "../../src/core/log.ts";
 import { type Actor, FixText } from "../../src/core/memory/events.ts";
-import { fitRecall, listFixPresences, recall } from "../../src/core/memory/recall.ts";
+import { fitRecall, listFixPresences, recall } from "../../src/core/memory/lookup.ts";
 import { getMemoryState } from "../../src/core/memory/record.ts";
 import { allFixes } from "../../src/core/memory/stored-fixes.ts";
-import { parseFolderId } from "../../src/core/protocol/bridge.ts";
-import type { ObjectEnv } from "../env.ts";
+import { parseFolderId } from "../../src/core/protocol/messages.ts";
+import { fetchNamedByOperator, type ObjectEnv } from "../env.ts";
 import type { Alarm } from "../support/alarm.ts";
-import { fetchNamedByOperator } from "../support/network.ts";
 import { Tenant } from "../tenant.ts";
 import { DoubleSends } from "./double-sends.ts";
 import type { EventLog } from "./event-log.ts";
 import type { MemoryStore } from "./memory-store.ts";
-import { runMetered } from "./metered.ts";
 import { OutcomeWriter } from "./outcome-writer.ts";
-import { PendingTrees } from "./pending-trees.ts";
+
+export const PENDING_TREES_TABLE = `
+  CREATE TABLE pending_trees (key TEXT PRIMARY KEY, tree TEXT NOT NULL, expires_at INTEGER NOT NULL) WITHOUT ROWID;`;
+
+/** The longest analysis, and then the time that its answer waits to be collected. */
+const KEPT_MS = 15 * 60_000;
 
 /** A call has 50 s. The rest is left for returning the answer. */
 const PENDING_AFTER_MS = 45_000;
@@ -132,5 +137,63 @@ export class DiagnosisRunner {
     });
     this.#outcomes.sightRun(actor, { failures: further, reproCommand, witness }, analysis.found);
     return { debug_log_id: logId, ...findings, state_now: weak ? "seen" : getMemoryState(after) };
+  }
+}
+
+/**
+ * Counts `work` as one answer against the workspace's limits, unless it is free or throws. At a hard limit it throws
+ * `limit_reached`, and the work never starts. Past a soft limit it returns a `warning`.
+ */
+export async function runMetered<T>(
+  tenant: Tenant,
+  work: () => Promise<{ value: T; isFree: boolean }>,
+): Promise<{ value: T; warning: string | undefined }> {
+  const holdId = randomHex(ID_DIGITS);
+  unwrap(await tenant.gate((gate) => gate.hold(holdId)));
+  try {
+    const { value, isFree } = await work();
+    return { value, warning: await endHold(tenant, holdId, isFree ? "release" : "settle") };
+  } catch (error) {
+    await endHold(tenant, holdId, "release");
+    throw error;
+  }
+}
+
+/** Never throws: a hold that is left behind lapses and costs nothing, which is better than a lost answer. */
+async function endHold(tenant: Tenant, holdId: string, how: "settle" | "release"): Promise<string | undefined> {
+  try {
+    return await tenant.gate((gate) => gate[how](holdId));
+  } catch (error) {
+    if (error instanceof Failure) log("hold_left", { how, code: error.code });
+    else logDefect(`${how} hold`, error);
+    return undefined;
+  }
+}
+
+/** The state of the checkout when a call was answered `pending`. Sent again after an edit, it is a new call. */
+class PendingTrees {
+  readonly #sql: SqlStorage;
+
+  constructor(sql: SqlStorage) {
+    this.#sql = sql;
+  }
+
+  note(key: string, tree: string): void {
+    this.#sql.exec("DELETE FROM pending_trees WHERE expires_at <= ?", Date.now());
+    this.#sql.exec(
+      "INSERT INTO pending_trees VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET expires_at = excluded.expires_at",
+      key,
+      tree,
+      Date.now() + KEPT_MS,
+    );
+  }
+
+  /** The key under which the call runs now. The relay is asked only about a call that was pending. */
+  async currentKey(key: string, treeNow: () => Promise<string | undefined>): Promise<string> {
+    const [row] = this.#sql
+      .exec("SELECT tree FROM pending_trees WHERE key = ? AND expires_at > ?", key, Date.now())
+      .toArray();
+    const tree = row && (await treeNow());
+    return tree && tree !== row?.tree ? digest(key + tree) : key;
   }
 }

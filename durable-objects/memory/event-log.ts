@@ -1,3 +1,4 @@
+import { deletedName } from "../../src/core/accounts/audit.ts";
 import { isCurrent } from "../../src/core/errors/signature/sign.ts";
 import { Failure } from "../../src/core/failure.ts";
 import { MemoryEvent } from "../../src/core/memory/events.ts";
@@ -5,7 +6,8 @@ import type { ErrorRecord } from "../../src/core/memory/record.ts";
 import { listChangedErrors, resign } from "../../src/core/memory/resign.ts";
 import type { Person } from "../../src/core/principal.ts";
 import { projectDeleted } from "../../src/core/projects/project.ts";
-import { isTombstone } from "../../src/core/transfer/events.ts";
+import { isTombstone } from "../../src/core/transfer/backup.ts";
+import { readDeletedNames } from "../../src/db/deletion.ts";
 import { saveMemoryEvents } from "../../src/db/deliveries.ts";
 import type { ProjectKey } from "../../src/db/errors/summaries.ts";
 import { type EventQuery, readEvents } from "../../src/db/memory-events.ts";
@@ -13,11 +15,12 @@ import type { ObjectEnv } from "../env.ts";
 import type { Alarm } from "../support/alarm.ts";
 import { isErased } from "../support/erasure.ts";
 import { Outbox } from "../support/outbox.ts";
-import { anonymiseDeletedUsers, DeletedUsers } from "./deleted-users.ts";
 import type { MemoryStore } from "./memory-store.ts";
 import { Rebuild } from "./rebuild.ts";
 import { Summariser } from "./summariser.ts";
 import { Upgrade } from "./upgrade.ts";
+
+const storageKey = (userId: string): string => `departed:${userId}`;
 
 const REFOLD_ATTEMPTS = 5;
 
@@ -137,4 +140,36 @@ export class EventLog {
       }
     }
   }
+}
+
+/** The users whose accounts are deleted. What they contributed stays, with a placeholder for their email address. */
+class DeletedUsers {
+  readonly #storage: DurableObjectStorage;
+
+  constructor(storage: DurableObjectStorage) {
+    this.#storage = storage;
+  }
+
+  add({ id, email }: Person): void {
+    const { sql, kv } = this.#storage;
+    kv.put(storageKey(id), true);
+    // Inside a JSON string each quote is escaped, so this matches a person's field and never a user's text.
+    const [named, unnamed] = [email, deletedName(id)].map((name) => `"email":${JSON.stringify(name)}`);
+    sql.exec("UPDATE errors SET record = replace(record, ?1, ?2) WHERE instr(record, ?1)", named, unnamed);
+    sql.exec("UPDATE outbox SET event = replace(event, ?1, ?2) WHERE instr(event, ?1)", named, unnamed);
+  }
+
+  anonymise(person: Person): Person {
+    return this.#storage.kv.get(storageKey(person.id)) ? { id: person.id, email: deletedName(person.id) } : person;
+  }
+}
+
+/**
+ * A backup may have a deleted account under another id, or go to a project created since. So Postgres is asked, by
+ * email address.
+ */
+async function anonymiseDeletedUsers(env: ObjectEnv, events: MemoryEvent[]): Promise<MemoryEvent[]> {
+  if (!events[0]) return [];
+  const names = await readDeletedNames(env, events[0].workspaceId, [...new Set(events.map(({ by }) => by.email))]);
+  return events.map((event) => ({ ...event, by: { ...event.by, email: names.get(event.by.email) ?? event.by.email } }));
 }

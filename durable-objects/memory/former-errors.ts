@@ -1,6 +1,5 @@
 import type { MemoryEvent } from "../../src/core/memory/events.ts";
-import { applyToFormerFix, FormerFix } from "../../src/core/memory/former-fix.ts";
-import { type EarlierEvents, listLinkKeys } from "../../src/core/memory/resign.ts";
+import { applyToFormerFix, type EarlierEvents, FormerFix, listLinkKeys } from "../../src/core/memory/resign.ts";
 import { exists, selectJson } from "../support/sqlite.ts";
 
 export const FORMER_TABLES = `

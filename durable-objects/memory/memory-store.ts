@@ -3,7 +3,8 @@ import { digest } from "../../src/core/digest.ts";
 import type { Gist } from "../../src/core/errors/likeness.ts";
 import { isCurrent, isWeak } from "../../src/core/errors/signature/sign.ts";
 import { formatFix } from "../../src/core/memory/advice.ts";
-import { FixText, type MemoryEvent, type Report } from "../../src/core/memory/events.ts";
+import type { ErrorKey } from "../../src/core/memory/error-key.ts";
+import { FixText, type Forgotten, type MemoryEvent, type Report } from "../../src/core/memory/events.ts";
 import {
   findNeighbours,
   type MemoryReader,
@@ -12,11 +13,94 @@ import {
 } from "../../src/core/memory/lookup.ts";
 import { applyEvent, ErrorRecord } from "../../src/core/memory/record.ts";
 import { currentSignature, listChangedErrors } from "../../src/core/memory/resign.ts";
-import { selectJson } from "../support/sqlite.ts";
-import { AppliedEvents } from "./applied-events.ts";
+import { digestTest, mayBeSameFailure, TestDigests } from "../../src/core/memory/test-digests.ts";
+import { exists, selectJson } from "../support/sqlite.ts";
 import { ErrorIndex, INDEX_TABLES } from "./error-index.ts";
 import { FormerErrors } from "./former-errors.ts";
-import { Tombstones } from "./tombstones.ts";
+
+export const APPLIED_EVENTS_TABLES = `
+  CREATE TABLE journaled (session TEXT, entry TEXT, PRIMARY KEY (session, entry)) WITHOUT ROWID;
+  CREATE TABLE deleted_sessions (id TEXT PRIMARY KEY, at INTEGER NOT NULL) WITHOUT ROWID;
+  CREATE TABLE imports (source TEXT PRIMARY KEY, seq INTEGER NOT NULL) WITHOUT ROWID;`;
+
+/** These outlast a forgotten error, so that a proof sent again does not bring it back. */
+export const PROOFS_TABLE = "CREATE TABLE proofs (id TEXT PRIMARY KEY) WITHOUT ROWID;";
+
+/** The journal entries, proofs and imported events that memory has applied, so that sending one again changes nothing. */
+export class AppliedEvents {
+  readonly #sql: SqlStorage;
+
+  constructor(sql: SqlStorage) {
+    this.#sql = sql;
+  }
+
+  apply(event: MemoryEvent): void {
+    if (event.type === "unjournaled") this.#sql.exec("DELETE FROM journaled WHERE session = ?", event.sessionId);
+    this.add(event);
+  }
+
+  /** For a replay. It removes nothing, so later entries and those of forgotten errors stay. */
+  add(event: MemoryEvent): void {
+    if (event.origin) {
+      const upsert = "INSERT INTO imports VALUES (?, ?) ON CONFLICT DO UPDATE SET seq = max(seq, excluded.seq)";
+      this.#sql.exec(upsert, event.origin.source, event.origin.seq);
+    }
+    if (event.type === "observed") this.#sql.exec("INSERT OR IGNORE INTO proofs VALUES (?)", event.proofId);
+    if (event.type === "journaled")
+      this.#sql.exec("INSERT OR IGNORE INTO journaled VALUES (?, ?)", event.sessionId, event.entryId);
+  }
+
+  has(event: MemoryEvent): boolean {
+    const { origin } = event;
+    if (origin && exists(this.#sql, "imports WHERE source = ? AND seq >= ?", origin.source, origin.seq)) return true;
+    if (event.type === "observed") return exists(this.#sql, "proofs WHERE id = ?", event.proofId);
+    return (
+      event.type === "journaled" &&
+      exists(this.#sql, "journaled WHERE session = ? AND entry = ?", event.sessionId, event.entryId)
+    );
+  }
+}
+
+export const TOMBSTONES_TABLE = `
+  CREATE TABLE tombstones (signature TEXT PRIMARY KEY, at INTEGER NOT NULL, test TEXT) WITHOUT ROWID;
+  CREATE INDEX tombstones_by_name ON tombstones (test ->> 'name');
+  CREATE INDEX tombstones_by_line ON tombstones (test ->> 'line');`;
+
+const OfTest = z.object({ at: z.number(), test: TestDigests });
+
+/** When each error was last forgotten, so that a late proof cannot bring it back. A rebuild only adds to it. */
+export class Tombstones {
+  readonly #sql: SqlStorage;
+
+  constructor(sql: SqlStorage) {
+    this.#sql = sql;
+  }
+
+  add({ signature, at, test }: Forgotten): void {
+    this.#sql.exec(
+      `INSERT INTO tombstones VALUES (?, ?, ?)
+       ON CONFLICT DO UPDATE SET at = excluded.at, test = excluded.test WHERE excluded.at >= at`,
+      signature,
+      at,
+      test ? JSON.stringify(test) : null,
+    );
+  }
+
+  timesBySignature(signatures: string[]): number[] {
+    const query = "SELECT at FROM tombstones WHERE signature IN (SELECT value FROM json_each(?))";
+    return selectJson(this.#sql, z.number(), query, JSON.stringify(signatures));
+  }
+
+  timesByTest({ signature, gist }: ErrorKey): number[] {
+    const own = isWeak(signature) ? undefined : digestTest(gist);
+    if (!own) return [];
+    const query = `SELECT json_object('at', at, 'test', json(test)) FROM tombstones
+      WHERE test ->> 'name' = ? OR test ->> 'line' = ?`;
+    return selectJson(this.#sql, OfTest, query, own.name ?? null, own.line ?? null)
+      .filter(({ test }) => mayBeSameFailure(own, test))
+      .map(({ at }) => at);
+  }
+}
 
 export const MEMORY_TABLES = `
   CREATE TABLE errors (signature TEXT PRIMARY KEY, record TEXT NOT NULL) WITHOUT ROWID;

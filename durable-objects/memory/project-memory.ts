@@ -7,13 +7,11 @@ import type { Authored, FixRow, StoredSession } from "../../src/core/journal/row
 import type { ErrorKey } from "../../src/core/memory/error-key.ts";
 import type { Activity, Actor, MemoryEvent, Report } from "../../src/core/memory/events.ts";
 import type { FoundFix } from "../../src/core/memory/fit.ts";
-import type { LiveWatch } from "../../src/core/memory/live-watch.ts";
-import { findRecord, type Lookup, lookUp, type Query } from "../../src/core/memory/lookup.ts";
+import { findRecord, type Lookup, lookUp, type Query, type Recall, recall } from "../../src/core/memory/lookup.ts";
 import type { Observation } from "../../src/core/memory/observation.ts";
-import { type Recall, recall } from "../../src/core/memory/recall.ts";
+import type { LiveWatch, Review } from "../../src/core/memory/outcomes.ts";
 import { type Recollection, recollect } from "../../src/core/memory/recollection.ts";
 import { type Brief, buildBrief } from "../../src/core/memory/record.ts";
-import type { Review } from "../../src/core/memory/review.ts";
 import type { StoredFix } from "../../src/core/memory/stored-fixes.ts";
 import type { Person } from "../../src/core/principal.ts";
 import type { StoredLine } from "../../src/core/transfer/backup.ts";
@@ -23,19 +21,22 @@ import { Alarm } from "../support/alarm.ts";
 import { erase } from "../support/erasure.ts";
 import { type Backlog, OUTBOX_TABLE } from "../support/outbox.ts";
 import { migrate } from "../support/sqlite.ts";
-import { APPLIED_EVENTS_TABLES, PROOFS_TABLE } from "./applied-events.ts";
-import { type Answered, DiagnosisRunner } from "./diagnosis-runner.ts";
+import { type Answered, DiagnosisRunner, PENDING_TREES_TABLE } from "./diagnosis-runner.ts";
 import { UNCOLLECTED_TABLE } from "./double-sends.ts";
 import { type ComparedError, DROP_RECALL_TABLES, ErrorIndex, RECALL_TABLES, TEST_INDEX } from "./error-index.ts";
 import { EventLog } from "./event-log.ts";
 import { FORMER_TABLES } from "./former-errors.ts";
 import { JOURNAL_IDS_TABLE, JournalWriter } from "./journal-writer.ts";
-import { type ErrorDetails, MEMORY_TABLES, MemoryStore } from "./memory-store.ts";
-import { OutcomeWriter, type ReportResult, type WatchedRun } from "./outcome-writer.ts";
-import { PENDING_TREES_TABLE } from "./pending-trees.ts";
-import { type Learned, ProofWriter } from "./proof-writer.ts";
+import {
+  APPLIED_EVENTS_TABLES,
+  type ErrorDetails,
+  MEMORY_TABLES,
+  MemoryStore,
+  PROOFS_TABLE,
+  TOMBSTONES_TABLE,
+} from "./memory-store.ts";
+import { type Learned, OutcomeWriter, ProofWriter, type ReportResult, type WatchedRun } from "./outcome-writer.ts";
 import type { RebuildProgress } from "./rebuild.ts";
-import { TOMBSTONES_TABLE } from "./tombstones.ts";
 import { type Withdrawal, Withdrawals, type Withdrawn } from "./withdrawals.ts";
 
 const MIGRATIONS = [

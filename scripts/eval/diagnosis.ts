@@ -3,7 +3,7 @@
 
 import { parseArgs } from "node:util";
 import { formatTable } from "../../src/cli/terminal.ts";
-import { ModelSettings } from "../../src/core/model-settings.ts";
+import { ModelSettings } from "../../src/core/settings.ts";
 import { type BrokenProject, brokenProjects } from "../../test/support/broken-projects.ts";
 import { launchGateway } from "../../test/support/gateway.ts";
 import { scoreDiagnosis } from "../../test/support/score-diagnosis.ts";

@@ -1,5 +1,5 @@
 import type { FoundFix } from "../core/memory/fit.ts";
-import { fitRecall, type Recall } from "../core/memory/recall.ts";
+import { fitRecall, type Recall } from "../core/memory/lookup.ts";
 import { type Triage, triage } from "./classify.ts";
 import { buildPrompt, consultModel } from "./consult.ts";
 import { type AskRelay, type Evidence, gatherEvidence, hasSeenLine } from "./evidence.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { FittedRecall } from "../core/memory/recall.ts";
+import type { FittedRecall } from "../core/memory/lookup.ts";
 import type { DebugRequest } from "./request.ts";
 
 export const Triage = z.object({ level: z.enum(["trivial", "medium", "complex"]), explanation: z.string() });

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { quote } from "../core/debug/quote.ts";
 import { Failure } from "../core/failure.ts";
 import { randomHex } from "../core/ids.ts";
-import type { Recall } from "../core/memory/recall.ts";
+import type { Recall } from "../core/memory/lookup.ts";
 import type { Source } from "../core/protocol/evidence.ts";
 import { redact } from "../core/redaction/redact.ts";
 import { numberLines } from "../core/text/lines.ts";

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { ENGINES } from "../core/memory/events.ts";
+import type { FittedRecall } from "../core/memory/lookup.ts";
 import { Lookup } from "../core/memory/lookup.ts";
-import type { FittedRecall } from "../core/memory/recall.ts";
 import { MEMORY_STATES } from "../core/memory/record.ts";
 import { RunReport } from "../core/protocol/debugging.ts";
 import { type Definition, GitFacts, type Source, Unread } from "../core/protocol/evidence.ts";

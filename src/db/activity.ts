@@ -2,10 +2,9 @@ import { and, desc, eq, isNotNull, type SQL, sql } from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
 import * as z from "zod";
 import { OUTCOMES, Reported, Sighted } from "../core/memory/events.ts";
-import { preferIndexOrder } from "./by-index.ts";
 import type { Journal } from "./journal/sessions.ts";
 import { debugLogs, memoryEvents, outcomes } from "./schema/index.ts";
-import { asTenant } from "./transaction.ts";
+import { asTenant, preferIndexOrder } from "./transaction.ts";
 
 /**
  * How many events after a log are searched for its proof. A proof comes soon, and a frequent error has too many to

@@ -1,9 +1,8 @@
 import { and, count, desc, eq, gt, inArray, lt, max, sql } from "drizzle-orm";
 import { MemoryEvent, type Numbered } from "../core/memory/events.ts";
 import type { Resigning } from "../core/memory/resign.ts";
-import { preferIndexOrder } from "./by-index.ts";
 import { memoryEvents } from "./schema/index.ts";
-import { asTenant, type DatabaseSettings } from "./transaction.ts";
+import { asTenant, type DatabaseSettings, preferIndexOrder } from "./transaction.ts";
 
 const PAGE = { events: 500, bytes: 2_000_000 };
 

@@ -119,3 +119,13 @@ function translateError(cause: unknown, role: string): Error {
   const reason = code ? `failed with SQLSTATE ${code}` : "is not answering";
   return new Failure("unavailable", `The gateway's database ${reason}. Try again shortly.`, { cause });
 }
+
+/**
+ * Makes the rest of a transaction read through the index that gives each `order by`. An import outruns the planner's
+ * statistics, and the embedded Postgres gathers none. Believing that a workspace has one row, the planner would read
+ * all of it for each page or each id.
+ */
+export function preferIndexOrder(db: Database): Statement {
+  // The penalty on a sort that cannot be avoided would otherwise trigger JIT compilation.
+  return db.execute(sql`select set_config('enable_sort', 'off', true), set_config('jit', 'off', true)`);
+}

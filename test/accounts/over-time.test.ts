@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, expect, inject, test } from "vitest";
-import { MAX_DEVICE_CODES } from "../../src/db/device-codes.ts";
-import { MAX_UNAPPROVED_CLIENTS } from "../../src/db/oauth-clients.ts";
+import { MAX_DEVICE_CODES, MAX_UNAPPROVED_CLIENTS } from "../../src/db/oauth.ts";
 import { launchGateway } from "../support/gateway.ts";
 import { asOperator, PASSWORD, person, visitor } from "../support/visitor.ts";
 import { publish } from "./support/documents.ts";

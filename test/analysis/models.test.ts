@@ -2,7 +2,7 @@ import { BaseAnthropic } from "@anthropic-ai/sdk/client";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import * as z from "zod";
 import { createModelClient } from "../../src/analysis/models/models.ts";
-import { modelTimeoutMs } from "../../src/core/model-settings.ts";
+import { modelTimeoutMs } from "../../src/core/settings.ts";
 import { checkSettings } from "../../src/gateway/http/env.ts";
 import { type ModelAnswer, type ModelServer, modelServer } from "../support/model-server.ts";
 

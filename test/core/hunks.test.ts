@@ -1,10 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { recognise } from "../../src/core/errors/recognise.ts";
-import { changesExpectation } from "../../src/core/fixes/expectation.ts";
-import { applyHunks, rebase, splitIntoHunks } from "../../src/core/fixes/hunks.ts";
-import { adaptsTo, joinMoves } from "../../src/core/fixes/related-hunks.ts";
+import { adaptsTo, applyHunks, joinMoves, rebase, splitIntoHunks } from "../../src/core/fixes/hunks.ts";
 import { shrink } from "../../src/core/fixes/shrink.ts";
+import { changesExpectation } from "../../src/core/fixes/substance.ts";
 
 const text = (...lines: string[]) => lines.map((line) => `${line}\n`).join("");
 

@@ -13,10 +13,10 @@ import { deleteUser, markProjectDeleted, markUserDeleted, purgeProject } from ".
 import { saveMemoryEvents, saveProjects } from "../../src/db/deliveries.ts";
 import { listErrors } from "../../src/db/errors/list.ts";
 import { saveSummaries } from "../../src/db/errors/summaries.ts";
-import { insertGrant } from "../../src/db/grants.ts";
 import { savePreset } from "../../src/db/journal/presets.ts";
 import { insertEntry, insertSession } from "../../src/db/journal/sessions.ts";
 import { saveResignings } from "../../src/db/memory-events.ts";
+import { insertGrant } from "../../src/db/oauth.ts";
 import * as schema from "../../src/db/schema/index.ts";
 import { clearSignIns } from "../../src/db/sign-in.ts";
 import { changeRoster, readRoster } from "../../src/db/teams.ts";

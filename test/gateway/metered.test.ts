@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { runMetered } from "../../durable-objects/memory/metered.ts";
+import { runMetered } from "../../durable-objects/memory/diagnosis-runner.ts";
 import type { Tenant } from "../../durable-objects/tenant.ts";
 import { Failure } from "../../src/core/failure.ts";
 

@@ -3,7 +3,7 @@ import { createServer, request } from "node:http";
 import { json } from "node:stream/consumers";
 import { expect, inject, onTestFinished, test } from "vitest";
 import WebSocket, { WebSocketServer } from "ws";
-import { Session } from "../../durable-objects/hub/session.ts";
+import { Session } from "../../durable-objects/hub/connections.ts";
 import { CLOSE_BAD_MESSAGE } from "../../src/core/protocol/messages.ts";
 import { isTooOld } from "../../src/core/protocol/versions.ts";
 import { runCli } from "../support/cli.ts";

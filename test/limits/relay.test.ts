@@ -1,7 +1,7 @@
 import { truncateSync } from "node:fs";
 import { join } from "node:path";
 import { expect, inject, test } from "vitest";
-import { addChecksumComment, formatMarkerId } from "../../src/core/instruments/seal.ts";
+import { addChecksumComment, formatMarkerId } from "../../src/core/instruments/markers.ts";
 import { ALL, developer } from "../debugger/support.ts";
 import { runCli } from "../support/cli.ts";
 import { relayUnderTest } from "../support/fake-gateway.ts";

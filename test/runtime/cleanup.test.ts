@@ -1,8 +1,7 @@
 import { copyFileSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { withoutMarkers } from "../../src/core/instruments/markers.ts";
-import { addChecksumComment } from "../../src/core/instruments/seal.ts";
+import { addChecksumComment, withoutMarkers } from "../../src/core/instruments/markers.ts";
 import { COMMAND, FIXED, PATCH } from "../proof/support.ts";
 import { REPOSITORY, runCli } from "../support/cli.ts";
 import { needs } from "../support/programs.ts";

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, lstatSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { addChecksumComment } from "../../src/core/instruments/seal.ts";
+import { addChecksumComment } from "../../src/core/instruments/markers.ts";
 import { runCli } from "../support/cli.ts";
 import { commit, git, repository, scratch, write } from "../support/projects.ts";
 

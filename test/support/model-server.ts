@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
-import type { ProviderName } from "../../src/core/model-settings.ts";
+import type { ProviderName } from "../../src/core/settings.ts";
 
 export interface ModelRequest {
   provider: ProviderName;

@@ -1,6 +1,6 @@
 import type { MessageCreateParamsNonStreaming, StopReason } from "@anthropic-ai/sdk/resources/messages";
 import * as z from "zod";
-import type { ModelSettings } from "../../core/model-settings.ts";
+import type { ModelSettings } from "../../core/settings.ts";
 import { buildClientOptions, type Call, type Completion, MAX_TOKENS, type Provider, type Stop } from "./provider.ts";
 
 /** The one that the SDK's types describe. A test fails when the SDK moves on. */

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { ModelSettings } from "../../core/model-settings.ts";
+import type { ModelSettings } from "../../core/settings.ts";
 import { buildClientOptions, type Call, type Completion, type Provider } from "./provider.ts";
 
 /** Lower than for the others: some servers refuse a limit that, with the prompt, exceeds a small model's window. */

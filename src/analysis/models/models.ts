@@ -2,7 +2,7 @@ import * as z from "zod";
 import { withDeadline } from "../../core/deadline.ts";
 import { Failure, getErrorCode } from "../../core/failure.ts";
 import { parseJson } from "../../core/json.ts";
-import { type ModelSettings, modelTimeoutMs, type ProviderName, providerOrder } from "../../core/model-settings.ts";
+import { type ModelSettings, modelTimeoutMs, type ProviderName, providerOrder } from "../../core/settings.ts";
 import { anthropic } from "./anthropic.ts";
 import { compatible } from "./compatible.ts";
 import { openai } from "./openai.ts";

@@ -1,6 +1,6 @@
 import type { ResponseCreateParamsNonStreaming } from "openai/resources/responses/responses";
 import * as z from "zod";
-import type { ModelSettings } from "../../core/model-settings.ts";
+import type { ModelSettings } from "../../core/settings.ts";
 import { buildClientOptions, type Call, type Completion, MAX_TOKENS, type Provider } from "./provider.ts";
 
 const Part = z.object({ type: z.string(), text: z.string().optional() });

@@ -1,4 +1,4 @@
-import type { ModelSettings } from "../../core/model-settings.ts";
+import type { ModelSettings } from "../../core/settings.ts";
 import { VERSION } from "../../core/version.ts";
 
 interface Endpoint {

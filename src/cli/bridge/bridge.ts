@@ -5,7 +5,7 @@ import { type Gateway, timeoutMs } from "../../client/gateway.ts";
 import { type RequestLimits, send, toFailure } from "../../client/http.ts";
 import { Failure } from "../../core/failure.ts";
 import { parseJson } from "../../core/json.ts";
-import { THROUGH_HEADER, type Through } from "../../core/protocol/bridge.ts";
+import { THROUGH_HEADER, type Through } from "../../core/protocol/messages.ts";
 import { parseStatusUri } from "../../core/protocol/offerings.ts";
 import { type GrantFlags, Grants } from "../../relay/grants/grants.ts";
 import type { Root } from "../../relay/root.ts";

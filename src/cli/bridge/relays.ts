@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Account } from "../../client/account.ts";
 import { withinDeadline } from "../../core/deadline.ts";
 import { getErrorMessage } from "../../core/failure.ts";
-import type { Through } from "../../core/protocol/bridge.ts";
+import type { Through } from "../../core/protocol/messages.ts";
 import { describeRepository } from "../../relay/git/repository.ts";
 import type { Grants } from "../../relay/grants/grants.ts";
 import { Dismissed, runRelay } from "../../relay/relay.ts";

@@ -6,8 +6,17 @@ import type { ProjectRef } from "../../core/projects/project.ts";
 import { AnyHeader, BackupLine, End, type Header, type ProjectLine, parseHeader } from "../../core/transfer/backup.ts";
 import { Batcher, splitIntoBatches } from "../../core/transfer/batches.ts";
 import { type Document, identifyDocument, parseRows } from "../../core/transfer/document.ts";
-import { type Invalid, isInvalid, type JournalLine, type Outcome, readRow } from "../../core/transfer/rows.ts";
-import { countRow, newTally, type PositionedRow, type Tally } from "../../core/transfer/tally.ts";
+import {
+  countRow,
+  type Invalid,
+  isInvalid,
+  type JournalLine,
+  newTally,
+  type Outcome,
+  type PositionedRow,
+  readRow,
+  type Tally,
+} from "../../core/transfer/rows.ts";
 import { describeRepository } from "../../relay/git/repository.ts";
 import { type Format, oneLine, print } from "../terminal.ts";
 import { ImportFile, JsonListReader, MAX_ROW_CHARS } from "../transfer/import-file.ts";

@@ -1,5 +1,5 @@
 import { clearLine, cursorTo } from "node:readline";
-import { PLURALS } from "../../core/transfer/tally.ts";
+import { PLURALS } from "../../core/transfer/rows.ts";
 import { oneLine } from "../terminal.ts";
 
 const EVERY_MS = { terminal: 200, log: 5_000 };

@@ -1,6 +1,6 @@
 import { type Recognition, recognise } from "../errors/recognise.ts";
+import { guessFixKind } from "../memory/advice.ts";
 import type { Journaled } from "../memory/events.ts";
-import { guessFixKind } from "../memory/fix-kind.ts";
 import { printable, shorten } from "../text/printable.ts";
 import { CHARS, type FixRow, type SessionRow, type StoredSession } from "./rows.ts";
 

@@ -3,10 +3,21 @@ import { type Gist, scoreLikeness } from "../errors/likeness.ts";
 import type { Recognition } from "../errors/recognition.ts";
 import { isWeak } from "../errors/signature/sign.ts";
 import { shorten } from "../text/printable.ts";
+import { findPatch, formatFix } from "./advice.ts";
 import { type ErrorKey, isSameTest, toErrorKey } from "./error-key.ts";
-import { asShortText } from "./fit.ts";
-import { formatTimestamp, isTrusted, Recollection, RememberedFix, recollect } from "./recollection.ts";
+import type { Sighted } from "./events.ts";
+import { asShortText, type FoundFix, fitToCheckout } from "./fit.ts";
+import {
+  formatTimestamp,
+  isTrusted,
+  listRecentFailures,
+  mayOffer,
+  Recollection,
+  RememberedFix,
+  recollect,
+} from "./recollection.ts";
 import type { ErrorRecord } from "./record.ts";
+import { allFixes, fixState, type StoredFix } from "./stored-fixes.ts";
 
 const MAX_SIMILAR = 3;
 const HEADLINE_CHARS = 160;
@@ -181,4 +192,56 @@ function lookUpOthers({ others }: Query, memory: MemoryReader, now: number): Loo
 function withShortFixes<Entry extends Pick<Recollection, "fix">>(entries: Entry[], budget: number): Entry[] {
   const share = Math.floor(budget / entries.filter(({ fix }) => fix).length);
   return entries.map((entry) => (entry.fix ? { ...entry, fix: asShortText(entry.fix, share) } : entry));
+}
+
+/** What memory gives an analysis: a lookup's answer, and facts that a lookup does not show. */
+export interface Recall {
+  memory: Lookup;
+  /** The stored fixes that may be recommended to a checkout that lacks them. */
+  offerable: StoredFix[];
+  /** Fixes that failed this week, and stored ones that are in doubt. */
+  avoid: string[];
+  wrongCauses: string[];
+  previous: PreviousAnswer | undefined;
+}
+
+/** The same, for one checkout. */
+export interface FittedRecall extends Recall {
+  /** The leading fix, when it may be recommended here. */
+  trusted: StoredFix | undefined;
+}
+
+export function recall(query: Query, reader: MemoryReader, now: number): Recall {
+  const { record } = findRecord(query, reader);
+  const fixes = allFixes(record);
+  const offerable = fixes.filter((fix) => record && mayOffer(fix, record, now));
+  const demoted = fixes.filter((fix) => !offerable.includes(fix) && fixState(fix) !== "confirmed");
+  return {
+    memory: lookUp(query, reader, now),
+    offerable,
+    avoid: [...demoted.map(formatFix), ...(record ? listRecentFailures(record, now) : []).map(({ text }) => text)],
+    wrongCauses: record?.ruledOut?.map(({ text }) => text) ?? [],
+    previous: record?.lastLogId === undefined ? undefined : reader.answer(record.lastLogId),
+  };
+}
+
+/** A fix that is in the checkout already is no answer to the error. */
+export function fitRecall(known: Recall, found: FoundFix[]): FittedRecall {
+  const memory = fitToCheckout(known.memory, found);
+  const lead = known.offerable.find((fix) => memory.fix && formatFix(fix) === formatFix(memory.fix));
+  const applied = known.offerable.filter((fix) => fix.kind === "code" && findPresence(found, fix) === "present");
+  const trusted = lead && !applied.includes(lead) ? lead : undefined;
+  return { ...known, memory, trusted, avoid: [...applied.map(formatFix), ...known.avoid] };
+}
+
+/** Whether the checkout has each fix that it looked for, as a sighting stores it. */
+export function listFixPresences(fixes: StoredFix[], found: FoundFix[]): NonNullable<Sighted["presences"]> {
+  return fixes.flatMap((fix) => {
+    const presence = findPresence(found, fix);
+    return presence ? { fixAt: fix.at, presence } : [];
+  });
+}
+
+function findPresence(found: FoundFix[], fix: StoredFix): Sighted["presence"] {
+  return found.find(({ patch }) => patch === findPatch(fix))?.presence.presence;
 }

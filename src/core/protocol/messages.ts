@@ -2,7 +2,21 @@ import * as z from "zod";
 import { FAILURE_CODES } from "../failure.ts";
 import { Folder } from "../projects/checkout.ts";
 import { ProjectRef, Repository } from "../projects/project.ts";
-import { BridgeId } from "./bridge.ts";
+
+/** Sent by `dejabug mcp` with each call, as percent-encoded JSON. */
+export const THROUGH_HEADER = "Dejabug-Through";
+
+/** Names one `dejabug mcp` process. Two can serve one folder, each with its own grants and debugged programs. */
+const BridgeId = z.string().regex(/^[\w-]{1,40}$/);
+
+/** The bridge that a call came through, and the checkout that it chose for the call. */
+export const Through = z.object({
+  bridge: BridgeId,
+  repository: Repository.optional(),
+  /** The workspace that the checkout is bound to. */
+  workspace: z.string().max(64).optional(),
+});
+export type Through = z.infer<typeof Through>;
 
 // A relay and its gateway can be of different supported releases, so each ignores fields and messages that it does not know.
 
@@ -65,3 +79,12 @@ export type Ask = z.infer<typeof Ask>;
 
 export const FromGateway = z.discriminatedUnion("type", [Welcome, Ask]);
 export type FromGateway = z.infer<typeof FromGateway>;
+
+/** How a hub addresses the process that serves a folder. */
+export function buildRelayId(folderId: string, bridge: string | undefined): string {
+  return bridge ? `${folderId}:${bridge}` : folderId;
+}
+
+export function parseFolderId(relayId: string): string {
+  return relayId.replace(/:[\w-]+$/, "");
+}

@@ -3,12 +3,27 @@ import { Change, CheckedChanges, MAX_CHANGES } from "../fixes/change.ts";
 import { BROWSER_OPERATIONS } from "./browser.ts";
 import { CAPTURE_OPERATIONS } from "./capture.ts";
 import { DEBUGGING_OPERATIONS, LIMITS, Path } from "./debugging.ts";
-import { DRIFT_OPERATIONS } from "./drift.ts";
 import { Excerpt, INQUIRY_ITEMS, Inquiry, Source, Surroundings, Unread } from "./evidence.ts";
 import { INSTRUMENT_OPERATIONS } from "./instruments.ts";
 import { PROOF_OPERATIONS } from "./proof.ts";
 import { SETUP_OPERATIONS } from "./setup.ts";
 import { TRACE_OPERATIONS } from "./trace.ts";
+
+const MAX_DRIFT_FILES = 100;
+
+/** How far commits have changed one file since some time. A file that they deleted has no lines. */
+export const Drift = z.object({ changedLines: z.int().min(0), lines: z.int().min(0) });
+export type Drift = z.infer<typeof Drift>;
+
+const DRIFT_OPERATIONS = {
+  file_drift: {
+    input: z.object({
+      files: z.array(z.object({ path: z.string().min(1).max(4096), since: z.number().min(0) })).max(MAX_DRIFT_FILES),
+    }),
+    /** In the order asked, with null where it cannot be told. */
+    output: z.object({ drifts: z.array(Drift.nullable()).max(MAX_DRIFT_FILES) }),
+  },
+} as const;
 
 const LineNumber = z.int().min(1);
 

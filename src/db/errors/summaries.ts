@@ -3,11 +3,10 @@ import { detectLanguage } from "../../core/errors/paths/file-kinds.ts";
 import { RECURRING } from "../../core/insights/patterns.ts";
 import type { Summary } from "../../core/insights/summary.ts";
 import { splitText } from "../../core/search/fields.ts";
-import { preferIndexOrder } from "../by-index.ts";
 import type { Journal } from "../journal/sessions.ts";
 import { errorSummaries, memoryEvents, summarisedProjects } from "../schema/index.ts";
 import { Lexemes } from "../search/lexemes.ts";
-import { asTenant, type Database, type DatabaseSettings, type Statement } from "../transaction.ts";
+import { asTenant, type Database, type DatabaseSettings, preferIndexOrder, type Statement } from "../transaction.ts";
 
 export interface ProjectKey {
   workspaceId: string;

@@ -1,11 +1,19 @@
 import { and, eq, gt, type SQL, sql } from "drizzle-orm";
 import * as z from "zod";
 import type { Authored, CommandRow, FixRow, PresetRow, StoredSession } from "../../core/journal/rows.ts";
-import { preferIndexOrder } from "../by-index.ts";
 import { journalCommands, journalFixes, journalPresets, journalSessions } from "../schema/index.ts";
-import { asTenant } from "../transaction.ts";
-import { COMMAND, FIX, PRESET, SESSION } from "./rows.ts";
-import { COMMAND_BYTES, FIX_BYTES, measureBytes, SESSION_BYTES, selectByKeys } from "./select-by-keys.ts";
+import { asTenant, preferIndexOrder } from "../transaction.ts";
+import {
+  COMMAND,
+  COMMAND_BYTES,
+  FIX,
+  FIX_BYTES,
+  measureBytes,
+  PRESET,
+  SESSION,
+  SESSION_BYTES,
+  selectByKeys,
+} from "./rows.ts";
 import { type Journal, matchesFilter } from "./sessions.ts";
 
 /** debug-recorder-mcp imports at most 1,000 sessions at once, and a page must fit a request when it is sent back. */

@@ -3,12 +3,10 @@ import type { PgColumn } from "drizzle-orm/pg-core";
 import { CHARS, type FixRow, MAX_PRESETS, type PresetRow, type StoredSession } from "../../core/journal/rows.ts";
 import type { StoredLine } from "../../core/transfer/backup.ts";
 import type { Outcome } from "../../core/transfer/rows.ts";
-import { preferIndexOrder } from "../by-index.ts";
 import { journalCommands, journalFixes, journalPresets, journalSessions } from "../schema/index.ts";
-import { asTenant, type Database, Rejected, type Statement } from "../transaction.ts";
+import { asTenant, type Database, preferIndexOrder, Rejected, type Statement } from "../transaction.ts";
 import { countPresets } from "./presets.ts";
-import { FIX, insertRows, type Rows, SESSION } from "./rows.ts";
-import { SESSION_BYTES, selectByKeys } from "./select-by-keys.ts";
+import { FIX, insertRows, type Rows, SESSION, SESSION_BYTES, selectByKeys } from "./rows.ts";
 import type { Journal } from "./sessions.ts";
 
 const SESSION_BYTES_READ = 1_000_000;

@@ -1,7 +1,16 @@
-import { and, count, desc, eq, type SQL, sql } from "drizzle-orm";
+import { and, count, desc, eq, isNotNull, type SQL, sql } from "drizzle-orm";
 import type { PgColumn } from "drizzle-orm/pg-core";
-import type { Authored, CommandRow, FixRow, Session, Status, StoredSession } from "../../core/journal/rows.ts";
-import { ENTRIES_READ } from "../../core/journal/rows.ts";
+import {
+  type Authored,
+  type CommandRow,
+  ENTRIES_READ,
+  type FixRow,
+  type Session,
+  STATUSES,
+  type Status,
+  type StoredSession,
+} from "../../core/journal/rows.ts";
+import { percent, type Stats } from "../../core/journal/stats.ts";
 import { projectDeleted } from "../../core/projects/project.ts";
 import { journalCommands, journalFixes, journalSessions } from "../schema/index.ts";
 import { indexSessions } from "../search/index-sessions.ts";
@@ -165,4 +174,32 @@ export async function deleteSession(journal: Journal, id: string): Promise<void>
   await asTenant(journal.settings, journal.workspaceId, (db) => [
     db.delete(journalSessions).where(withId(journal, id)),
   ]);
+}
+
+const COMMONEST = 10;
+
+export async function readStats(journal: Journal, projectId: string | undefined): Promise<Stats> {
+  const [statuses, languages, types] = await asTenant(journal.settings, journal.workspaceId, (db) => {
+    const tally = (column: PgColumn) =>
+      db
+        .select({ value: sql<string>`${column}`, count: count() })
+        .from(journalSessions)
+        .where(and(matchesFilter(journal, { projectId }), isNotNull(column)))
+        .groupBy(column)
+        .orderBy(desc(count()), column)
+        .limit(COMMONEST);
+    return [tally(journalSessions.status), tally(journalSessions.language), tally(journalSessions.error_type)];
+  });
+  const [open = 0, resolved = 0, abandoned = 0] = STATUSES.map(
+    (status) => statuses.find(({ value }) => value === status)?.count,
+  );
+  return {
+    total: open + resolved + abandoned,
+    resolved,
+    open,
+    abandoned,
+    resolutionRate: percent(resolved, resolved + abandoned),
+    byLanguage: languages.map(({ value, count }) => ({ language: value, count })),
+    topErrorTypes: types.map(({ value, count }) => ({ error_type: value, count })),
+  };
 }

@@ -4,6 +4,18 @@ import { ENGINES, OUTCOMES } from "../../core/memory/events.ts";
 import { inThisWorkspace, tenantPolicy, withTimezone } from "./policies.ts";
 import { workspaceId } from "./teams.ts";
 
+/** A copy of the limits that a workspace's gate enforces, from which it can be rebuilt. */
+export const workspaceLimits = pgTable(
+  "workspace_limits",
+  {
+    workspaceId: workspaceId().primaryKey(),
+    limits: jsonb("limits").notNull(),
+    /** The event that last changed the row, so that a late redelivery cannot undo a newer one. */
+    seq: bigint("seq", { mode: "number" }).notNull(),
+  },
+  (table) => [tenantPolicy(inThisWorkspace(table.workspaceId))],
+);
+
 // These tables are fed by separate outboxes, in no order between them, so none refers to another.
 
 export const projects = pgTable(

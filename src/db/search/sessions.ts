@@ -2,12 +2,21 @@ import { type SQL, sql } from "drizzle-orm";
 import * as z from "zod";
 import { CHARS, type Session, STATUSES } from "../../core/journal/rows.ts";
 import { shorten } from "../../core/text/printable.ts";
-import { preferIndexOrder } from "../by-index.ts";
 import { type Filter, type Journal, matchesFilter } from "../journal/sessions.ts";
 import { journalSessions } from "../schema/index.ts";
-import { asTenant } from "../transaction.ts";
-import { Lexemes, matchAll, matchAny, matchLexeme, type TsQuery } from "./lexemes.ts";
-import { asTsQueries, PROSE, Rank, rankLessons, rankRows } from "./ranking.ts";
+import { asTenant, preferIndexOrder } from "../transaction.ts";
+import {
+  asTsQueries,
+  Lexemes,
+  matchAll,
+  matchAny,
+  matchLexeme,
+  PROSE,
+  Rank,
+  rankLessons,
+  rankRows,
+  type TsQuery,
+} from "./lexemes.ts";
 
 /** Those that worked, then the latest. */
 export const FIXES_IN_HIT = 10;

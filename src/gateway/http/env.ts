@@ -1,9 +1,8 @@
 import * as z from "zod";
 import type { ObjectEnv } from "../../../durable-objects/env.ts";
 import { Failure, type FailureCode } from "../../core/failure.ts";
-import { findMissingModelSettings } from "../../core/model-settings.ts";
 import type { Principal } from "../../core/principal.ts";
-import { OperatorSettings } from "../../core/settings.ts";
+import { findMissingModelSettings, OperatorSettings } from "../../core/settings.ts";
 
 const Secret = z.string("is not set").min(32, "must have at least 32 characters");
 

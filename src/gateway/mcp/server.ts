@@ -2,7 +2,7 @@ import { createMcpHandler, ProtocolError, ProtocolErrorCode, Server } from "@mod
 import type { Handler } from "hono";
 import { Failure } from "../../core/failure.ts";
 import { parseJson } from "../../core/json.ts";
-import { THROUGH_HEADER, Through } from "../../core/protocol/bridge.ts";
+import { THROUGH_HEADER, Through } from "../../core/protocol/messages.ts";
 import { CAPABILITIES, registerResourcesAndPrompts } from "../../core/protocol/offerings.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { VERSION } from "../../core/version.ts";

@@ -1,6 +1,6 @@
 import { Tenant } from "../../../durable-objects/tenant.ts";
 import type { Person, Principal, Role, Scope, Workspace } from "../../core/principal.ts";
-import type { Through } from "../../core/protocol/bridge.ts";
+import type { Through } from "../../core/protocol/messages.ts";
 import type { Journal } from "../../db/journal/sessions.ts";
 import type { Env } from "../http/env.ts";
 

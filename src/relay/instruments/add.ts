@@ -1,6 +1,6 @@
 import { quote } from "../../core/debug/quote.ts";
 import { Failure } from "../../core/failure.ts";
-import { formatMarkerId, parseMarkerId } from "../../core/instruments/seal.ts";
+import { formatMarkerId, parseMarkerId } from "../../core/instruments/markers.ts";
 import { INSTRUMENT_LIMITS } from "../../core/protocol/instruments.ts";
 import type { InputOf, OutputOf } from "../../core/protocol/operations.ts";
 import { MAX_FILE_BYTES, readGranted } from "../files/read-grant.ts";

@@ -1,8 +1,7 @@
 import { quote } from "../../core/debug/quote.ts";
 import { Failure } from "../../core/failure.ts";
 import type { LanguageName } from "../../core/instruments/markers.ts";
-import { findInstrumentLanguage } from "../../core/instruments/markers.ts";
-import { CHECKSUM_COMMENT } from "../../core/instruments/seal.ts";
+import { CHECKSUM_COMMENT, findInstrumentLanguage } from "../../core/instruments/markers.ts";
 import { printable } from "../../core/text/printable.ts";
 import { type Insertion, InsertionPoints, type Source } from "./insertion-points.ts";
 import type { Language, MarkerRequest } from "./languages/language.ts";

@@ -1,6 +1,5 @@
 import { quote } from "../../core/debug/quote.ts";
-import { findMarkers, splitLines, withoutMarkers } from "../../core/instruments/markers.ts";
-import { addChecksumComment } from "../../core/instruments/seal.ts";
+import { addChecksumComment, findMarkers, splitLines, withoutMarkers } from "../../core/instruments/markers.ts";
 import type { Root } from "../root.ts";
 import { type Language, LINE_PROBLEMS, type MarkerRequest, type ParsedFile } from "./languages/language.ts";
 

@@ -1,6 +1,6 @@
 import { join, posix } from "node:path";
 import { Failure } from "../../core/failure.ts";
-import type { Drift } from "../../core/protocol/drift.ts";
+import type { Drift } from "../../core/protocol/operations.ts";
 import { measureLine } from "../../core/text/lines.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { readGranted } from "../files/read-grant.ts";

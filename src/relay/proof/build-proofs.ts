@@ -2,7 +2,7 @@ import { quote } from "../../core/debug/quote.ts";
 import type { RecognisedError } from "../../core/errors/recognition.ts";
 import { listDiffLines, unifiedDiff } from "../../core/fixes/diff.ts";
 import { rebase } from "../../core/fixes/hunks.ts";
-import { mentionsMarker } from "../../core/instruments/seal.ts";
+import { mentionsMarker } from "../../core/instruments/markers.ts";
 import { MAX_DIFF_CHARS, type Proof } from "../../core/protocol/proof.ts";
 import { redactCode } from "../../core/redaction/redact.ts";
 import { baseName } from "../../core/text/posix-path.ts";

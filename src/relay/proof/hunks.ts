@@ -1,9 +1,7 @@
 import type { RecognisedError } from "../../core/errors/recognition.ts";
-import { changesExpectation } from "../../core/fixes/expectation.ts";
-import { applyHunks, type LineHunk, splitIntoHunks } from "../../core/fixes/hunks.ts";
-import { adaptsTo, joinMoves } from "../../core/fixes/related-hunks.ts";
+import { adaptsTo, applyHunks, joinMoves, type LineHunk, splitIntoHunks } from "../../core/fixes/hunks.ts";
 import type { Grouping } from "../../core/fixes/shrink.ts";
-import { classifyChange, type FileChange } from "../../core/fixes/substance.ts";
+import { changesExpectation, classifyChange, type FileChange } from "../../core/fixes/substance.ts";
 import { baseName } from "../../core/text/posix-path.ts";
 import type { ChangedFile, Version } from "./compare.ts";
 import { hashContent, type Snapshot, toBytes, toText } from "./snapshot.ts";

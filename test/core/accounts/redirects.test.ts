@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isSafeRedirect, redirectMatches } from "../../../src/core/oauth/redirects.ts";
+import { isSafeRedirect, redirectMatches } from "../../../src/core/oauth/client.ts";
 
 test.each([
   "JavaScript:alert(1)",

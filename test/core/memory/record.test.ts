@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { guessFixKind } from "../../../src/core/memory/fix-kind.ts";
+import { guessFixKind } from "../../../src/core/memory/advice.ts";
 import { isTrusted, recollect } from "../../../src/core/memory/recollection.ts";
 import { applyEvent, getMemoryState } from "../../../src/core/memory/record.ts";
 import { person, reported, sighted } from "../../support/events.ts";

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { buildHistory } from "../../../src/core/journal/history.ts";
+import { buildReviewEvent } from "../../../src/core/memory/outcomes.ts";
 import { isTrusted } from "../../../src/core/memory/recollection.ts";
 import { applyEvent, getMemoryState } from "../../../src/core/memory/record.ts";
-import { buildReviewEvent } from "../../../src/core/memory/review.ts";
 import { person, reported, sighted } from "../../support/events.ts";
 
 const DIFF = "--- a/a.js\r\n+++ b/a.js\r\n@@ -1 +1 @@\r\n-old\r\n+new\r\n";

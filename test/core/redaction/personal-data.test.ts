@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { REDACTED } from "../../../src/core/redaction/detector.ts";
 import { redact, redactCode, redactCredentials } from "../../../src/core/redaction/redact.ts";
-import { BackedUpEvent } from "../../../src/core/transfer/events.ts";
+import { BackedUpEvent } from "../../../src/core/transfer/backup.ts";
 
 /** Made-up digits, with the last chosen to pass Luhn's check. */
 function card(prefix: string, length: number): string {

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { toSessionId } from "../../../core/ids.ts";
-import { Factors } from "../../../core/insights/confidence.ts";
+import { Factors } from "../../../core/insights/past-bug.ts";
 import { fitToBudget } from "../../../core/memory/fit.ts";
 import { Attributed, Recollection, RememberedFix } from "../../../core/memory/recollection.ts";
 import { MEMORY_STATES } from "../../../core/memory/record.ts";

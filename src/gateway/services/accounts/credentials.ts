@@ -14,7 +14,7 @@ import {
   listLiveKeys,
   type StoredKey,
 } from "../../../db/api-keys.ts";
-import { type ListedGrant, listLiveGrants } from "../../../db/grants.ts";
+import { type ListedGrant, listLiveGrants } from "../../../db/oauth.ts";
 import type { Env } from "../../http/env.ts";
 import { mintKey } from "../auth/api-key.ts";
 import { askGate } from "../auth/credentials.ts";

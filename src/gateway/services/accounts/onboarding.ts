@@ -1,5 +1,5 @@
 import { ACCOUNT_SCOPE } from "../../../core/principal.ts";
-import { readFirstSteps } from "../../../db/errors/daily-counts.ts";
+import { readFirstSteps } from "../../../db/errors/list.ts";
 import { readRoster } from "../../../db/teams.ts";
 import { type Caller, journalFor, tenantFor } from "../caller.ts";
 import { isLiveKey, listClients, listOwnKeys } from "./credentials.ts";

@@ -1,7 +1,7 @@
 import { Tenant } from "../../../../durable-objects/tenant.ts";
 import { Failure } from "../../../core/failure.ts";
 import { type CredentialRef, listLiveKeys, markRevoked } from "../../../db/api-keys.ts";
-import { listLiveGrants } from "../../../db/grants.ts";
+import { listLiveGrants } from "../../../db/oauth.ts";
 import { clearSignIns } from "../../../db/sign-in.ts";
 import { deleteInvitationsBy } from "../../../db/teams.ts";
 import type { Env } from "../../http/env.ts";

@@ -1,4 +1,4 @@
-import { callWithRetry } from "../../../../durable-objects/support/attempt.ts";
+import { callWithRetry } from "../../../../durable-objects/tenant.ts";
 import type { Throttle } from "../../../../durable-objects/throttle/throttle.ts";
 import { clientAddress } from "../../http/client-address.ts";
 import type { Env, Incoming } from "../../http/env.ts";

@@ -1,6 +1,12 @@
 import * as z from "zod";
-import { buildTelemetry, detectPatterns, listEncounters, Pattern, Telemetry } from "../../../core/insights/patterns.ts";
-import { buildSuggestions } from "../../../core/insights/suggestions.ts";
+import {
+  buildSuggestions,
+  buildTelemetry,
+  detectPatterns,
+  listEncounters,
+  Pattern,
+  Telemetry,
+} from "../../../core/insights/patterns.ts";
 import { type Caller, tenantFor } from "../caller.ts";
 import { readLatest } from "./history.ts";
 

@@ -6,7 +6,7 @@ import { Id, type Session, type StoredSession, unknownSession } from "../../../c
 import type { Stats } from "../../../core/journal/stats.ts";
 import type { MemoryState } from "../../../core/memory/record.ts";
 import * as rows from "../../../db/journal/sessions.ts";
-import { readStats } from "../../../db/journal/stats.ts";
+import { readStats } from "../../../db/journal/sessions.ts";
 import { type Caller, journalFor, tenantFor } from "../caller.ts";
 import { chooseProject, type ProjectChoice, type ProjectHints } from "../choose-project.ts";
 import { findSignature } from "../memory/find-error.ts";

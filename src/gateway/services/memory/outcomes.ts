@@ -1,4 +1,4 @@
-import type { Learned } from "../../../../durable-objects/memory/proof-writer.ts";
+import type { Learned } from "../../../../durable-objects/memory/outcome-writer.ts";
 import { unwrap } from "../../../core/failure.ts";
 import type { Conclusion, Report } from "../../../core/memory/events.ts";
 import { readObservations } from "../../../core/memory/observation.ts";

@@ -2,8 +2,7 @@ import { ignoreFailure } from "../../../core/failure.ts";
 import { toDayNumber } from "../../../core/limits.ts";
 import type { StoredFix } from "../../../core/memory/stored-fixes.ts";
 import type { ProjectRef } from "../../../core/projects/project.ts";
-import { type DayCounts, readDailyCounts } from "../../../db/errors/daily-counts.ts";
-import { type ListedError, listErrors } from "../../../db/errors/list.ts";
+import { type DayCounts, type ListedError, listErrors, readDailyCounts } from "../../../db/errors/list.ts";
 import { type Caller, journalFor, tenantFor } from "../caller.ts";
 
 export type { DayCounts };

@@ -1,10 +1,10 @@
 import { PRIVATE } from "../../../core/accounts/private.ts";
 import { newId } from "../../../core/ids.ts";
 import type { Client } from "../../../core/oauth/client.ts";
-import { redirectMatches } from "../../../core/oauth/redirects.ts";
+import { redirectMatches } from "../../../core/oauth/client.ts";
 import type { Scope } from "../../../core/principal.ts";
 import { ACCOUNT_SCOPE, type User, type UserWorkspace } from "../../../core/principal.ts";
-import { insertGrant, type NewGrant } from "../../../db/grants.ts";
+import { insertGrant, type NewGrant } from "../../../db/oauth.ts";
 import { getGatewayOrigin } from "../../http/addresses.ts";
 import type { Env, Incoming } from "../../http/env.ts";
 import { createSecret } from "../auth/seal.ts";

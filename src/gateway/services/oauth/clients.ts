@@ -2,7 +2,7 @@ import * as z from "zod";
 import { Failure } from "../../../core/failure.ts";
 import { newId } from "../../../core/ids.ts";
 import { CLI_CLIENT_ID, type Client, ClientMetadata, DEVICE_GRANT, isDocumentId } from "../../../core/oauth/client.ts";
-import { findClient, saveClient } from "../../../db/oauth-clients.ts";
+import { findClient, saveClient } from "../../../db/oauth.ts";
 import type { Env, Incoming } from "../../http/env.ts";
 import { throttleAddress } from "../auth/throttle.ts";
 import { fetchDocument } from "./fetch-document.ts";

@@ -3,8 +3,14 @@ import { Label } from "../../../core/accounts/names.ts";
 import { digest } from "../../../core/digest.ts";
 import { CLI_CLIENT_ID, type Client, clientLabel, DEVICE_GRANT } from "../../../core/oauth/client.ts";
 import type { User } from "../../../core/principal.ts";
-import { DEVICE_CODE_SECONDS, findUnansweredCode, insertDeviceCode, pollDeviceCode } from "../../../db/device-codes.ts";
-import { findGrant, type Grant } from "../../../db/grants.ts";
+import {
+  DEVICE_CODE_SECONDS,
+  findGrant,
+  findUnansweredCode,
+  type Grant,
+  insertDeviceCode,
+  pollDeviceCode,
+} from "../../../db/oauth.ts";
 import { getGatewayOrigin } from "../../http/addresses.ts";
 import type { Env, Incoming } from "../../http/env.ts";
 import { createSecret } from "../auth/seal.ts";
@@ -17,7 +23,7 @@ import { type Parameters, parseRequestedResource, parseScopes } from "./paramete
 
 // The device grant (RFC 8628).
 
-export { answerDeviceCode } from "../../../db/device-codes.ts";
+export { answerDeviceCode } from "../../../db/oauth.ts";
 
 const INTERVAL_SECONDS = 2;
 /** No vowels, so no words (§6.1). Eight of them make 34 bits. */

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { fetchNamedByOperator } from "../../../../durable-objects/support/network.ts";
+import { fetchNamedByOperator } from "../../../../durable-objects/env.ts";
 import { Failure } from "../../../core/failure.ts";
 import { parseJson } from "../../../core/json.ts";
 import type { Env } from "../../http/env.ts";

@@ -4,7 +4,7 @@ import { digest } from "../../../core/digest.ts";
 import { ID_DIGITS } from "../../../core/ids.ts";
 import { type Client, DEVICE_GRANT } from "../../../core/oauth/client.ts";
 import { ALL_SCOPES, type Scope } from "../../../core/principal.ts";
-import { findGrant, type Grant, spendToken } from "../../../db/grants.ts";
+import { findGrant, type Grant, spendToken } from "../../../db/oauth.ts";
 import { getGatewayOrigin } from "../../http/addresses.ts";
 import type { Env, Incoming } from "../../http/env.ts";
 import { revokeGrant } from "../accounts/revoke.ts";

@@ -1,5 +1,4 @@
-import type { OnlineRelay } from "../../../../durable-objects/hub/connections.ts";
-import type { Session } from "../../../../durable-objects/hub/session.ts";
+import type { OnlineRelay, Session } from "../../../../durable-objects/hub/connections.ts";
 import { digest } from "../../../core/digest.ts";
 import { Failure, type Result } from "../../../core/failure.ts";
 import { isGrantId } from "../../../core/ids.ts";

@@ -2,8 +2,7 @@ import { buildGist, scoreLikeness } from "../../../core/errors/likeness.ts";
 import { type RecognisedError, recognise } from "../../../core/errors/recognise.ts";
 import { recogniseSessionError } from "../../../core/journal/events.ts";
 import type { Session } from "../../../core/journal/rows.ts";
-import { parseSearchQuery, QUERY_WORDS } from "../../../core/search/query.ts";
-import { listRespellings, mayBeTypo } from "../../../core/search/spellings.ts";
+import { listRespellings, mayBeTypo, parseSearchQuery, QUERY_WORDS } from "../../../core/search/query.ts";
 import { keepEnds, splitWords } from "../../../core/search/words.ts";
 import type { Filter, Journal } from "../../../db/journal/sessions.ts";
 import {

@@ -1,4 +1,4 @@
-import { callWithRetry } from "../../../../durable-objects/support/attempt.ts";
+import { callWithRetry } from "../../../../durable-objects/tenant.ts";
 import { digest } from "../../../core/digest.ts";
 import { Failure } from "../../../core/failure.ts";
 import { randomHex } from "../../../core/ids.ts";

@@ -4,7 +4,7 @@ import { parseJson, type Schema } from "../../../core/json.ts";
 import { recorderHead, toRecorder } from "../../../core/transfer/recorder.ts";
 import { packHead, toEntries } from "../../../core/transfer/toolkit.ts";
 import { ExportPosition, readJournalPage } from "../../../db/journal/export.ts";
-import { readStats } from "../../../db/journal/stats.ts";
+import { readStats } from "../../../db/journal/sessions.ts";
 import { type Caller, journalFor } from "../caller.ts";
 
 /** `head` and `lists` together are a document that can be imported alone. */

@@ -6,8 +6,15 @@ import type { ProjectRef, Repository } from "../../../core/projects/project.ts";
 import type { StoredLine } from "../../../core/transfer/backup.ts";
 import { splitIntoBatches } from "../../../core/transfer/batches.ts";
 import { type Document, identifyDocument, type Outline, parseRows } from "../../../core/transfer/document.ts";
-import { type Invalid, isInvalid, type JournalLine, type Outcome } from "../../../core/transfer/rows.ts";
-import { countRow, newTally, type Tally } from "../../../core/transfer/tally.ts";
+import {
+  countRow,
+  type Invalid,
+  isInvalid,
+  type JournalLine,
+  newTally,
+  type Outcome,
+  type Tally,
+} from "../../../core/transfer/rows.ts";
 import { findSessionProjects } from "../../../db/journal/import.ts";
 import { type Caller, journalFor, tenantFor } from "../caller.ts";
 import { chooseProject, createActor, type ProjectHints, useProject } from "../choose-project.ts";

@@ -6,11 +6,13 @@ import { printable } from "../../../core/text/printable.ts";
 import {
   type AnyHeader,
   BackupLine,
+  formatSource,
+  isTombstone,
+  moveEvent,
   type ProjectLine,
   parseHeader,
   type StoredLine,
 } from "../../../core/transfer/backup.ts";
-import { formatSource, isTombstone, moveEvent } from "../../../core/transfer/events.ts";
 import { type Invalid, isInvalid, type Outcome, readRow } from "../../../core/transfer/rows.ts";
 import { recordAudit, recordAuditUnlessRecent } from "../../../db/audit.ts";
 import { storeLines } from "../../../db/journal/import.ts";

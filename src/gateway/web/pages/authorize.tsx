@@ -1,7 +1,6 @@
 import { Hono } from "hono";
-import { clientLabel } from "../../../core/oauth/client.ts";
+import { clientLabel, staysOnThisDevice } from "../../../core/oauth/client.ts";
 import { OAUTH_PATHS } from "../../../core/oauth/paths.ts";
-import { staysOnThisDevice } from "../../../core/oauth/redirects.ts";
 import { shorten } from "../../../core/text/printable.ts";
 import {
   type AuthorizationRequest,

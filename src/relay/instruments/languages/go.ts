@@ -1,6 +1,6 @@
 import type { SyntaxNode, Tree } from "@lezer/common";
 import { parser } from "@lezer/go";
-import { nameGoImport } from "../../../core/instruments/seal.ts";
+import { nameGoImport } from "../../../core/instruments/markers.ts";
 import { type Language, LINE_PROBLEMS, opensBranch } from "./language.ts";
 import { checkExpression, countSyntaxErrors, findPreviousSibling, findStatement, listAncestors } from "./trees.ts";
 

@@ -1,6 +1,5 @@
 import * as z from "zod";
-import { HistoryEntry } from "../../../../core/journal/history.ts";
-import { buildOverview, Overview } from "../../../../core/journal/overview.ts";
+import { buildOverview, HistoryEntry, Overview } from "../../../../core/journal/history.ts";
 import { STATUSES } from "../../../../core/journal/rows.ts";
 import { MEMORY_STATES } from "../../../../core/memory/record.ts";
 import { readBug } from "../../../services/journal/sessions.ts";

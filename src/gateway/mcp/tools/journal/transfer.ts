@@ -3,7 +3,7 @@ import { Failure } from "../../../../core/failure.ts";
 import { Stats } from "../../../../core/journal/stats.ts";
 import { parseJson } from "../../../../core/json.ts";
 import type { Outline } from "../../../../core/transfer/document.ts";
-import type { Counts } from "../../../../core/transfer/tally.ts";
+import type { Counts } from "../../../../core/transfer/rows.ts";
 import { findProjectFilter } from "../../../services/journal/sessions.ts";
 import { exportDocument, exportSummary } from "../../../services/transfer/export.ts";
 import { importDocument } from "../../../services/transfer/import.ts";

@@ -1,6 +1,6 @@
 import { calculatePKCECodeChallenge } from "oauth4webapi";
 import * as z from "zod";
-import { fetchNamedByOperator } from "../../../../../durable-objects/support/network.ts";
+import { fetchNamedByOperator } from "../../../../../durable-objects/env.ts";
 import type { Env } from "../../../http/env.ts";
 import { type Provider, TIMEOUT_MS } from "./provider.ts";
 

@@ -1,5 +1,5 @@
 import * as oauth from "oauth4webapi";
-import { fetchNamedByOperator } from "../../../../../durable-objects/support/network.ts";
+import { fetchNamedByOperator } from "../../../../../durable-objects/env.ts";
 import type { Env } from "../../../http/env.ts";
 import { type Provider, TIMEOUT_MS } from "./provider.ts";
 

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { Failure, toResult } from "../../../../core/failure.ts";
 import { listDiffLines } from "../../../../core/fixes/diff.ts";
 import { FIX_KINDS } from "../../../../core/memory/events.ts";
-import { FIX_CHANGED, noSuchError } from "../../../../core/memory/review.ts";
+import { FIX_CHANGED, noSuchError } from "../../../../core/memory/outcomes.ts";
 import { findFixAt } from "../../../../core/memory/stored-fixes.ts";
 import { redactCode } from "../../../../core/redaction/redact.ts";
 import { printable } from "../../../../core/text/printable.ts";

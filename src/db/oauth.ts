@@ -1,11 +1,21 @@
-import { and, asc, eq, gt, isNull, lt, sql } from "drizzle-orm";
-import { type Client, clientLabel } from "../core/oauth/client.ts";
+import { and, asc, desc, eq, gt, inArray, isNull, lt, not, sql } from "drizzle-orm";
+import { type Client, ClientMetadata, clientLabel } from "../core/oauth/client.ts";
 import type { Scope, User } from "../core/principal.ts";
 import { lockSignedInUser, throwSignedOut, WORKSPACE } from "./accounts.ts";
 import type { CredentialRef } from "./api-keys.ts";
 import { audit } from "./audit.ts";
-import { grants, oauthClients, workspaces } from "./schema/index.ts";
-import { asAccounts, type Database, type DatabaseSettings, fromNow, type Statement } from "./transaction.ts";
+import { deviceCodes, grants, oauthClients, workspaces } from "./schema/index.ts";
+import {
+  asAccounts,
+  type Database,
+  type DatabaseSettings,
+  fromNow,
+  ignoreViolation,
+  type Statement,
+} from "./transaction.ts";
+
+/** Anyone can register, so past this the oldest clients that no user has approved make room. */
+export const MAX_UNAPPROVED_CLIENTS = 5_000;
 
 /** How long a client has to collect its first tokens. */
 const COLLECT_SECONDS = 5 * 60;
@@ -35,7 +45,7 @@ export interface ListedGrant extends CredentialRef {
 
 const isLive = isNull(grants.revokedAt);
 
-export function buildGrantStatements(db: Database, { user, client, code, ...grant }: NewGrant): Statement[] {
+function buildGrantStatements(db: Database, { user, client, code, ...grant }: NewGrant): Statement[] {
   const { id, workspaceId, scopes } = grant;
   const clientName = clientLabel(client);
   const uncollected = and(eq(grants.generation, 0), lt(grants.createdAt, fromNow(-COLLECT_SECONDS)));
@@ -111,4 +121,94 @@ export async function listLiveGrants(settings: DatabaseSettings, userId: string)
       .orderBy(asc(grants.createdAt)),
   ]);
   return rows;
+}
+
+export const DEVICE_CODE_SECONDS = 10 * 60;
+/** Anyone can ask for one, so past this the oldest make room. */
+export const MAX_DEVICE_CODES = 5_000;
+
+type DeviceCode = typeof deviceCodes.$inferSelect;
+
+const isCurrent = gt(deviceCodes.expiresAt, sql`now()`);
+
+/** False when the user code is taken. */
+export async function insertDeviceCode(
+  settings: DatabaseSettings,
+  code: Omit<typeof deviceCodes.$inferInsert, "expiresAt">,
+): Promise<boolean> {
+  const done = await asAccounts(settings, (db) => {
+    const surplus = db
+      .select({ hash: deviceCodes.hash })
+      .from(deviceCodes)
+      .orderBy(desc(deviceCodes.expiresAt))
+      .offset(MAX_DEVICE_CODES);
+    return [
+      db.insert(deviceCodes).values({ ...code, expiresAt: fromNow(DEVICE_CODE_SECONDS) }),
+      db.delete(deviceCodes).where(inArray(deviceCodes.hash, surplus)),
+    ];
+  }).catch(ignoreViolation("unique"));
+  return done !== undefined;
+}
+
+export async function findUnansweredCode(
+  settings: DatabaseSettings,
+  userCode: string,
+): Promise<DeviceCode | undefined> {
+  const [[code]] = await asAccounts(settings, (db) => [
+    db
+      .select()
+      .from(deviceCodes)
+      .where(and(eq(deviceCodes.userCode, userCode), isNull(deviceCodes.answer), isCurrent)),
+  ]);
+  return code;
+}
+
+/** Approves with a grant, or denies without. The first answer stands, and a later grant is never collected. */
+export async function answerDeviceCode(settings: DatabaseSettings, hash: string, grant?: NewGrant): Promise<boolean> {
+  const [[answered]] = await asAccounts(settings, (db) => [
+    db
+      .update(deviceCodes)
+      .set({ answer: grant ? "approved" : "denied", grantId: grant?.id })
+      .where(and(eq(deviceCodes.hash, hash), isNull(deviceCodes.answer)))
+      .returning({ hash: deviceCodes.hash }),
+    ...(grant ? buildGrantStatements(db, grant) : []),
+  ]).catch(throwSignedOut);
+  return answered !== undefined;
+}
+
+/** The code as it was before this poll. */
+export async function pollDeviceCode(settings: DatabaseSettings, hash: string): Promise<DeviceCode | undefined> {
+  const matches = eq(deviceCodes.hash, hash);
+  const [[code]] = await asAccounts(settings, (db) => [
+    db.select().from(deviceCodes).where(matches).for("update"),
+    db.update(deviceCodes).set({ polledAt: new Date() }).where(matches),
+  ]);
+  return code;
+}
+
+export async function saveClient(settings: DatabaseSettings, { id, ...metadata }: Client): Promise<void> {
+  const unapproved = not(oauthClients.approved);
+  await asAccounts(settings, (db) => {
+    const surplus = db
+      .select({ id: oauthClients.id })
+      .from(oauthClients)
+      .where(unapproved)
+      .orderBy(desc(oauthClients.savedAt))
+      .offset(MAX_UNAPPROVED_CLIENTS);
+    return [
+      db
+        .insert(oauthClients)
+        .values({ id, metadata })
+        .onConflictDoUpdate({ target: oauthClients.id, set: { metadata, savedAt: sql`now()` } }),
+      db.delete(oauthClients).where(and(unapproved, inArray(oauthClients.id, surplus))),
+    ];
+  });
+}
+
+export async function findClient(
+  settings: DatabaseSettings,
+  id: string,
+): Promise<{ client: Client; savedAt: Date } | undefined> {
+  const [[row]] = await asAccounts(settings, (db) => [db.select().from(oauthClients).where(eq(oauthClients.id, id))]);
+  return row && { client: { id, ...ClientMetadata.parse(row.metadata) }, savedAt: row.savedAt };
 }
