@@ -1,6 +1,6 @@
 import * as z from "zod";
+import type { Endpoint } from "../src/gateway/mcp/tools/registry.ts";
 import type { Tool } from "../src/gateway/mcp/tools/shared/tool.ts";
-import type { Endpoint } from "../src/gateway/mcp/toolsets.ts";
 
 type Schema = z.core.JSONSchema.JSONSchema;
 

@@ -14,7 +14,7 @@ import { type AppEnv, checkSettings } from "./http/env.ts";
 import { errorResponse } from "./http/error-response.ts";
 import { identifyRequest } from "./http/request-log.ts";
 import { serveMcp } from "./mcp/server.ts";
-import { ENDPOINTS } from "./mcp/toolsets.ts";
+import { ENDPOINTS } from "./mcp/tools/registry.ts";
 import { oauth } from "./oauth/routes.ts";
 import { pages } from "./web/routes.tsx";
 

@@ -2,8 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { decodeJwt, decodeProtectedHeader, generateKeyPair, SignJWT, UnsecuredJWT } from "jose";
 import { beforeAll, describe, expect, inject, test } from "vitest";
-import { signAccessToken } from "../../src/gateway/services/auth/access-token.ts";
-import { deriveSigningKey, keyIdAt } from "../../src/gateway/services/auth/signing-keys.ts";
+import { deriveSigningKey, keyIdAt, signAccessToken } from "../../src/gateway/services/auth/access-token.ts";
 import { person } from "../support/visitor.ts";
 import { oauthAt } from "./support/oauth.ts";
 

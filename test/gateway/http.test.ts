@@ -4,8 +4,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { describe, expect, inject, test } from "vitest";
 import { version } from "../../package.json";
-import { TOOLS } from "../../src/gateway/mcp/tools/registry.ts";
-import { ENDPOINTS } from "../../src/gateway/mcp/toolsets.ts";
+import { ENDPOINTS, TOOLS } from "../../src/gateway/mcp/tools/registry.ts";
 import { trace } from "../support/projects.ts";
 import { CLIENTS, newUser } from "../support/users.ts";
 

@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
 import { toolReference } from "../../scripts/tool-reference.ts";
 import { INSTRUCTIONS } from "../../src/gateway/mcp/server.ts";
-import { TOOLS } from "../../src/gateway/mcp/tools/registry.ts";
-import { ENDPOINTS } from "../../src/gateway/mcp/toolsets.ts";
+import { ENDPOINTS, TOOLS } from "../../src/gateway/mcp/tools/registry.ts";
 
 test.each([
   ["/mcp/core", 2_800],

@@ -1,7 +1,5 @@
 import { expect, test } from "vitest";
-import { listSessions } from "../../src/gateway/mcp/tools/journal/list.ts";
-import { searchSessions } from "../../src/gateway/mcp/tools/journal/search-sessions.ts";
-import { findSimilarErrors } from "../../src/gateway/mcp/tools/journal/similar.ts";
+import { findSimilarErrors, listSessions, searchSessions } from "../../src/gateway/mcp/tools/journal/search.ts";
 import { ANSWER_CHARS } from "../../src/gateway/mcp/tools/shared/present.ts";
 import { recorderFor } from "../support/recorder.ts";
 import { newUser, unique } from "../support/users.ts";

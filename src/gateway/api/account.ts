@@ -16,8 +16,8 @@ import {
   listWorkspaceKeys,
   revokeKeyById,
 } from "../services/accounts/credentials.ts";
-import { listWorkspaces, switchWorkspace } from "../services/accounts/workspaces.ts";
-import { deleteAccount, planAccountDeletion } from "../services/deletion/account.ts";
+import { listWorkspaces, switchWorkspace } from "../services/accounts/teams.ts";
+import { deleteAccount, planAccountDeletion } from "../services/deletion/deletion.ts";
 
 const AUDIT_PAGE = 100;
 const TEN_YEARS = 3_650 * 86_400;

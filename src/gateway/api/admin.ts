@@ -6,24 +6,22 @@ import { LimitChanges } from "../../core/limits.ts";
 import { KeyScopes } from "../../core/principal.ts";
 import type { AppEnv } from "../http/env.ts";
 import { parseArguments, parseBody } from "../http/parse-arguments.ts";
-import { deleteAccount, planAccountDeletion } from "../services/deletion/account.ts";
+import { deleteAccount, planAccountDeletion } from "../services/deletion/deletion.ts";
 import {
   addFirstUser,
   addUser,
-  listKeys,
-  listMemberships,
-  requireAccount,
-  resetPassword,
-  revokeAnyKey,
-} from "../services/operator/users.ts";
-import {
   changeLimits,
   checkReadiness,
   listBacklogs,
+  listKeys,
+  listMemberships,
   listWorkspaceNames,
   rebuildGate,
   rebuildMemory,
-} from "../services/operator/workspaces.ts";
+  requireAccount,
+  resetPassword,
+  revokeAnyKey,
+} from "../services/operator/operator.ts";
 
 const Vouch = z.boolean().default(false);
 

@@ -5,8 +5,8 @@ import { Repository } from "../../core/projects/project.ts";
 import { getCaller } from "../auth/authenticate.ts";
 import type { AppEnv } from "../http/env.ts";
 import { parseArguments, parseBody } from "../http/parse-arguments.ts";
-import { requireScope } from "../services/auth/access.ts";
-import { deleteProject, planProjectDeletion } from "../services/deletion/project.ts";
+import { requireScope } from "../services/caller.ts";
+import { deleteProject, planProjectDeletion } from "../services/deletion/deletion.ts";
 import { linkRepository, listProjectDetails } from "../services/projects/projects.ts";
 
 /** Without a project, it unlinks. */

@@ -3,7 +3,7 @@ import { Failure } from "../../core/failure.ts";
 import { bearerToken } from "../auth/authenticate.ts";
 import { getGatewayOrigin } from "../http/addresses.ts";
 import type { AppEnv } from "../http/env.ts";
-import { requireBinding, requireScope } from "../services/auth/access.ts";
+import { requireBinding, requireScope } from "../services/caller.ts";
 import { acceptRelay } from "../services/relays/relays.ts";
 
 export const connectRelay: Handler<AppEnv> = async (c) => {

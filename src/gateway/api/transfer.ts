@@ -8,12 +8,10 @@ import { JournalLine, readRow } from "../../core/transfer/rows.ts";
 import type { AppEnv } from "../http/env.ts";
 import { parseBody } from "../http/parse-arguments.ts";
 import { projectName } from "../http/storable.ts";
-import { requireBinding, requireScope } from "../services/auth/access.ts";
-import { type Caller, createCaller } from "../services/caller.ts";
-import { readBackupPage } from "../services/transfer/backup.ts";
-import { exportDocument } from "../services/transfer/export.ts";
-import { ensureDestination, importLines, requireProject } from "../services/transfer/import.ts";
-import { restoreBatch } from "../services/transfer/restore.ts";
+import { type Caller, createCaller, requireBinding, requireScope } from "../services/caller.ts";
+import { requireProject } from "../services/projects/projects.ts";
+import { readBackupPage, restoreBatch } from "../services/transfer/backup.ts";
+import { ensureDestination, exportDocument, importLines } from "../services/transfer/documents.ts";
 
 /** `workspace` is what the caller's checkout is bound to. It can only make a call fail. */
 const Bound = z.object({ workspace: z.string().optional() });

@@ -9,13 +9,12 @@ import { VERSION } from "../../core/version.ts";
 import { getGatewayOrigin } from "../http/addresses.ts";
 import type { AppEnv } from "../http/env.ts";
 import { readJson } from "../http/request-body.ts";
-import { countBatch } from "../services/auth/rate-limit.ts";
+import { countBatch } from "../services/auth/throttle.ts";
 import { createCaller } from "../services/caller.ts";
-import { dispatch } from "./dispatch.ts";
-import { readResource } from "./resources.ts";
+import { dispatch, readResource } from "./dispatch.ts";
+import type { Endpoint } from "./tools/registry.ts";
 import { TOOLS } from "./tools/registry.ts";
 import type { CallContext } from "./tools/shared/tool.ts";
-import type { Endpoint } from "./toolsets.ts";
 
 const KEEP_ALIVE_MS = 100;
 const IDENTITY = { name: "dejabug", title: "Dejabug", version: VERSION };

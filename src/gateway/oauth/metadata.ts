@@ -3,7 +3,7 @@ import { ASSERTION_ALGORITHMS, AUTH_METHODS, GRANT_TYPES } from "../../core/oaut
 import { OAUTH_PATHS } from "../../core/oauth/paths.ts";
 import { SCOPES } from "../../core/principal.ts";
 import type { Env } from "../http/env.ts";
-import { deriveSigningKey, publishedKeyIds } from "../services/auth/signing-keys.ts";
+import { deriveSigningKey, publishedKeyIds } from "../services/auth/access-token.ts";
 
 /** RFC 8414. */
 export function serverMetadata(issuer: string, env: Env): object {

@@ -8,10 +8,9 @@ import type { Env, Incoming } from "../http/env.ts";
 import { setErrorStatus } from "../http/error-response.ts";
 import { readForm, readJson } from "../http/request-body.ts";
 import { type Limit, throttleAddress } from "../services/auth/throttle.ts";
+import { startDeviceGrant } from "../services/oauth/authorization.ts";
 import { registerClient } from "../services/oauth/clients.ts";
-import { startDeviceGrant } from "../services/oauth/device.ts";
-import { OAuthError } from "../services/oauth/oauth-error.ts";
-import { Parameters } from "../services/oauth/parameters.ts";
+import { OAuthError, Parameters } from "../services/oauth/protocol.ts";
 import { issueTokens, revokeToken } from "../services/oauth/token.ts";
 import { listPublicKeys, resourceMetadata, serverMetadata } from "./metadata.ts";
 

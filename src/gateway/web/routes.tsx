@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { Failure } from "../../core/failure.ts";
 import { setErrorStatus } from "../http/error-response.ts";
-import { OAuthError } from "../services/oauth/oauth-error.ts";
+import { OAuthError } from "../services/oauth/protocol.ts";
 import { DASHBOARD_STYLE } from "./dashboard/styles/stylesheet.ts";
 import { dashboard } from "./dashboard-routes.ts";
 import { ICON, STYLE } from "./pages/assets.ts";

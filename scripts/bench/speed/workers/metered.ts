@@ -7,7 +7,7 @@ import { recognise } from "../../../../src/core/errors/recognise.ts";
 import { newLogId } from "../../../../src/core/ids.ts";
 import type { Actor } from "../../../../src/core/memory/events.ts";
 import type { Env } from "../../../../src/gateway/http/env.ts";
-import { readKeyWorkspace } from "../../../../src/gateway/services/auth/api-key.ts";
+import { readKeyWorkspace } from "../../../../src/gateway/services/auth/seal.ts";
 import { DIFF, FIXED_EVERY, shortTrace } from "../errors.ts";
 import { meterNamespace, meterStorage, readMeter } from "./meter.ts";
 

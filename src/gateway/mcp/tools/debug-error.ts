@@ -5,20 +5,10 @@ import { Lookup } from "../../../core/memory/lookup.ts";
 import { summariseTrace } from "../../../core/protocol/trace.ts";
 import { VERSION } from "../../../core/version.ts";
 import { errorUrl } from "../../http/paths.ts";
+import { storable } from "../../http/storable.ts";
 import { diagnoseError } from "../../services/diagnosis/diagnose.ts";
-import { ADVICE_BY_PRESENCE, listRequestNotes } from "./shared/advice.ts";
-import {
-  collectNotes,
-  cwd,
-  errorText,
-  filePath,
-  lineNumber,
-  next,
-  projectFields,
-  projectParameters,
-  storable,
-  url,
-} from "./shared/parameters.ts";
+import { ADVICE_BY_PRESENCE, collectNotes, listRequestNotes, next, projectFields, url } from "./shared/answers.ts";
+import { cwd, errorText, filePath, lineNumber, projectParameters } from "./shared/parameters.ts";
 import { defineTool } from "./shared/tool.ts";
 
 const STILL_RUNNING = "The analysis is still running. Send the same call again to collect it, before editing any file.";

@@ -4,8 +4,8 @@ import { Findings } from "../../../analysis/diagnosis.ts";
 import { toSessionId } from "../../../core/ids.ts";
 import { VisualReport } from "../../../core/protocol/browser.ts";
 import { type Investigation, investigateError } from "../../services/diagnosis/diagnose.ts";
-import { listRequestNotes } from "./shared/advice.ts";
-import { collectNotes, cwd, next, path, projectFields, projectParameters } from "./shared/parameters.ts";
+import { collectNotes, listRequestNotes, next, projectFields } from "./shared/answers.ts";
+import { cwd, path, projectParameters } from "./shared/parameters.ts";
 import { IMAGES } from "./shared/present.ts";
 import { defineTool } from "./shared/tool.ts";
 

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { chooseProject } from "../../services/choose-project.ts";
-import { findPatterns, Patterns } from "../../services/journal/patterns.ts";
-import { collectNotes, projectFields, projectParameters } from "./shared/parameters.ts";
+import { findPatterns, Patterns } from "../../services/journal/history.ts";
+import { collectNotes, projectFields } from "./shared/answers.ts";
+import { projectParameters } from "./shared/parameters.ts";
 import { defineTool } from "./shared/tool.ts";
 
 export const debugPatterns = defineTool({

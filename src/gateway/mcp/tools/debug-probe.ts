@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { LIMITS, RunReport } from "../../../core/protocol/debugging.ts";
 import { askCheckout } from "../../services/relays/ask.ts";
-import { addProject } from "./shared/advice.ts";
-import { lineNumber, path, projectFields, projectParameters, runParameters } from "./shared/parameters.ts";
+import { addProject, projectFields } from "./shared/answers.ts";
+import { lineNumber, path, projectParameters, runParameters } from "./shared/parameters.ts";
 import { defineTool } from "./shared/tool.ts";
 
 const code = z.string().max(2_000);

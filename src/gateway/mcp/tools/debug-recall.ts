@@ -7,7 +7,8 @@ import { MEMORY_STATES } from "../../../core/memory/record.ts";
 import { shorten } from "../../../core/text/printable.ts";
 import { chooseProject } from "../../services/choose-project.ts";
 import { type RecalledBug, recallBugs } from "../../services/search/recall.ts";
-import { collectNotes, next, projectFields, projectParameters } from "./shared/parameters.ts";
+import { collectNotes, next, projectFields } from "./shared/answers.ts";
+import { projectParameters } from "./shared/parameters.ts";
 import { defineTool } from "./shared/tool.ts";
 
 const TEXT_CHARS = 1_000;

@@ -4,7 +4,8 @@ import { LIMITS } from "../../../core/protocol/debugging.ts";
 import { Integration } from "../../../core/protocol/setup.ts";
 import { askCheckout } from "../../services/relays/ask.ts";
 import { checkSetup, type SetupCheck } from "../../services/relays/relays.ts";
-import { collectNotes, next, projectFields, projectParameters } from "./shared/parameters.ts";
+import { collectNotes, next, projectFields } from "./shared/answers.ts";
+import { projectParameters } from "./shared/parameters.ts";
 import { defineTool } from "./shared/tool.ts";
 
 /** The relay may first wait 20 s for its owner's yes. */

@@ -3,8 +3,8 @@ import { Failure } from "../../../core/failure.ts";
 import { LIMITS } from "../../../core/protocol/debugging.ts";
 import { CloserLook, TraceReport } from "../../../core/protocol/trace.ts";
 import { askCheckout } from "../../services/relays/ask.ts";
-import { addProject } from "./shared/advice.ts";
-import { projectFields, projectParameters, runParameters } from "./shared/parameters.ts";
+import { addProject, projectFields } from "./shared/answers.ts";
+import { projectParameters, runParameters } from "./shared/parameters.ts";
 import { defineTool } from "./shared/tool.ts";
 
 /** Agents copy `#12` from an answer as readily as `12`. */

@@ -11,7 +11,8 @@ import { type Judgement, type Proof, VERDICTS } from "../../../core/protocol/pro
 import { errorUrl } from "../../http/paths.ts";
 import { verifyFix } from "../../services/diagnosis/verify.ts";
 import type { StoredProofs } from "../../services/memory/outcomes.ts";
-import { collectNotes, cwd, next, projectFields, projectParameters, url } from "./shared/parameters.ts";
+import { collectNotes, next, projectFields, url } from "./shared/answers.ts";
+import { cwd, projectParameters } from "./shared/parameters.ts";
 import { defineTool } from "./shared/tool.ts";
 
 const NEXT: Record<Judgement["verdict"], string> = {

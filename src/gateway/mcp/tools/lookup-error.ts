@@ -3,8 +3,8 @@ import { Lookup } from "../../../core/memory/lookup.ts";
 import type { MemoryState } from "../../../core/memory/record.ts";
 import { errorUrl } from "../../http/paths.ts";
 import { lookUpError } from "../../services/memory/look-up.ts";
-import { ADVICE_BY_PRESENCE, CLIPPED, TOO_VAGUE } from "./shared/advice.ts";
-import { collectNotes, errorText, filePath, next, projectFields, projectParameters, url } from "./shared/parameters.ts";
+import { ADVICE_BY_PRESENCE, CLIPPED, collectNotes, next, projectFields, TOO_VAGUE, url } from "./shared/answers.ts";
+import { errorText, filePath, projectParameters } from "./shared/parameters.ts";
 import { defineTool } from "./shared/tool.ts";
 
 const NEXT: Record<MemoryState, string> = {

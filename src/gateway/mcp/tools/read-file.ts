@@ -2,7 +2,8 @@ import * as z from "zod";
 import { Failure } from "../../../core/failure.ts";
 import { numberLines } from "../../../core/text/lines.ts";
 import { askCheckout } from "../../services/relays/ask.ts";
-import { collectNotes, lineNumber, path, projectFields, projectParameters } from "./shared/parameters.ts";
+import { collectNotes, projectFields } from "./shared/answers.ts";
+import { lineNumber, path, projectParameters } from "./shared/parameters.ts";
 import { defineTool } from "./shared/tool.ts";
 
 export const readFile = defineTool({

@@ -4,8 +4,10 @@ import { FIX_KINDS, OUTCOMES } from "../../../core/memory/events.ts";
 import { MEMORY_STATES } from "../../../core/memory/record.ts";
 import { redact } from "../../../core/redaction/redact.ts";
 import { errorUrl } from "../../http/paths.ts";
+import { storable } from "../../http/storable.ts";
 import { type ReportedOutcome, recordOutcome } from "../../services/memory/outcomes.ts";
-import { projectFields, projectParameters, storable, url } from "./shared/parameters.ts";
+import { projectFields, url } from "./shared/answers.ts";
+import { projectParameters } from "./shared/parameters.ts";
 import { defineTool } from "./shared/tool.ts";
 
 const OUTRANKED =

@@ -1,3 +1,4 @@
+import { Tenant } from "../../../../durable-objects/tenant.ts";
 import { isManager, manages } from "../../../core/accounts/roster.ts";
 import { digest } from "../../../core/digest.ts";
 import { Failure } from "../../../core/failure.ts";
@@ -12,15 +13,17 @@ import {
   type ListedKey,
   listKeys,
   listLiveKeys,
+  markRevoked,
   type StoredKey,
 } from "../../../db/api-keys.ts";
 import { type ListedGrant, listLiveGrants } from "../../../db/oauth.ts";
+import { clearSignIns } from "../../../db/sign-in.ts";
+import { deleteInvitationsBy } from "../../../db/teams.ts";
 import type { Env } from "../../http/env.ts";
-import { mintKey } from "../auth/api-key.ts";
 import { askGate } from "../auth/credentials.ts";
+import { mintKey } from "../auth/seal.ts";
 import type { Caller } from "../caller.ts";
-import { revokeGrant, revokeKey } from "./revoke.ts";
-import type { AccountCaller } from "./workspaces.ts";
+import type { AccountCaller } from "./teams.ts";
 
 // A user's keys, and the OAuth clients that they have allowed.
 
@@ -104,4 +107,47 @@ async function mayRevoke(env: Env, user: Person, key: CredentialRef): Promise<bo
   if (key.userId === user.id) return true;
   const [mine, theirs] = [await findRole(user.id), await findRole(key.userId)];
   return mine !== undefined && theirs !== undefined && manages(mine, theirs);
+}
+
+// Revoking tells the gate first. If Postgres then fails, the credential is stopped anyway, and listed for a retry.
+
+export async function revokeKey(env: Env, key: CredentialRef, actor: string): Promise<void> {
+  await blockCredential(env, key, "This key was revoked.");
+  await markRevoked(env, key, { actor }).catch((cause: unknown) => {
+    throw new Failure(
+      "unavailable",
+      `${key.id} is stopped, but Postgres could not record that. Run this again when it is back.`,
+      { cause },
+    );
+  });
+}
+
+/** Ends a grant's tokens, and the keys that `dejabug login` made under it. */
+export async function revokeGrant(
+  env: Env,
+  grant: CredentialRef,
+  by: { actor: string; detail?: string },
+): Promise<void> {
+  const revokeItsKeys = async (): Promise<void> => {
+    for (const key of await listLiveKeys(env, { grantId: grant.id })) await revokeKey(env, key, by.actor);
+  };
+  await blockCredential(env, grant, "This sign-in was revoked.");
+  await revokeItsKeys();
+  await markRevoked(env, grant, by);
+  // Again, for a key that was made meanwhile. Now that the grant is revoked in Postgres, no more can be made.
+  await revokeItsKeys();
+}
+
+/** For an account that may be in the wrong hands. */
+export async function revokeEverything(env: Env, userId: string, actor: string): Promise<void> {
+  await clearSignIns(env, userId);
+  for (const grant of await listLiveGrants(env, userId)) await revokeGrant(env, grant, { actor });
+  for (const key of await listLiveKeys(env, { userId })) await revokeKey(env, key, actor);
+  await deleteInvitationsBy(env, userId);
+}
+
+async function blockCredential(env: Env, { id, workspaceId, userId }: CredentialRef, reason: string): Promise<void> {
+  const tenant = new Tenant(env, workspaceId);
+  await tenant.gate((gate) => gate.revoke(id));
+  await tenant.hub(userId, (hub) => hub.disconnect(reason, id));
 }

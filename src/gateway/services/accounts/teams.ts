@@ -1,8 +1,8 @@
 import { Tenant } from "../../../../durable-objects/tenant.ts";
 import { checkManages, checkRemoval, checkRoleChange, type TeamMember } from "../../../core/accounts/roster.ts";
 import { digest } from "../../../core/digest.ts";
-import { Failure } from "../../../core/failure.ts";
-import { type Person, type Role, roleAllows } from "../../../core/principal.ts";
+import { Failure, unwrap } from "../../../core/failure.ts";
+import { ACCOUNT_SCOPE, type Person, type Role, roleAllows, type UserWorkspace } from "../../../core/principal.ts";
 import { listUserWorkspaces } from "../../../db/accounts.ts";
 import {
   changeRoster,
@@ -15,8 +15,7 @@ import {
 } from "../../../db/teams.ts";
 import type { Env } from "../../http/env.ts";
 import { createSecret } from "../auth/seal.ts";
-import type { Caller } from "../caller.ts";
-import { type AccountCaller, listWorkspaces, noSuchTeam } from "./workspaces.ts";
+import { type Caller, requireScope, tenantFor } from "../caller.ts";
 
 export { INVITATION_DAYS, type Invitation } from "../../../db/teams.ts";
 
@@ -27,22 +26,42 @@ const MAX_TEAMS_JOINED = 500;
 const MAX_OPEN_INVITATIONS = 500;
 const ATTEMPTS = 8;
 
-export async function createTeam({ env, user }: AccountCaller, slug: string): Promise<void> {
-  const owned = (await listUserWorkspaces(env, user.id)).filter(
-    ({ kind, role }) => kind === "team" && role === "owner",
-  );
+/** The caller of an operation on a user's account, which belongs to no one workspace. */
+export type AccountCaller = Pick<Caller, "env" | "user">;
+
+/** The private workspace first, then teams by name. */
+export function listWorkspaces({ env, user }: AccountCaller): Promise<UserWorkspace[]> {
+  return listUserWorkspaces(env, user.id);
+}
+
+/** The caller in another of their workspaces. Only for `dejabug login`, whose token covers the whole account. */
+export async function switchWorkspace(caller: Caller, name: string): Promise<Caller> {
+  requireScope(caller, ACCOUNT_SCOPE, "Choosing a workspace");
+  const found = (await listWorkspaces(caller)).find((each) => each.name === name);
+  if (!found) throw noSuchTeam(name);
+  const { role, ...workspace } = found;
+  return { ...caller, workspace, role, scopes: caller.scopes.filter((scope) => roleAllows(role, scope)) };
+}
+
+/**
+ * Restores the workspace's gate from Postgres if it has lost its storage. Checking a key or a token does that too, but
+ * a browser has neither.
+ */
+export async function recoverGate(caller: Caller): Promise<void> {
+  unwrap(await tenantFor(caller).gate((gate) => gate.recover(caller.workspace.id)));
+}
+
+export async function createTeam(caller: AccountCaller, slug: string): Promise<void> {
+  const owned = (await listWorkspaces(caller)).filter(({ kind, role }) => kind === "team" && role === "owner");
   if (owned.length >= MAX_TEAMS_OWNED) throw new Failure("refused", `One user can own ${MAX_TEAMS_OWNED} teams.`);
-  if (!(await insertTeam(env, slug, user))) throw new Failure("refused", `The name ${slug} is taken. Pick another.`);
+  const isCreated = await insertTeam(caller.env, slug, caller.user);
+  if (!isCreated) throw new Failure("refused", `The name ${slug} is taken. Pick another.`);
 }
 
 /** A team, and the user as a member of it. Somebody else's team looks like a missing one. */
-export async function readTeam(
-  { env, user }: AccountCaller,
-  slug: string,
-): Promise<{ roster: Roster; self: TeamMember }> {
-  const roster = await readRoster(env, slug);
-  if (!roster) throw noSuchTeam(slug);
-  return { roster, self: requireSelf(roster, user) };
+export async function readTeam(caller: AccountCaller, slug: string): Promise<{ roster: Roster; self: TeamMember }> {
+  const roster = await requireRoster(caller.env, slug);
+  return { roster, self: requireSelf(roster, caller.user) };
 }
 
 /** Everyone in the caller's workspace. Throws if the caller has just left it. */
@@ -127,8 +146,7 @@ async function changeTeam(
   decide: (roster: Roster) => RosterChange,
 ): Promise<void> {
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-    const roster = await readRoster(env, slug);
-    if (!roster) throw noSuchTeam(slug);
+    const roster = await requireRoster(env, slug);
     if (await applyChange(env, roster, user, decide(roster))) return;
     await scheduler.wait(Math.random() * 20 * 2 ** attempt);
   }
@@ -154,6 +172,12 @@ async function applyChange(env: Env, roster: Roster, user: Person, decided: Rost
   return done;
 }
 
+async function requireRoster(env: Env, slug: string): Promise<Roster> {
+  const roster = await readRoster(env, slug);
+  if (!roster) throw noSuchTeam(slug);
+  return roster;
+}
+
 function requireSelf({ members, slug }: Roster, user: Person): TeamMember {
   const self = members.find(({ id }) => id === user.id);
   if (!self) throw noSuchTeam(slug);
@@ -164,4 +188,8 @@ function requireMember({ members, slug }: Roster, email: string): TeamMember {
   const member = members.find((each) => each.email === email);
   if (!member) throw new Failure("not_found", `${email} is not in ${slug}. \`dejabug team members\` lists who is.`);
   return member;
+}
+
+function noSuchTeam(slug: string): Failure {
+  return new Failure("not_found", `You are in no team called ${slug}. \`dejabug workspace list\` shows yours.`);
 }

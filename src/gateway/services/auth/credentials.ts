@@ -5,8 +5,9 @@ import type { Principal } from "../../../core/principal.ts";
 import { RELAY_PATH } from "../../../core/protocol/messages.ts";
 import type { Env } from "../../http/env.ts";
 import { type Claims, readAccessToken } from "./access-token.ts";
-import { readKeyWorkspace } from "./api-key.ts";
-import { getBucket, limitRate } from "./rate-limit.ts";
+import { readKeyWorkspace } from "./seal.ts";
+import { getBucket, limitRate } from "./throttle.ts";
+
 /** How long a Worker caches the gate's answer, and so how long a revoked credential can still work. */
 export const TRUST_MS = 3_000;
 const MAX_CACHED_TOKENS = 10_000;

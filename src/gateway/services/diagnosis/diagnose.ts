@@ -1,21 +1,62 @@
 import { analyse } from "../../../analysis/analyse.ts";
 import { type Classification, classify } from "../../../analysis/classify.ts";
 import { buildFindings, type Diagnosis, type Findings } from "../../../analysis/diagnosis.ts";
+import type { DebugRequest } from "../../../analysis/request.ts";
 import { digest } from "../../../core/digest.ts";
+import { toLanguage } from "../../../core/errors/language.ts";
+import { type Recognition, recognise } from "../../../core/errors/recognise.ts";
+import type { RecognisedError } from "../../../core/errors/recognition.ts";
+import { isOwn } from "../../../core/errors/thrown.ts";
 import { Failure, type Result, toResult, unwrap } from "../../../core/failure.ts";
-import { EMPTY_MEMORY, fitRecall, type Recall, recall } from "../../../core/memory/lookup.ts";
+import { listFailures } from "../../../core/memory/failures.ts";
+import { buildQuery, EMPTY_MEMORY, fitRecall, type Recall, recall } from "../../../core/memory/lookup.ts";
+import { type Checkout, isAbsolutePath, relativeTo } from "../../../core/projects/checkout.ts";
 import type { ProjectRef } from "../../../core/projects/project.ts";
 import { LIMITS } from "../../../core/protocol/debugging.ts";
 import type { OutputOf } from "../../../core/protocol/operations.ts";
+import type { ProjectFiles } from "../../../core/protocol/proof.ts";
 import { REDACTED } from "../../../core/redaction/detector.ts";
+import { redactCode } from "../../../core/redaction/redact.ts";
+import { printable } from "../../../core/text/printable.ts";
 import { type Caller, tenantFor } from "../caller.ts";
-import { createActor, useProject } from "../choose-project.ts";
+import {
+  chooseProject,
+  createActor,
+  describeAmbiguity,
+  type ProjectChoice,
+  type ProjectHints,
+  useProject,
+} from "../choose-project.ts";
 import { noteActivity } from "../journal/history.ts";
 import { askCheckout, askRelay, type CheckoutAnswer, choosePageRelay } from "../relays/ask.ts";
-import { type ErrorDescription, type PreparedRequest, prepareRequest } from "./request.ts";
 
 /** The rest of an investigation should not wait long for a picture. */
 const SCREENSHOT_MS = 20_000;
+
+const NO_RELAY =
+  "No relay is connected for this project, so no local file was read. With `dejabug relay` running in its folder, this answer would hold the source around each line that the error names.";
+const NO_RELAY_SCOPE = "This key lacks the relay scope, so no local file was read.";
+const HOLDS_SECRET =
+  "It holds a credential or personal data, which was redacted. Use debug_probe, which stores nothing.";
+
+interface ErrorDescription
+  extends ProjectHints,
+    Partial<Pick<DebugRequest, "language" | "cwd" | "reproCommand" | "expected">> {
+  errorText: string;
+  files?: string[] | undefined;
+  codeSnippet?: string | undefined;
+  snippetStartLine?: number | undefined;
+}
+
+export interface PreparedRequest {
+  request: DebugRequest;
+  recognition: Recognition;
+  choice: ProjectChoice;
+  /** The one whose files may be read. */
+  checkout: Checkout | undefined;
+  /** Why there is none. */
+  noCheckoutNote: string | undefined;
+}
 
 type MaybeWithoutText = Omit<ErrorDescription, "errorText"> & { errorText?: string | undefined };
 
@@ -99,4 +140,51 @@ export async function investigateError(caller: Caller, args: ErrorDescription): 
   const rootCause = findings.root_cause ?? undefined;
   await noteActivity(caller, id, findings.memory.signature, { tool: "debug_investigate", rootCause });
   return { ...prepared, classification, findings, screenshot };
+}
+
+/** Recognises the error, and finds the project and checkout that it is about. */
+async function prepareRequest(caller: Caller, args: ErrorDescription): Promise<PreparedRequest> {
+  const recognition = recognise(args.errorText);
+  const { errors, redacted } = recognition;
+  const [error] = errors;
+  const { locations } = error;
+  const mentioned = [args.cwd ?? "", ...locations.map(({ file }) => file)];
+  const choice = await chooseProject(caller, { ...args, mentioned });
+  const mayRelay = caller.scopes.includes("relay");
+  const checkout = mayRelay ? choice.checkout : undefined;
+
+  const filesWithoutLines = locations.length === 0 ? error.frames.filter(isOwn).map(({ file }) => file) : [];
+  const snippetFile = args.filePath ?? locations[0]?.file;
+  const request: DebugRequest = {
+    query: buildQuery(errors),
+    headline: error.headline,
+    language: toLanguage(args.language) ?? error.language,
+    text: redacted,
+    failures: listFailures(recognition, mapProjectFiles(choice.checkout ?? { root: args.projectRoot ?? "" }, errors)),
+    chain: [error, ...error.causes].map(({ type, message }) => ({ type, message })),
+    testName: error.testName,
+    locations,
+    files: [...(args.files ?? []), ...filesWithoutLines].filter((file) => file !== "" && file.length <= 4096),
+    filePath: args.filePath,
+    cwd: args.cwd,
+    snippet: args.codeSnippet
+      ? {
+          text: redactCode(printable(args.codeSnippet)),
+          startLine: args.snippetStartLine ?? 1,
+          file: (checkout && snippetFile && relativeTo(checkout, snippetFile)) || snippetFile,
+        }
+      : undefined,
+    reproCommand: args.reproCommand,
+    reproObstacle: args.reproCommand?.includes(REDACTED) ? HOLDS_SECRET : describeAmbiguity(choice),
+    expected: args.expected,
+    relayId: checkout?.relayId,
+  };
+  const noCheckoutNote = checkout ? undefined : mayRelay ? NO_RELAY : NO_RELAY_SCOPE;
+  return { request, recognition, choice, checkout, noCheckoutNote };
+}
+
+function mapProjectFiles(folder: Pick<Checkout, "root" | "typedRoot">, errors: RecognisedError[]): ProjectFiles {
+  const printed = isAbsolutePath(folder.root) ? errors.flatMap(({ locations }) => locations[0]?.file ?? []) : [];
+  const pairs = printed.map((file) => [file, relativeTo(folder, file) ?? ""] as const);
+  return Object.fromEntries(pairs.filter(([, path]) => path !== ""));
 }

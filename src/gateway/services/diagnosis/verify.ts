@@ -9,9 +9,8 @@ import type { Verification } from "../../../core/protocol/proof.ts";
 import { type Caller, tenantFor } from "../caller.ts";
 import { type CheckoutChoice, chooseCheckoutToRun, type ProjectHints } from "../choose-project.ts";
 import { noteActivity } from "../journal/history.ts";
-import { findSubject } from "../journal/save-diagnosis.ts";
-import { findLogError } from "../memory/find-error.ts";
-import { lookUpInProject } from "../memory/look-up.ts";
+import { findSubject } from "../journal/write-sessions.ts";
+import { findLogError, lookUpInProject } from "../memory/look-up.ts";
 import { type StoredProofs, storeProofs } from "../memory/outcomes.ts";
 import { askRelay } from "../relays/ask.ts";
 

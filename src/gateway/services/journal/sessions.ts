@@ -9,7 +9,7 @@ import * as rows from "../../../db/journal/sessions.ts";
 import { readStats } from "../../../db/journal/sessions.ts";
 import { type Caller, journalFor, tenantFor } from "../caller.ts";
 import { chooseProject, type ProjectChoice, type ProjectHints } from "../choose-project.ts";
-import { findSignature } from "../memory/find-error.ts";
+import { findSignature } from "../memory/look-up.ts";
 import { readErrorHistory } from "./history.ts";
 
 const SESSIONS_PER_BUG = 3;

@@ -9,7 +9,7 @@ import type { Proof } from "../../../core/protocol/proof.ts";
 import { type Caller, tenantFor } from "../caller.ts";
 import { chooseProject, createActor, ensureProject, listConnections } from "../choose-project.ts";
 import { tryAskRelay } from "../relays/ask.ts";
-import { findLogProject, unknownLog } from "./find-error.ts";
+import { findLogProject, unknownLog } from "./look-up.ts";
 
 /** A page's path is one user's captured text, and memory is the whole workspace's. */
 const UNNAMED_PAGE = "a page";

@@ -11,7 +11,7 @@ import { recordAudit } from "../../../db/audit.ts";
 import { readLatestSessions } from "../../../db/journal/sessions.ts";
 import { type Caller, journalFor, tenantFor } from "../caller.ts";
 import { createActor } from "../choose-project.ts";
-import { findSignature } from "./find-error.ts";
+import { findSignature } from "./look-up.ts";
 
 export type { ErrorDetails as Dossier };
 
@@ -33,9 +33,9 @@ export async function resolveError(caller: Caller, projectId: string, signature:
 
 /** All that memory holds on an error. */
 export async function readError(caller: Caller, { project, signature }: ErrorRef): Promise<ErrorDetails> {
-  const dossier = await tenantFor(caller).memory(project.id, (memory) => memory.readDetails(signature));
-  if (!dossier) throw noSuchError();
-  return dossier;
+  const details = await tenantFor(caller).memory(project.id, (memory) => memory.readDetails(signature));
+  if (!details) throw noSuchError();
+  return details;
 }
 
 /** The journal's latest sessions about an error. */

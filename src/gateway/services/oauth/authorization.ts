@@ -1,17 +1,28 @@
+import { randomBytes } from "@noble/hashes/utils.js";
+import { Label } from "../../../core/accounts/names.ts";
 import { PRIVATE } from "../../../core/accounts/private.ts";
+import { digest } from "../../../core/digest.ts";
 import { newId } from "../../../core/ids.ts";
-import type { Client } from "../../../core/oauth/client.ts";
-import { redirectMatches } from "../../../core/oauth/client.ts";
-import type { Scope } from "../../../core/principal.ts";
-import { ACCOUNT_SCOPE, type User, type UserWorkspace } from "../../../core/principal.ts";
-import { insertGrant, type NewGrant } from "../../../db/oauth.ts";
+import { CLI_CLIENT_ID, type Client, clientLabel, DEVICE_GRANT, redirectMatches } from "../../../core/oauth/client.ts";
+import { ACCOUNT_SCOPE, type Scope, type User, type UserWorkspace } from "../../../core/principal.ts";
+import {
+  DEVICE_CODE_SECONDS,
+  findGrant,
+  findUnansweredCode,
+  type Grant,
+  insertDeviceCode,
+  insertGrant,
+  type NewGrant,
+  pollDeviceCode,
+} from "../../../db/oauth.ts";
 import { getGatewayOrigin } from "../../http/addresses.ts";
 import type { Env, Incoming } from "../../http/env.ts";
 import { createSecret } from "../auth/seal.ts";
-import { fetchClient } from "./clients.ts";
-import { OAuthError } from "./oauth-error.ts";
-import { type Parameters, parseRequestedResource, parseScopes } from "./parameters.ts";
+import { throttle } from "../auth/throttle.ts";
+import { authenticateClient, fetchClient, getStoredClient } from "./clients.ts";
+import { OAuthError, type Parameters, parseRequestedResource, parseScopes } from "./protocol.ts";
 
+export { answerDeviceCode } from "../../../db/oauth.ts";
 export type { NewGrant };
 
 /** Who is asking, and where the answer goes. Until these are known to belong together, nothing is redirected. */
@@ -78,14 +89,9 @@ export function buildGrant(
 }
 
 /** Stores the grant, and gives the authorization code that collects its tokens. */
-export async function issueCode(
-  env: Env,
-  grant: NewGrant,
-  codeChallenge: string,
-  redirectUri: string,
-): Promise<string> {
+export async function issueCode(env: Env, grant: NewGrant, challenge: string, redirectUri: string): Promise<string> {
   const { secret, hash } = createSecret();
-  await insertGrant(env, { ...grant, code: { codeHash: hash, codeChallenge, redirectUri } });
+  await insertGrant(env, { ...grant, code: { codeHash: hash, codeChallenge: challenge, redirectUri } });
   return secret;
 }
 
@@ -98,4 +104,76 @@ export function buildRedirectUrl(
   const fields = answer instanceof OAuthError ? { error: answer.code, error_description: answer.message } : answer;
   const query = new URLSearchParams({ ...fields, ...(state && { state }), iss: getGatewayOrigin(c) });
   return `${redirectUri}${redirectUri.includes("?") ? "&" : "?"}${query}`;
+}
+
+// The device grant (RFC 8628).
+
+const INTERVAL_SECONDS = 2;
+/** No vowels, so no words (§6.1). Eight of them make 34 bits. */
+const LETTERS = "BCDFGHJKLMNPQRSTVWXZ";
+
+export async function startDeviceGrant(c: Incoming, parameters: Parameters): Promise<object> {
+  const client = await authenticateClient(c, parameters, true);
+  if (!client.grant_types.includes(DEVICE_GRANT)) {
+    throw new OAuthError("unauthorized_client", "This client did not register for the device grant.");
+  }
+  const { secret, hash } = createSecret();
+  const request = {
+    hash,
+    clientId: client.id,
+    deviceName: client.id === CLI_CLIENT_ID ? Label.safeParse(parameters.optional("device_name")).data : undefined,
+    scopes: parseScopes(parameters, client.id),
+    resource: parseRequestedResource(c, parameters) ?? getGatewayOrigin(c),
+  };
+  let userCode = createUserCode();
+  while (!(await insertDeviceCode(c.env, { ...request, userCode }))) userCode = createUserCode();
+
+  const page = `${getGatewayOrigin(c)}/device`;
+  return {
+    device_code: secret,
+    user_code: userCode,
+    verification_uri: page,
+    verification_uri_complete: `${page}?user_code=${userCode}`,
+    expires_in: DEVICE_CODE_SECONDS,
+    interval: INTERVAL_SECONDS,
+  };
+}
+
+/** Answers a poll: the grant once its user has approved, or else why not yet. */
+export async function pollDeviceGrant(env: Env, parameters: Parameters, client: Client): Promise<Grant | undefined> {
+  const code = await pollDeviceCode(env, digest(parameters.required("device_code")));
+  if (code?.clientId !== client.id) return undefined;
+  if (code.answer === "denied") throw new OAuthError("access_denied", "The request was denied in the browser.");
+  if (code.grantId) return findGrant(env, { id: code.grantId });
+  if (code.expiresAt.getTime() < Date.now()) throw new OAuthError("expired_token", "The code expired. Start again.");
+
+  // Half the interval, so that a punctual poll that follows a late one is not told to slow down.
+  const isTooSoon = code.polledAt && Date.now() - code.polledAt.getTime() < INTERVAL_SECONDS * 500;
+  throw new OAuthError(isTooSoon ? "slow_down" : "authorization_pending", "The request has not been answered yet.");
+}
+
+/** The unanswered request behind a code that a user typed. Wrong guesses count against the user's limit. */
+export async function findDeviceRequest(
+  env: Env,
+  user: User,
+  typed: string,
+): Promise<(ConsentRequest & { hash: string; userCode: string }) | undefined> {
+  const refund = await throttle(env, "user-code", user.id);
+  const code = await findUnansweredCode(env, normaliseUserCode(typed));
+  if (!code) return undefined;
+  await refund();
+  const { hash, userCode, scopes, resource, deviceName } = code;
+  const stored = await getStoredClient(env, code.clientId);
+  const client = deviceName ? { ...stored, client_name: `${clientLabel(stored)} on ${deviceName}` } : stored;
+  return { hash, userCode, client, scopes, resource };
+}
+
+/** A code as a person typed it, in any case and with any punctuation. */
+function normaliseUserCode(typed: string): string {
+  const letters = typed.toUpperCase().replace(/[^A-Z]/g, "");
+  return `${letters.slice(0, 4)}-${letters.slice(4, 12)}`;
+}
+
+function createUserCode(): string {
+  return normaliseUserCode(Array.from(randomBytes(8), (byte) => LETTERS[byte % LETTERS.length]).join(""));
 }

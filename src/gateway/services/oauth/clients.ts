@@ -1,15 +1,44 @@
+import { createLocalJWKSet, decodeJwt, jwtVerify } from "jose";
 import * as z from "zod";
-import { Failure } from "../../../core/failure.ts";
+import { fetchNamedByOperator } from "../../../../durable-objects/env.ts";
+import { Failure, getErrorMessage } from "../../../core/failure.ts";
 import { newId } from "../../../core/ids.ts";
-import { CLI_CLIENT_ID, type Client, ClientMetadata, DEVICE_GRANT, isDocumentId } from "../../../core/oauth/client.ts";
+import { parseJson } from "../../../core/json.ts";
+import {
+  ASSERTION_ALGORITHMS,
+  CLI_CLIENT_ID,
+  type Client,
+  ClientMetadata,
+  DEVICE_GRANT,
+  isDocumentId,
+  KeySet,
+} from "../../../core/oauth/client.ts";
+import { OAUTH_PATHS } from "../../../core/oauth/paths.ts";
 import { findClient, saveClient } from "../../../db/oauth.ts";
+import { getGatewayOrigin } from "../../http/addresses.ts";
 import type { Env, Incoming } from "../../http/env.ts";
-import { throttleAddress } from "../auth/throttle.ts";
-import { fetchDocument } from "./fetch-document.ts";
-import { OAuthError } from "./oauth-error.ts";
+import { Throttled } from "../../http/failures.ts";
+import { readText } from "../../http/request-body.ts";
+import { throttle, throttleAddress } from "../auth/throttle.ts";
+import { OAuthError, type Parameters } from "./protocol.ts";
 
 const MAX_DOCUMENT_BYTES = 5 * 1024;
 const DOCUMENT_FRESH_MS = 5 * 60_000;
+
+const JWT_BEARER = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
+/** With the tolerance at each end, this must stay below the `assertion` throttle's window, which stops replays. */
+const ASSERTION_SECONDS = 10 * 60;
+const TOLERANCE_SECONDS = 60;
+
+const MAX_KEY_SET_BYTES = 16 * 1024;
+const MAX_KEY_SETS = 100;
+/** Short, so that a client's new key is soon known, and its withdrawn one soon forgotten. */
+const KEYS_FRESH_MS = 30_000;
+const KEYS_OUTAGE_MS = 3_600_000;
+
+const FETCH_TIMEOUT_MS = 10_000;
+/** An address, a name with no dot, or a name under a suffix that is kept for private use. */
+const NOT_PUBLIC = /^[\d.]+$|^\[|^[^.]*\.?$|\.(?:localhost|local|internal|home\.arpa)\.?$/;
 
 const CLI: Client = {
   id: CLI_CLIENT_ID,
@@ -98,4 +127,120 @@ function parseClientMetadata(sent: unknown): ClientMetadata {
     if (redirect_uris.length === 0) throw new OAuthError("invalid_redirect_uri", "redirect_uris is required.");
   }
   return parsed.data;
+}
+
+const keySets = new Map<string, { keys: KeySet; fetchedAt: number }>();
+
+/** Which client is calling. `firstContact` lets it be one whose document has not been seen yet. */
+export async function authenticateClient(c: Incoming, parameters: Parameters, firstContact = false): Promise<Client> {
+  const assertion = parameters.optional("client_assertion");
+  const id = parameters.optional("client_id") ?? readBasicUser(c.req.raw) ?? readSubject(assertion);
+  if (!id) throw new OAuthError("invalid_client", "client_id is required.");
+  const client = await (assertion || firstContact ? fetchClient(c, id) : getStoredClient(c.env, id));
+
+  if (assertion) {
+    if (parameters.required("client_assertion_type") !== JWT_BEARER)
+      throw assertionRefusal(`its type must be ${JWT_BEARER}`);
+    await checkAssertion(c, client, assertion);
+  } else if (client.token_endpoint_auth_method === "private_key_jwt" && !isDocumentId(id)) {
+    // ChatGPT's document may declare this method and then send nothing, so only a registration is held to it.
+    throw new OAuthError("invalid_client", "This client registered for private_key_jwt, and sent no assertion.");
+  }
+  return client;
+}
+
+/** RFC 7523 §3. */
+async function checkAssertion(c: Incoming, client: Client, assertion: string): Promise<void> {
+  const issuer = getGatewayOrigin(c);
+  const { payload } = await jwtVerify(assertion, createLocalJWKSet(await loadClientKeys(c, client)), {
+    algorithms: ASSERTION_ALGORITHMS,
+    issuer: client.id,
+    subject: client.id,
+    audience: [issuer, issuer + OAUTH_PATHS.token, issuer + new URL(c.req.raw.url).pathname],
+    requiredClaims: ["exp", "jti"],
+    clockTolerance: TOLERANCE_SECONDS,
+  }).catch((error: unknown) => {
+    throw assertionRefusal(getErrorMessage(error).replaceAll('"', ""));
+  });
+
+  const now = Date.now() / 1_000;
+  const isTimely =
+    payload.iat === undefined
+      ? (payload.exp ?? now) <= now + ASSERTION_SECONDS
+      : Math.abs(now - payload.iat) <= ASSERTION_SECONDS / 2;
+  if (!isTimely) throw assertionRefusal("it must have been issued just now, or without iat, expire within ten minutes");
+  await throttle(c.env, "assertion", `${client.id} ${payload.jti}`).catch((error: unknown) => {
+    throw error instanceof Throttled ? assertionRefusal("it has been used before") : error;
+  });
+}
+
+/** Some libraries send a public client's id this way, with no password. */
+function readBasicUser(request: Request): string | undefined {
+  const encoded = /^Basic +(\S+)$/i.exec(request.headers.get("Authorization") ?? "")?.[1];
+  try {
+    return encoded && decodeURIComponent(atob(encoded).replace(/:[^:]*$/, ""));
+  } catch {
+    return undefined;
+  }
+}
+
+function readSubject(assertion: string | undefined): string | undefined {
+  try {
+    const subject: unknown = assertion && decodeJwt(assertion).sub;
+    return typeof subject === "string" ? subject : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function assertionRefusal(why: string): OAuthError {
+  return new OAuthError("invalid_client", `The client assertion was refused: ${why}.`);
+}
+
+/** A client's own keys, or those at its `jwks_uri`. The last good copy covers a short outage there. */
+async function loadClientKeys(c: Incoming, { jwks, jwks_uri: address }: Client): Promise<KeySet> {
+  if (jwks) return jwks;
+  if (!address) throw assertionRefusal("the client has published no keys");
+  const last = keySets.get(address);
+  if (last && Date.now() - last.fetchedAt < KEYS_FRESH_MS) return last.keys;
+  try {
+    await throttleAddress(c, "document");
+    const keys = KeySet.safeParse(await fetchDocument(c.env, address, MAX_KEY_SET_BYTES)).data;
+    if (!keys) throw new Error(`${address} holds no key set.`);
+    if (keySets.size >= MAX_KEY_SETS) keySets.clear();
+    keySets.set(address, { keys, fetchedAt: Date.now() });
+    return keys;
+  } catch (cause) {
+    if (last && Date.now() - last.fetchedAt < KEYS_OUTAGE_MS) return last.keys;
+    throw new Failure("unavailable", `The client's keys cannot be read: ${getErrorMessage(cause)}`, { cause });
+  }
+}
+
+/**
+ * Fetches JSON from an address that a stranger chose. The name is checked here. Where it leads is checked by the
+ * runtime, whose `fetch` connects to public addresses only.
+ */
+async function fetchDocument(env: Env, address: string, maxBytes: number): Promise<unknown> {
+  const { protocol, host, hostname } = new URL(address);
+  const fail = (problem: string): Failure => new Failure("refused", `${address} ${problem}.`);
+  const isTrusted = env.DEJABUG_TRUSTED_CLIENT_HOSTS?.split(",").some((entry) => entry.trim().toLowerCase() === host);
+  if (protocol !== "https:" || (NOT_PUBLIC.test(hostname) && !isTrusted)) throw fail("is not a public https address");
+
+  const init: RequestInit = {
+    headers: { Accept: "application/json", "User-Agent": "Dejabug" },
+    redirect: "manual",
+    signal: AbortSignal.timeout(FETCH_TIMEOUT_MS),
+  };
+  const unreachable = (): never => {
+    throw fail("could not be fetched");
+  };
+  const response = await (isTrusted ? fetchNamedByOperator(env, address, init) : fetch(address, init)).catch(
+    unreachable,
+  );
+  if (response.status !== 200) throw fail(`answered HTTP ${response.status}, where 200 with no redirect is needed`);
+  const text = await readText(response, maxBytes).catch(unreachable);
+  if (text === undefined) throw fail(`is larger than ${maxBytes / 1024} KB`);
+  const document = parseJson(z.unknown(), text);
+  if (document === undefined) throw fail("is not JSON");
+  return document;
 }

@@ -7,14 +7,13 @@ import { ALL_SCOPES, type Scope } from "../../../core/principal.ts";
 import { findGrant, type Grant, spendToken } from "../../../db/oauth.ts";
 import { getGatewayOrigin } from "../../http/addresses.ts";
 import type { Env, Incoming } from "../../http/env.ts";
-import { revokeGrant } from "../accounts/revoke.ts";
+import { revokeGrant } from "../accounts/credentials.ts";
 import { ACCESS_TOKEN_SECONDS, readAccessToken, signAccessToken } from "../auth/access-token.ts";
 import { askGate } from "../auth/credentials.ts";
 import { seal, secretsMatch } from "../auth/seal.ts";
-import { authenticateClient } from "./client-authentication.ts";
-import { pollDeviceGrant } from "./device.ts";
-import { OAuthError } from "./oauth-error.ts";
-import { type Parameters, parseRequestedResource } from "./parameters.ts";
+import { pollDeviceGrant } from "./authorization.ts";
+import { authenticateClient } from "./clients.ts";
+import { OAuthError, type Parameters, parseRequestedResource } from "./protocol.ts";
 
 const REFRESH_TOKEN = new RegExp(`^djr_([0-9a-f]{${ID_DIGITS}})_([1-9]\\d{0,8})_[0-9a-f]{64}$`);
 
@@ -56,21 +55,13 @@ export async function issueTokens(c: Incoming, parameters: Parameters): Promise<
   }
   if (outcome === "reused" || outcome === "dead") throw invalidGrant();
 
-  const { userId: sub, workspaceId: workspace } = grant;
-  const claims = {
-    iss: getGatewayOrigin(c),
-    aud: audience,
-    sub,
-    client_id: client.id,
-    scope,
-    workspace,
-    grant: grant.id,
-  };
+  const { id, userId: sub, workspaceId: workspace } = grant;
+  const claims = { iss: getGatewayOrigin(c), aud: audience, sub, client_id: client.id, scope, workspace, grant: id };
   return {
     access_token: await signAccessToken(env.DEJABUG_SECRET, claims, Date.now()),
     token_type: "Bearer",
     expires_in: ACCESS_TOKEN_SECONDS,
-    refresh_token: mintRefreshToken(env.DEJABUG_SECRET, grant.id, generation + 1),
+    refresh_token: mintRefreshToken(env.DEJABUG_SECRET, id, generation + 1),
     scope,
   };
 }
@@ -134,16 +125,14 @@ function invalidGrant(): OAuthError {
  * A refresh token is its grant, its generation and the gateway's seal on both. So racing clients can be given the
  * same successor, and a spent token of any age is recognised, with no token stored.
  */
-function mintRefreshToken(gatewaySecret: string, grantId: string, generation: number): string {
+function mintRefreshToken(secret: string, grantId: string, generation: number): string {
   const body = `djr_${grantId.slice("grt_".length)}_${generation}`;
-  return `${body}_${seal(gatewaySecret, "refresh-token", body)}`;
+  return `${body}_${seal(secret, "refresh-token", body)}`;
 }
 
-function readRefreshToken(gatewaySecret: string, token: string): { grantId: string; generation: number } | undefined {
+function readRefreshToken(secret: string, token: string): { grantId: string; generation: number } | undefined {
   const match = REFRESH_TOKEN.exec(token);
   if (!match) return undefined;
   const [grantId, generation] = [`grt_${match[1]}`, Number(match[2])];
-  return secretsMatch(token, mintRefreshToken(gatewaySecret, grantId, generation))
-    ? { grantId, generation }
-    : undefined;
+  return secretsMatch(token, mintRefreshToken(secret, grantId, generation)) ? { grantId, generation } : undefined;
 }

@@ -23,8 +23,7 @@ export async function linkRepository(
 ): Promise<Link> {
   const { env, user, workspace } = caller;
   const tenant = tenantFor(caller);
-  const target =
-    project === undefined ? undefined : requireOneProject(await tenant.gate((gate) => gate.findProjects(project)));
+  const target = project === undefined ? undefined : await requireProject(caller, project);
   const members = await listMembers(caller);
 
   const { own, uses } = await tenant.gate((gate) => gate.linkRepository(workspace.id, repository, target?.id));
@@ -38,6 +37,10 @@ export async function linkRepository(
     detail: isLinked ? uses.id : undefined,
   });
   return { own, uses };
+}
+
+export async function requireProject(caller: Caller, nameOrId: string): Promise<ProjectRef> {
+  return requireOneProject(await tenantFor(caller).gate((gate) => gate.findProjects(nameOrId)));
 }
 
 /** The single match for a name or an id. Throws when there is none, or several. */

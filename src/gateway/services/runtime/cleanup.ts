@@ -1,10 +1,10 @@
 import { Failure, type Result, toResult, unwrap } from "../../../core/failure.ts";
 import type { StoredSession } from "../../../core/journal/rows.ts";
 import type { Removal } from "../../../core/protocol/instruments.ts";
-import { requireScope } from "../auth/access.ts";
 import type { Caller } from "../caller.ts";
+import { requireScope } from "../caller.ts";
 import { chooseProject, type ProjectChoice, type ProjectHints, useProject } from "../choose-project.ts";
-import { type Finding, findSubject, saveDiagnosis } from "../journal/save-diagnosis.ts";
+import { type Finding, findSubject, saveDiagnosis } from "../journal/write-sessions.ts";
 import { checkLivePages } from "../memory/outcomes.ts";
 import { askCheckout } from "../relays/ask.ts";
 

@@ -1,22 +1,14 @@
 import { buildGist, scoreLikeness } from "../../../core/errors/likeness.ts";
 import { type RecognisedError, recognise } from "../../../core/errors/recognise.ts";
+import { Failure } from "../../../core/failure.ts";
 import { recogniseSessionError } from "../../../core/journal/events.ts";
-import type { Session } from "../../../core/journal/rows.ts";
+import { MAX_PRESETS, type PresetRow, type Session } from "../../../core/journal/rows.ts";
 import { listRespellings, mayBeTypo, parseSearchQuery, QUERY_WORDS } from "../../../core/search/query.ts";
 import { keepEnds, splitWords } from "../../../core/search/words.ts";
+import { countPresets, deletePreset, listPresets, savePreset } from "../../../db/journal/presets.ts";
 import type { Filter, Journal } from "../../../db/journal/sessions.ts";
-import {
-  findKnownWords,
-  type Hit,
-  listNewestSessions,
-  matchSessions,
-  type Page,
-  rankSessionErrors,
-  rankSessions,
-  readScoredSessions,
-  type SessionError,
-  type Spellings,
-} from "../../../db/search/sessions.ts";
+import type { Hit, Page, SessionError, Spellings } from "../../../db/search/sessions.ts";
+import * as rows from "../../../db/search/sessions.ts";
 import { type Caller, journalFor } from "../caller.ts";
 
 export { FIXES_IN_HIT } from "../../../db/search/sessions.ts";
@@ -41,7 +33,7 @@ export interface FoundSessions {
 
 /** Newest first, and without their fixes. */
 export async function listSessions(caller: Caller, filter: Filter, page: Page): Promise<Session[]> {
-  return (await listNewestSessions(journalFor(caller), filter, page)).map(({ session }) => session);
+  return (await rows.listNewestSessions(journalFor(caller), filter, page)).map(({ session }) => session);
 }
 
 /**
@@ -54,10 +46,10 @@ export async function searchSessions(caller: Caller, text: string, filter: Filte
   if (query.words.length === 0) return { hits: [], respelt: [], how: "no words" };
 
   const matchEvery = async (words: Spellings[]): Promise<Hit[] | undefined> => {
-    const hits = await matchSessions(journal, words, filter, page);
+    const hits = await rows.matchSessions(journal, words, filter, page);
     if (hits.length > 0) return hits;
     const isPastTheEnd =
-      page.offset > 0 && (await matchSessions(journal, words, filter, { offset: 0, limit: 1 })).length > 0;
+      page.offset > 0 && (await rows.matchSessions(journal, words, filter, { offset: 0, limit: 1 })).length > 0;
     return isPastTheEnd ? [] : undefined;
   };
 
@@ -74,7 +66,7 @@ export async function searchSessions(caller: Caller, text: string, filter: Filte
   if (corrected) return { hits: corrected, respelt, how: "every word" };
 
   const likeliest = words.map(([word, other]) => other ?? word);
-  const closest = words.length > 1 ? await rankSessions(journal, likeliest, filter, CLOSEST_WINDOW) : [];
+  const closest = words.length > 1 ? await rows.rankSessions(journal, likeliest, filter, CLOSEST_WINDOW) : [];
   const close = closest.filter(({ score }) => score >= LEAST_SHARE);
   const hits = close
     .slice(page.offset, page.offset + page.limit)
@@ -86,10 +78,10 @@ export async function searchSessions(caller: Caller, text: string, filter: Filte
 async function respell(journal: Journal, words: string[], filter: Filter): Promise<Spellings[]> {
   const suspects = words.filter(mayBeTypo);
   const isKnownMissing = words.length === 1 && !Object.values(filter).some(Boolean);
-  const known = await findKnownWords(journal, isKnownMissing ? [] : suspects, "matchStart");
+  const known = await rows.findKnownWords(journal, isKnownMissing ? [] : suspects, "matchStart");
   const unknown = suspects.filter((word) => !known.has(word));
   const guesses = new Map(unknown.length > MAX_TYPOS ? [] : unknown.map((word) => [word, listRespellings(word)]));
-  const real = await findKnownWords(journal, [...guesses.values()].flat(), "matchAnywhere");
+  const real = await rows.findKnownWords(journal, [...guesses.values()].flat(), "matchAnywhere");
   return words.map((word) => [
     word,
     ...(guesses.get(word) ?? []).filter((guess) => real.has(guess)).slice(0, MAX_RESPELLINGS),
@@ -110,18 +102,15 @@ export async function findSimilarSessions(caller: Caller, text: string, filter: 
   const highest = scoreLikeness(gist, gist);
   if (words.length === 0 || highest === 0) return [];
 
-  const candidates = await rankSessionErrors(journal, { words, testWords }, filter, limit + SPARE_CANDIDATES);
+  const candidates = await rows.rankSessionErrors(journal, { words, testWords }, filter, limit + SPARE_CANDIDATES);
   const similar = candidates
     .map((session) => {
-      const best = Math.max(
-        0,
-        ...recogniseErrors(session, isTrace).map((other) => scoreLikeness(gist, buildGist(other))),
-      );
-      return { id: session.id, score: Math.min(best / highest, 1) };
+      const scores = recogniseErrors(session, isTrace).map((other) => scoreLikeness(gist, buildGist(other)));
+      return { id: session.id, score: Math.min(Math.max(0, ...scores) / highest, 1) };
     })
     .filter(({ score }) => score > 0)
     .sort((a, b) => b.score - a.score);
-  return similar.length > 0 ? readScoredSessions(journal, similar.slice(0, limit)) : [];
+  return similar.length > 0 ? rows.readScoredSessions(journal, similar.slice(0, limit)) : [];
 }
 
 /** A session's trace is read when it has no message, or when the query has a file and a test to compare with it. */
@@ -130,4 +119,34 @@ function recogniseErrors(session: SessionError, withTrace: boolean): RecognisedE
   const message = error_message || error_type;
   const inTrace = stack_trace && (withTrace || !error_message) ? recogniseSessionError(session)?.errors : undefined;
   return [...(message ? recognise(message).errors : []), ...(inTrace ?? [])];
+}
+
+export async function requirePreset(caller: Caller, name: string): Promise<PresetRow> {
+  const [preset] = await listPresets(journalFor(caller), name);
+  if (!preset) throw presetNotFound();
+  return preset;
+}
+
+/** One page, with the number that the workspace has. */
+export async function readPresets(caller: Caller, offset: number): Promise<{ count: number; presets: PresetRow[] }> {
+  const journal = journalFor(caller);
+  const [count, presets] = await Promise.all([countPresets(journal), listPresets(journal, undefined, offset)]);
+  return { count, presets };
+}
+
+export async function storePreset(caller: Caller, preset: Omit<PresetRow, `${string}_at`>): Promise<PresetRow> {
+  const journal = journalFor(caller);
+  if ((await countPresets(journal)) >= MAX_PRESETS && (await listPresets(journal, preset.name)).length === 0) {
+    throw new Failure("limit_reached", `A workspace can have ${MAX_PRESETS} presets. Remove one first.`);
+  }
+  const now = Date.now();
+  return savePreset(journal, { ...preset, created_at: now, updated_at: now });
+}
+
+export async function removePreset(caller: Caller, name: string): Promise<void> {
+  if (!(await deletePreset(journalFor(caller), name))) throw presetNotFound();
+}
+
+function presetNotFound(): Failure {
+  return new Failure("PRESET_NOT_FOUND", "No preset has that name. list_search_presets gives the names.");
 }

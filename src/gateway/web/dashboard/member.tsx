@@ -3,7 +3,7 @@ import { isManager } from "../../../core/accounts/roster.ts";
 import { Failure } from "../../../core/failure.ts";
 import { type Role, roleAllows, SCOPES, type User, type UserWorkspace } from "../../../core/principal.ts";
 import { setErrorStatus } from "../../http/error-response.ts";
-import { listWorkspaces, recoverGate } from "../../services/accounts/workspaces.ts";
+import { listWorkspaces, recoverGate } from "../../services/accounts/teams.ts";
 import { throttle } from "../../services/auth/throttle.ts";
 import type { Caller } from "../../services/caller.ts";
 import { SESSION_SECONDS } from "../../services/sign-in/sessions.ts";

@@ -10,8 +10,7 @@ import {
   parseAuthorizationRequest,
   type Requester,
 } from "../../services/oauth/authorization.ts";
-import { OAuthError } from "../../services/oauth/oauth-error.ts";
-import { Parameters } from "../../services/oauth/parameters.ts";
+import { OAuthError, Parameters } from "../../services/oauth/protocol.ts";
 import { askForConsent, ClientOrigin } from "./consent.tsx";
 import { Problem, showPage } from "./layout.tsx";
 import { askToSignIn, type PageContext, type PageEnv, preparePage } from "./session.ts";

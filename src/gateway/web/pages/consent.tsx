@@ -1,7 +1,7 @@
 import type { Child, FC } from "hono/jsx";
 import { CLI_CLIENT_ID, type Client, isDocumentId } from "../../../core/oauth/client.ts";
 import type { Scope, User, UserWorkspace } from "../../../core/principal.ts";
-import { listWorkspaces } from "../../services/accounts/workspaces.ts";
+import { listWorkspaces } from "../../services/accounts/teams.ts";
 import { buildGrant, type ConsentRequest, isLogin, type NewGrant } from "../../services/oauth/authorization.ts";
 import { Form, Problem, showPage, workspaceLabel } from "./layout.tsx";
 import { type PageContext, readField } from "./session.ts";

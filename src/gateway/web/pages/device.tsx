@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import { clientLabel } from "../../../core/oauth/client.ts";
-import { answerDeviceCode, findDeviceRequest } from "../../services/oauth/device.ts";
+import { answerDeviceCode, findDeviceRequest } from "../../services/oauth/authorization.ts";
 import { askForConsent, ClientOrigin } from "./consent.tsx";
 import { Field, Problem, Submit, showPage } from "./layout.tsx";
 import { askToSignIn, type PageContext, type PageEnv, preparePage } from "./session.ts";

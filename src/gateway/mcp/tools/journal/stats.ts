@@ -2,10 +2,11 @@ import * as z from "zod";
 import { Stats } from "../../../../core/journal/stats.ts";
 import { RECORDER_VERSIONS } from "../../../../core/transfer/recorder.ts";
 import { VERSION } from "../../../../core/version.ts";
-import { getCallCount } from "../../../services/journal/call-counts.ts";
 import { countSessions } from "../../../services/journal/sessions.ts";
 import { defineTool } from "../shared/tool.ts";
 import { narrowing, READS } from "./shared.ts";
+
+const MAX_COUNTS = 10_000;
 
 export const getStats = defineTool({
   ...READS,
@@ -71,3 +72,15 @@ export const getDiagnostics = defineTool({
     };
   },
 });
+
+// Counted in this Worker's memory only, since storing them would turn every search into a write.
+const counts = new Map<string, number>();
+
+export function countCall(workspaceId: string, tool: string): void {
+  if (counts.size >= MAX_COUNTS) counts.clear();
+  counts.set(`${workspaceId} ${tool}`, getCallCount(workspaceId, tool) + 1);
+}
+
+function getCallCount(workspaceId: string, tool: string): number {
+  return counts.get(`${workspaceId} ${tool}`) ?? 0;
+}

@@ -3,11 +3,10 @@ import { Failure } from "../../../../core/failure.ts";
 import { Stats } from "../../../../core/journal/stats.ts";
 import { parseJson } from "../../../../core/json.ts";
 import type { Outline } from "../../../../core/transfer/document.ts";
-import type { Counts } from "../../../../core/transfer/rows.ts";
 import { findProjectFilter } from "../../../services/journal/sessions.ts";
-import { exportDocument, exportSummary } from "../../../services/transfer/export.ts";
-import { importDocument } from "../../../services/transfer/import.ts";
-import { collectNotes, projectFields, projectParameters } from "../shared/parameters.ts";
+import { exportDocument, exportSummary, importDocument } from "../../../services/transfer/documents.ts";
+import { collectNotes, projectFields } from "../shared/answers.ts";
+import { projectParameters } from "../shared/parameters.ts";
 import { defineTool, type Tool } from "../shared/tool.ts";
 import { narrowing, READS, WRITES } from "./shared.ts";
 
@@ -76,20 +75,16 @@ const importSessions = defineTool({
   }),
 
   async handler({ payload, skip_existing, ...hints }, context) {
-    const { document, tally, errors, project, note } = await importDocument(
-      context,
-      parsePayload(payload),
-      hints,
-      skip_existing,
-    );
+    const outline = parsePayload(payload);
+    const { document, tally, errors, project, note } = await importDocument(context, outline, hints, skip_existing);
     const unlisted = errors.length - ERRORS_LISTED;
     return {
       success: true,
       format_version: document.format_version,
       schema_version: document.schema_version,
-      imported: pickJournalCounts(tally.imported),
-      skipped: pickJournalCounts(tally.skipped),
-      invalid: pickJournalCounts(tally.invalid),
+      imported: JournalCounts.parse(tally.imported),
+      skipped: JournalCounts.parse(tally.skipped),
+      invalid: JournalCounts.parse(tally.invalid),
       errors: errors.slice(0, ERRORS_LISTED),
       project,
       notes: collectNotes(note, unlisted > 0 && `${unlisted} more rows are invalid. \`dejabug import\` lists all.`),
@@ -103,8 +98,4 @@ function parsePayload(payload: unknown): Outline {
   const outline = typeof payload === "string" ? parseJson(Payload, payload.trim()) : Payload.safeParse(payload).data;
   if (outline) return outline;
   throw new Failure("IMPORT_INVALID", "payload must be the JSON object that export_sessions gave, or a pack.");
-}
-
-function pickJournalCounts({ sessions, fixes, commands, presets }: Counts): z.infer<typeof JournalCounts> {
-  return { sessions, fixes, commands, presets };
 }

@@ -1,19 +1,15 @@
 import * as z from "zod";
 import { Failure } from "../../../../core/failure.ts";
 import { SOURCES } from "../../../../core/protocol/capture.ts";
-import { captureOutput, LONGEST_WAIT_MS } from "../../../services/runtime/capture.ts";
-import { ShownEvent } from "../../../services/runtime/events.ts";
-import { adviseOnStatus, Status } from "../../../services/runtime/status.ts";
-import { Tagged } from "../../../services/runtime/tagged.ts";
 import {
-  collectNotes,
-  cwd,
-  next,
-  projectFields,
-  projectParameters,
-  runParameters,
-  sessionId,
-} from "../shared/parameters.ts";
+  adviseOnStatus,
+  CapturedOutput,
+  captureOutput,
+  LONGEST_WAIT_MS,
+  Status,
+} from "../../../services/runtime/capture.ts";
+import { collectNotes, next, projectFields } from "../shared/answers.ts";
+import { cwd, projectParameters, runParameters, sessionId } from "../shared/parameters.ts";
 import { defineTool } from "../shared/tool.ts";
 
 const DEFAULT_WAIT_MS = 30_000;
@@ -40,15 +36,7 @@ export const debugCapture = defineTool({
     ...projectParameters,
   }),
   output: z.object({
-    exit_code: z.number().optional().describe("Of a command. With none, `signal` or `timed_out` says how it ended."),
-    signal: z.string().optional(),
-    timed_out: z.boolean().optional().describe("The command was killed, or the wait ended with nothing new."),
-    output: z.string().optional().describe("The end of what the command printed. `cursor` pages through all of it."),
-    events: z.array(ShownEvent).optional().describe("Oldest first. Neighbouring lines of one stream are joined."),
-    remaining: z.number().optional().describe("Events that did not fit this page."),
-    dropped: z.number().optional().describe("Unread events that the relay's buffers no longer hold."),
-    cursor: z.string().optional().describe("For the next page."),
-    tagged: z.array(Tagged).optional().describe("Each `debug_instrument` marker, its hypothesis and its last lines."),
+    ...CapturedOutput.shape,
     status: Status.describe("What the `debug://status` resource says. It is `pending` while a command runs on."),
     ...projectFields,
     next,

@@ -1,8 +1,6 @@
 import * as z from "zod";
 import { TimeoutMs, TriggerSpec } from "../../../../core/protocol/debugging.ts";
-import { projectName, storable } from "../../../http/storable.ts";
-
-export { storable };
+import { projectName } from "../../../http/storable.ts";
 
 // Some clients drop a schema's bounds, so a description repeats any that a caller could meet.
 
@@ -30,17 +28,3 @@ export const projectParameters = {
   project: projectName.optional().describe("Name or id, if there are several."),
   projectRoot: path.optional().describe("The repository's absolute path."),
 };
-
-export const projectFields = {
-  project: z.string().describe("The project that answered."),
-  notes: z.array(z.string()).optional().describe("Anything that was cut, ignored or out of reach."),
-};
-
-export const url = z.string().describe("The error's page in the dashboard, for a person.");
-
-export const next = z.string().describe("What to do now.");
-
-export function collectNotes(...notes: (string | false | undefined)[]): string[] | undefined {
-  const given = notes.filter((note) => typeof note === "string");
-  return given.length > 0 ? given : undefined;
-}

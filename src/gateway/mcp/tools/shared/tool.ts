@@ -1,8 +1,8 @@
-import type * as z from "zod";
+import type { Tool as McpTool } from "@modelcontextprotocol/server";
+import * as z from "zod";
 import type { Scope } from "../../../../core/principal.ts";
 import { parseArguments } from "../../../http/parse-arguments.ts";
 import type { Caller } from "../../../services/caller.ts";
-import { buildListing, type Listing } from "./listing.ts";
 import type { Answer, Form } from "./present.ts";
 
 export type Toolset = "core" | "debugger" | "runtime" | "journal";
@@ -17,7 +17,7 @@ export interface CallContext extends Caller {
 }
 
 /** In place of an answer that needs more than one call's time. */
-export type Pending = { status: "pending"; project: string; next: string };
+type Pending = { status: "pending"; project: string; next: string };
 
 interface Definition<Input extends z.ZodObject, Output extends z.ZodObject> {
   name: string;
@@ -49,4 +49,45 @@ export function defineTool<Input extends z.ZodObject, Output extends z.ZodObject
     listing: buildListing(definition),
     run: async (sent, context) => handler(parseArguments(definition.input, sent), context),
   };
+}
+
+// The tool list costs tokens in every conversation, so it leaves out whatever an error or the instructions also say.
+
+type Listing = McpTool & { securitySchemes: object[] };
+
+/** A description gives any bound that a caller could meet. */
+const BOUNDS = ["minLength", "maxLength", "minimum", "maximum", "minItems", "maxItems", "pattern", "propertyNames"];
+/** Nearly every tool has these, and the server's instructions explain them. */
+const EXPLAINED_ONCE = { project: { type: "string" }, projectRoot: { type: "string" } };
+
+const InputSchema = z.object({
+  type: z.literal("object"),
+  properties: z.record(z.string(), z.json()),
+  required: z.array(z.string()).optional(),
+});
+
+function buildListing(definition: Omit<Tool, "listing" | "run">): Listing {
+  const { name, title, description, annotations, input, scope } = definition;
+  const schema = InputSchema.parse(z.toJSONSchema(input, { io: "input", override: removeBounds }));
+  const { idempotentHint, ...hints } = annotations;
+  // ChatGPT reads this on the tool or in its `_meta`, depending on its version.
+  const securitySchemes = [{ type: "oauth2", scopes: [scope] }];
+  return {
+    name,
+    title,
+    description,
+    // That hint is false by default, and means nothing on a tool that only reads.
+    annotations: idempotentHint && !hints.readOnlyHint ? annotations : hints,
+    inputSchema: {
+      ...schema,
+      properties: { ...schema.properties, ...("project" in schema.properties && EXPLAINED_ONCE) },
+    },
+    securitySchemes,
+    _meta: { securitySchemes },
+  };
+}
+
+function removeBounds({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
+  for (const bound of BOUNDS) delete jsonSchema[bound];
+  if (jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
 }

@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { Email } from "../../../../core/accounts/names.ts";
 import { Failure, toResult } from "../../../../core/failure.ts";
-import { deleteAccount, planAccountDeletion } from "../../../services/deletion/account.ts";
+import { deleteAccount, planAccountDeletion } from "../../../services/deletion/deletion.ts";
 import { Form, Problem, showPage } from "../../pages/layout.tsx";
 import { type PageEnv, readField, signOut } from "../../pages/session.ts";
 import { asMember, handleChange, type Member } from "../member.tsx";

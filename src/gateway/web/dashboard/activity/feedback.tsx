@@ -1,6 +1,6 @@
 import { printable } from "../../../../core/text/printable.ts";
 import { logPath, pathTo } from "../../../http/paths.ts";
-import { listFeedback } from "../../../services/journal/activity.ts";
+import { listFeedback } from "../../../services/journal/history.ts";
 import { asMember } from "../member.tsx";
 import { Card, Empty, Row } from "../parts/blocks.tsx";
 import { oneLine, Time } from "../parts/text.tsx";

@@ -2,7 +2,7 @@ import type { FC } from "hono/jsx";
 import type { Reported, Sighted } from "../../../../core/memory/events.ts";
 import { printable } from "../../../../core/text/printable.ts";
 import { errorPath, pathTo } from "../../../http/paths.ts";
-import { requireLog } from "../../../services/journal/activity.ts";
+import { requireLog } from "../../../services/journal/history.ts";
 import { FixBody } from "../error/fix-body.tsx";
 import { Trace } from "../error/trace.tsx";
 import { asMember } from "../member.tsx";

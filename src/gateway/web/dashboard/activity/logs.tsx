@@ -1,5 +1,5 @@
 import { logPath, pathTo } from "../../../http/paths.ts";
-import { listLogs } from "../../../services/journal/activity.ts";
+import { listLogs } from "../../../services/journal/history.ts";
 import { asMember } from "../member.tsx";
 import { Card, Empty, Row } from "../parts/blocks.tsx";
 import { formatCount, oneLine, Time } from "../parts/text.tsx";

@@ -3,7 +3,7 @@ import * as z from "zod";
 import type { Sighted } from "../../../../core/memory/events.ts";
 import { printable } from "../../../../core/text/printable.ts";
 import { pathTo } from "../../../http/paths.ts";
-import type { Outcome, Position } from "../../../services/journal/activity.ts";
+import type { Outcome, Position } from "../../../services/journal/history.ts";
 import { listProjects } from "../../../services/projects/projects.ts";
 import type { Member } from "../member.tsx";
 import { Pager, Tabs } from "../parts/blocks.tsx";

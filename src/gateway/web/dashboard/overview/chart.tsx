@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import type { DayCounts } from "../../../services/memory/overview.ts";
+import type { DayCounts } from "../../../services/search/errors.ts";
 import { formatCount, formatNumber } from "../parts/text.tsx";
 
 const PLOT = { height: 200, labels: 22, leastBar: 2 };

@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
 import { errorPath, pathTo } from "../../../http/paths.ts";
-import type { ReturningError } from "../../../services/memory/overview.ts";
+import type { ReturningError } from "../../../services/search/errors.ts";
 import { Headline, listDetails, type ShownError } from "../errors/rows.tsx";
 import { type Member, may } from "../member.tsx";
 import { Card, Details, Empty } from "../parts/blocks.tsx";

@@ -1,7 +1,7 @@
 import type { FC } from "hono/jsx";
 import { percent } from "../../../../core/journal/stats.ts";
 import { type LimitUsage, type Period, parseLimit } from "../../../../core/limits.ts";
-import type { DayCounts } from "../../../services/memory/overview.ts";
+import type { DayCounts } from "../../../services/search/errors.ts";
 import { Card } from "../parts/blocks.tsx";
 import { Badge, formatCount, formatNumber, Time } from "../parts/text.tsx";
 import { Chart } from "./chart.tsx";

@@ -1,7 +1,6 @@
 import { Hono } from "hono";
 import { pathTo } from "../../../http/paths.ts";
-import { readOverview } from "../../../services/memory/overview.ts";
-import { surveyProjects } from "../../../services/search/errors.ts";
+import { readOverview, surveyProjects } from "../../../services/search/errors.ts";
 import type { PageEnv } from "../../pages/session.ts";
 import { Connect } from "../connect/connect.tsx";
 import { ErrorRows, Incomplete, withProjects } from "../errors/rows.tsx";

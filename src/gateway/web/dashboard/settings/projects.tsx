@@ -3,7 +3,7 @@ import type { FC } from "hono/jsx";
 import { Failure } from "../../../../core/failure.ts";
 import type { ProjectRef } from "../../../../core/projects/project.ts";
 import { pathTo } from "../../../http/paths.ts";
-import { deleteProject } from "../../../services/deletion/project.ts";
+import { deleteProject } from "../../../services/deletion/deletion.ts";
 import { listProjectDetails, requireOneProject } from "../../../services/projects/projects.ts";
 import { Form, Problem } from "../../pages/layout.tsx";
 import { type PageEnv, readField } from "../../pages/session.ts";

@@ -1,9 +1,18 @@
+import * as z from "zod";
 import type { Presence } from "../../../../core/fixes/presence.ts";
-import type { PreparedRequest } from "../../../services/diagnosis/request.ts";
+import type { PreparedRequest } from "../../../services/diagnosis/diagnose.ts";
 import type { CheckoutAnswer } from "../../../services/relays/ask.ts";
-import { collectNotes } from "./parameters.ts";
 
-// What several tools say alike.
+// What the answers of several tools have in common.
+
+export const projectFields = {
+  project: z.string().describe("The project that answered."),
+  notes: z.array(z.string()).optional().describe("Anything that was cut, ignored or out of reach."),
+};
+
+export const url = z.string().describe("The error's page in the dashboard, for a person.");
+
+export const next = z.string().describe("What to do now.");
 
 /** What to do about a confirmed fix, by whether the caller's checkout has it. */
 export const ADVICE_BY_PRESENCE: Record<Presence["presence"], string> = {
@@ -18,6 +27,11 @@ export const TOO_VAGUE = "This text is not enough to tell one bug from another, 
 
 export const CLIPPED =
   "The error text was over 256 KB or 16,384 lines. All of it was read, and the parts that may explain its failure were kept.";
+
+export function collectNotes(...notes: (string | false | undefined)[]): string[] | undefined {
+  const given = notes.filter((note) => typeof note === "string");
+  return given.length > 0 ? given : undefined;
+}
 
 /** What was cut, ignored or out of reach when an error's text was read. */
 export function listRequestNotes({ recognition, choice, noCheckoutNote }: PreparedRequest): string[] {

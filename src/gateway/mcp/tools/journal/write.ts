@@ -1,14 +1,16 @@
 import * as z from "zod";
+import { Failure } from "../../../../core/failure.ts";
 import { CHARS, storedCode, storedText, Tags } from "../../../../core/journal/rows.ts";
 import * as journal from "../../../services/journal/write-sessions.ts";
-import { collectNotes, projectFields, projectParameters } from "../shared/parameters.ts";
-import { defineTool } from "../shared/tool.ts";
-import { session_id, WRITES } from "./shared.ts";
+import { collectNotes, projectFields } from "../shared/answers.ts";
+import { projectParameters } from "../shared/parameters.ts";
+import { defineTool, type Tool } from "../shared/tool.ts";
+import { DELETES, fitSession, SessionFields, session_id, WRITES } from "./shared.ts";
 
 const optional = (maxChars: number) => storedText(maxChars).optional();
 const success = z.boolean();
 
-export const startDebugSession = defineTool({
+const startSession = defineTool({
   ...WRITES,
   name: "start_debug_session",
   title: "Start a session",
@@ -37,7 +39,7 @@ export const startDebugSession = defineTool({
   },
 });
 
-export const addFix = defineTool({
+const addFix = defineTool({
   ...WRITES,
   name: "add_fix",
   title: "Record a fix",
@@ -57,7 +59,7 @@ export const addFix = defineTool({
   },
 });
 
-export const recordCommand = defineTool({
+const recordCommand = defineTool({
   ...WRITES,
   name: "record_command",
   title: "Record a command",
@@ -73,3 +75,69 @@ export const recordCommand = defineTool({
 
   handler: async (args, context) => ({ success: true, command_id: await journal.recordCommand(context, args) }),
 });
+
+const Changed = z.object({ success, session: SessionFields });
+
+const updateSession = defineTool({
+  ...WRITES,
+  name: "update_session",
+  title: "Edit a session",
+  description: "Replace a session's title, description or tags.",
+  input: z.strictObject({
+    session_id,
+    title: storedText(CHARS.title, 1).optional(),
+    description: optional(CHARS.long),
+    tags: Tags.optional(),
+    ...projectParameters,
+  }),
+  output: Changed,
+
+  async handler({ session_id, title, description, tags }, context) {
+    if (!title && !description && !tags) throw new Failure("invalid_argument", "Pass title, description or tags.");
+    const session = await journal.changeSession(context, session_id, (before) => ({
+      title: title ?? before.title,
+      description: description ?? before.description,
+      tags: tags ?? before.tags,
+    }));
+    return { success: true, session: fitSession(session) };
+  },
+});
+
+const closeSession = defineTool({
+  ...WRITES,
+  name: "close_session",
+  title: "Close a session",
+  description: "Close a session. The summary is added to its description.",
+  input: z.strictObject({
+    session_id,
+    status: z.enum(["resolved", "abandoned"]),
+    summary: optional(CHARS.long),
+    ...projectParameters,
+  }),
+  output: Changed,
+
+  async handler({ session_id, status, summary }, context) {
+    return { success: true, session: fitSession(await journal.closeSession(context, session_id, status, summary)) };
+  },
+});
+
+const deleteSession = defineTool({
+  ...DELETES,
+  name: "delete_session",
+  title: "Delete a session",
+  description: "Delete a session for everyone, with its fixes, its commands and what it taught memory.",
+  input: z.strictObject({
+    session_id,
+    confirm: z.boolean().optional().describe("Must be true."),
+    ...projectParameters,
+  }),
+  output: z.object({ success, session_id: z.string() }),
+
+  async handler({ session_id, confirm }, context) {
+    if (!confirm) throw new Failure("CONFIRMATION_REQUIRED", "This cannot be undone. To do it, add confirm: true.");
+    await journal.deleteSession(context, session_id);
+    return { success: true, session_id };
+  },
+});
+
+export const WRITE_TOOLS: Tool[] = [startSession, addFix, recordCommand, closeSession, updateSession, deleteSession];

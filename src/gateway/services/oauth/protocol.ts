@@ -2,7 +2,33 @@ import { CLI_CLIENT_ID } from "../../../core/oauth/client.ts";
 import { ALL_SCOPES, SCOPES, type Scope } from "../../../core/principal.ts";
 import { getGatewayOrigin, parseResource } from "../../http/addresses.ts";
 import type { Incoming } from "../../http/env.ts";
-import { OAuthError } from "./oauth-error.ts";
+
+type OAuthCode =
+  | "invalid_request"
+  | "invalid_client"
+  | "invalid_grant"
+  | "invalid_scope"
+  | "invalid_target"
+  | "invalid_redirect_uri"
+  | "invalid_client_metadata"
+  | "unauthorized_client"
+  | "unsupported_grant_type"
+  | "unsupported_response_type"
+  | "access_denied"
+  | "authorization_pending"
+  | "slow_down"
+  | "expired_token";
+
+/** A refusal with one of OAuth's error codes. Clients act on the code: `invalid_grant` makes one throw its tokens away. */
+export class OAuthError extends Error {
+  override readonly name = "OAuthError";
+  readonly code: OAuthCode;
+
+  constructor(code: OAuthCode, description: string) {
+    super(description);
+    this.code = code;
+  }
+}
 
 /** RFC 6749 §3.1: an empty parameter is an absent one, and none may be sent twice. */
 export class Parameters {
