@@ -9,7 +9,6 @@ import { Capture } from "./capture/capture.ts";
 import { SourceLines } from "./debug/source-lines.ts";
 import { Targets } from "./debug/targets/targets.ts";
 import type { Grants } from "./grants/grants.ts";
-import type { CapturedRun } from "./operations/capture.ts";
 import { BackgroundProver } from "./proof/background.ts";
 import type { Root } from "./root.ts";
 import { Jobs } from "./run/jobs.ts";
@@ -22,9 +21,6 @@ export interface Served {
   /** The page to open when a call names none: the dev server's first, through the proxy. */
   url(): string | undefined;
 }
-
-/** Far more than is shown, so that a credential is still whole when it is looked for. */
-const KEPT_CHARS = 8_000;
 
 /** A served folder, with what its owner allows and whatever is running in it. */
 export class Checkout {
@@ -42,7 +38,7 @@ export class Checkout {
   readonly verifications: Jobs<Verification>;
   readonly background: BackgroundProver;
   readonly trials: Jobs<Trials>;
-  readonly runs: Jobs<CapturedRun>;
+  readonly runs: Jobs<Exclude<OutputOf<"run_capture">, { status: "pending" }>>;
   readonly views: Jobs<Seen>;
   readonly measurements: Jobs<PerfReport>;
   readonly installs: Jobs<{ success: boolean; message: string }>;
@@ -80,6 +76,9 @@ export class Checkout {
     await Promise.all(parts.map((part) => part.close()));
   }
 }
+
+/** Far more than is shown, so that a credential is still whole when it is looked for. */
+const KEPT_CHARS = 8_000;
 
 /** The last things done on the gateway's behalf. They are in memory only, and redacted as they leave. */
 class History {

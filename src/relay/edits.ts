@@ -14,21 +14,6 @@ import type { Root } from "./root.ts";
 import { followImports, loadSyntaxReader } from "./syntax/outline.ts";
 import { isSyntax, type Statement } from "./syntax/reader.ts";
 
-const BOM = "\ufeff";
-
-export interface EditedFile {
-  path: string;
-  /** The file as it is saved. */
-  bytes: Uint8Array;
-  isExecutable: boolean;
-  before: string;
-  after: string;
-  /** With the file's own line ends. */
-  edits: Edit[];
-  /** Absent where it is very long, or would show redacted text and so not apply. */
-  diff: string | undefined;
-}
-
 type CheckResult = Pick<CheckedChanges, "verification" | "check">;
 
 const APPLIES: CheckResult = { verification: "checked", check: "The edit applies." };
@@ -123,6 +108,21 @@ function unchecked(reason: string): CheckResult {
   return { verification: "not_checked", check: `The edit applies, but ${reason}.` };
 }
 
+const BOM = "\ufeff";
+
+export interface EditedFile {
+  path: string;
+  /** The file as it is saved. */
+  bytes: Uint8Array;
+  isExecutable: boolean;
+  before: string;
+  after: string;
+  /** With the file's own line ends. */
+  edits: Edit[];
+  /** Absent where it is very long, or would show redacted text and so not apply. */
+  diff: string | undefined;
+}
+
 export function editAllInMemory(root: Root, changes: Change[]): Promise<EditedFile[]> {
   const paths = [...new Set(changes.map(({ file }) => file))];
   const changesTo = (path: string): Change[] => changes.filter(({ file }) => file === path);
@@ -134,10 +134,8 @@ async function editInMemory(root: Root, asked: string, changes: Change[]): Promi
   const { path, bytes } = await readGranted(root, asked);
   const real = decodeText(bytes);
   const before = toShareableText(real, asked);
-  const { after, edits } = applyChanges(
-    before,
-    changes.map((change) => ({ ...change, file: path })),
-  );
+  const located = changes.map((change) => ({ ...change, file: path }));
+  const { after, edits } = applyChanges(before, located);
 
   const isCrlf = real.split("\r\n").length * 2 > real.split("\n").length + 1;
   const asSaved = (text: string): string => (isCrlf ? text.replaceAll("\n", "\r\n") : text);

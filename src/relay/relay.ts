@@ -32,14 +32,6 @@ import type { Grants } from "./grants/grants.ts";
 import { perform } from "./operations/perform.ts";
 import type { Root } from "./root.ts";
 
-const CLOSE_NORMAL = 1000;
-const CLOSE_WAIT_MS = 1_000;
-
-interface Listener {
-  onWelcome(welcome: Welcome): void;
-  onAsk(ask: Ask): Promise<Result<unknown>>;
-}
-
 const BACKOFF_MS = { first: 250, longest: 15_000 };
 /** A connection that lasted this long was healthy, so the next failure starts the backoff afresh. */
 const HEALTHY_MS = 5_000;
@@ -142,11 +134,19 @@ async function buildHello(root: Root, names: Pick<Hello, "bridge" | "server" | "
   };
 }
 
+const CLOSE_NORMAL = 1000;
+const CLOSE_WAIT_MS = 1_000;
+
+interface Listener {
+  onWelcome(welcome: Welcome): void;
+  onAsk(ask: Ask): Promise<Result<unknown>>;
+}
+
 /** Its owner disconnected this relay, so nothing may start it again unasked. */
 export class Dismissed extends Failure {}
 
 /** One socket's life, from dialling to closing. Resolves with why it ended. */
-export function connect(account: Account, hello: Hello, listener: Listener, signal: AbortSignal): Promise<Failure> {
+function connect(account: Account, hello: Hello, listener: Listener, signal: AbortSignal): Promise<Failure> {
   const { origin, token, workspace } = account;
   const query = workspace === undefined ? "" : `?${new URLSearchParams({ workspace })}`;
   const socket = new WebSocket(origin.replace(/^http/, "ws") + RELAY_PATH + query, {

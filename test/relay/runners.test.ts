@@ -4,10 +4,9 @@ import { describe, expect, test } from "vitest";
 import { recognise } from "../../src/core/errors/recognise.ts";
 import { parseCommandLine, quoteWords } from "../../src/relay/grants/command-line.ts";
 import { openRoot } from "../../src/relay/root.ts";
-import { narrowCommand } from "../../src/relay/runners/failed-tests.ts";
+import { findPassedTests, narrowCommand } from "../../src/relay/runners/failed-tests.ts";
 import { findTestRun } from "../../src/relay/runners/index.ts";
 import { mayBeTestPass } from "../../src/relay/runners/may-be-pass.ts";
-import { findPassedTests } from "../../src/relay/runners/passed.ts";
 import { repository, scratch, trace, write } from "../support/projects.ts";
 
 const manifest = (scripts: object, name = "shop") => JSON.stringify({ name, scripts });

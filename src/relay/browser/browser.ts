@@ -15,30 +15,6 @@ import { type Destination, howToAllow } from "./destination.ts";
 import { findBrowser } from "./find.ts";
 import { cleanPageText } from "./tab.ts";
 
-const Addressed = z.object({ sessionId: z.string().optional() });
-
-const STOPS_NAMED = 3;
-
-const Paused = z.object({ requestId: z.string(), frameId: z.string(), request: z.object({ url: z.string() }) });
-
-const FEATURES_OFF = [
-  // These contact Google's servers.
-  "AutofillServerCommunication",
-  "CertificateTransparencyComponentUpdater",
-  "MediaRouter",
-  "NetworkTimeServiceQuerying",
-  "OptimizationHints",
-  "Translate",
-  // This would load a page that the guard has not seen.
-  "Prerender2",
-];
-
-/** The browser refuses this port without trying it. */
-const NOWHERE = "https://127.0.0.1:0";
-
-/** A profile's settings. The 2 turns off the loading of pages in advance. */
-const PREFERENCES = { net: { network_prediction_options: 2 }, signin: { allowed_on_next_startup: false } };
-
 /** The browser makes a socket in its temporary folder, and a socket's whole path must fit about 100 bytes. */
 const SHORT_PATH_CHARS = 50;
 
@@ -121,6 +97,24 @@ async function connect(tree: ProcessTree, program: string, folder: string, to: D
   };
 }
 
+const FEATURES_OFF = [
+  // These contact Google's servers.
+  "AutofillServerCommunication",
+  "CertificateTransparencyComponentUpdater",
+  "MediaRouter",
+  "NetworkTimeServiceQuerying",
+  "OptimizationHints",
+  "Translate",
+  // This would load a page that the guard has not seen.
+  "Prerender2",
+];
+
+/** The browser refuses this port without trying it. */
+const NOWHERE = "https://127.0.0.1:0";
+
+/** A profile's settings. The 2 turns off the loading of pages in advance. */
+const PREFERENCES = { net: { network_prediction_options: 2 }, signin: { allowed_on_next_startup: false } };
+
 function buildFlags(profile: string, needsPort: boolean): string[] {
   return [
     "--headless=new",
@@ -159,6 +153,10 @@ function buildFlags(profile: string, needsPort: boolean): string[] {
     "about:blank",
   ];
 }
+
+const STOPS_NAMED = 3;
+
+const Paused = z.object({ requestId: z.string(), frameId: z.string(), request: z.object({ url: z.string() }) });
 
 /**
  * Stops every document that may not be opened, before it is requested. It listens to the browser and not to a tab, so
@@ -203,6 +201,8 @@ async function findBlockReason(url: string, { origins, checkUrl, root }: Destina
   const objection = await checkUrl(url);
   return objection && `an address that the browser may not open. ${cleanPageText(objection, 400)}`;
 }
+
+const Addressed = z.object({ sessionId: z.string().optional() });
 
 /** A channel to the browser or to one tab. It rewords the debugger's failures in terms of pages. */
 class BrowserChannel extends Channel {

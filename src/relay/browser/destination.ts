@@ -8,16 +8,6 @@ import { quoteWords } from "../grants/command-line.ts";
 import { parseOrigin } from "../grants/origins.ts";
 import type { Root } from "../root.ts";
 
-/** What Vite, Next, Nuxt and webpack serve beside the app: any file by its path, their sources, and an editor. */
-const DEV_SERVER_PATHS = /^(?:@fs|@id|__inspect|__open-in-editor|__nextjs_.*|__nuxt_devtools__|webpack-dev-server)$/i;
-/** No such file, a folder, or a file that only its size keeps from being read. */
-const HARMLESS: FailureCode[] = ["not_found", "invalid_argument", "too_large"];
-const MAX_NAME_BYTES = 255;
-const MAX_PACKAGES = 200;
-
-/** Returns the reason why an address may not be opened, or undefined if it may. */
-type UrlCheck = (url: string) => Promise<string | undefined>;
-
 /** As in `localhost:3000/cart`, which would otherwise read as a scheme. */
 const HOST_AND_PORT = /^(?:[\w.-]+|\[[\da-f:]+\]):\d+(?:[/?#]|$)/i;
 
@@ -36,7 +26,7 @@ export async function resolveDestination({ root, grants, served }: Checkout, ask
   const origins = [...new Set([...(served?.origins() ?? []), ...listed])];
   const home = served?.url() ?? (!served && listed.length === 1 ? listed[0] : undefined);
   const address = HOST_AND_PORT.test(asked) ? `http://${asked}` : asked;
-  if (!URL.canParse(address, home)) throw noAddress(address, origins, served !== undefined);
+  if (!URL.canParse(address, home)) throw explainMissingAddress(address, origins, served !== undefined);
 
   const url = new URL(address, home);
   const origin = parseOrigin(url.href);
@@ -58,7 +48,7 @@ export function howToAllow(origin: string, root: string): string {
   return `Only the user can allow it, with \`dejabug allow --origin ${word}\` in ${root}, or by starting the relay with --allow-origin ${word}`;
 }
 
-function noAddress(address: string, origins: string[], isServing: boolean): Failure {
+function explainMissingAddress(address: string, origins: string[], isServing: boolean): Failure {
   if (/^[a-z]+:|^\/\//i.test(address)) {
     return new Failure("invalid_argument", "url is neither a path nor an address such as http://localhost:3000/cart.");
   }
@@ -69,6 +59,16 @@ function noAddress(address: string, origins: string[], isServing: boolean): Fail
     "No page is being served. The user can start the dev server as `dejabug serve -- npm run dev`, or list a running one with `dejabug allow --origin http://localhost:3000`.",
   );
 }
+
+/** What Vite, Next, Nuxt and webpack serve beside the app: any file by its path, their sources, and an editor. */
+const DEV_SERVER_PATHS = /^(?:@fs|@id|__inspect|__open-in-editor|__nextjs_.*|__nuxt_devtools__|webpack-dev-server)$/i;
+/** No such file, a folder, or a file that only its size keeps from being read. */
+const HARMLESS: FailureCode[] = ["not_found", "invalid_argument", "too_large"];
+const MAX_NAME_BYTES = 255;
+const MAX_PACKAGES = 200;
+
+/** Returns the reason why an address may not be opened, or undefined if it may. */
+type UrlCheck = (url: string) => Promise<string | undefined>;
 
 /** A dev server serves the project's files, so an address that names one is held to the read rules. */
 async function createUrlCheck(root: Root): Promise<UrlCheck> {

@@ -1,8 +1,7 @@
 import * as z from "zod";
 import { Failure } from "../../core/failure.ts";
 import { Box, PageElement } from "../../core/protocol/browser.ts";
-import type { Tab } from "./tab.ts";
-import { cleanOptionalText, cleanPageText } from "./tab.ts";
+import { cleanOptionalText, cleanPageText, type Tab } from "./tab.ts";
 
 const OptionalText = z.string().optional();
 const Described = PageElement.pick({ box: true, actionable: true, overflow: true }).extend({

@@ -31,7 +31,7 @@ export function findBrowser(root?: string): string | undefined {
   const suffix = process.platform === "win32" ? ".exe" : "";
   const folders = listUserPathFolders(root);
   const onPath = ON_PATH.flatMap((name) => folders.map((folder) => join(folder, name + suffix)));
-  return [...installedBrowsers(), ...onPath].find(isExecutable);
+  return [...listInstalledBrowsers(), ...onPath].find(isExecutable);
 }
 
 /** Finds only the user's own Lighthouse. A project's copy is project code, which the read grant must not run. */
@@ -62,7 +62,7 @@ function findLighthousePackages(folder: string): string[] {
   return [resolve(realpathSync(command), "../.."), join(folder, "node_modules", "lighthouse")];
 }
 
-function installedBrowsers(): string[] {
+function listInstalledBrowsers(): string[] {
   if (process.platform === "darwin") {
     const folders = ["/Applications", join(homedir(), "Applications")];
     return MAC_APPS.flatMap((app) => folders.map((folder) => join(folder, `${app}.app/Contents/MacOS/${app}`)));

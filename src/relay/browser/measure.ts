@@ -7,32 +7,9 @@ import type { Root } from "../root.ts";
 import { type Browser, withBrowser } from "./browser.ts";
 import type { Destination } from "./destination.ts";
 import { findLighthouse, type Lighthouse } from "./find.ts";
-import { runLighthouse } from "./lighthouse.ts";
+import { measureVitals, roundScore, runLighthouse } from "./metrics.ts";
 import { ScreenshotStore } from "./screenshot-store.ts";
 import { cleanPageText, load, Tab } from "./tab.ts";
-import { measureVitals, roundScore } from "./vitals.ts";
-
-const MANIFESTS_READ = 50;
-const TAURI_CONFIG = /(?:^|\/)(?:tauri\.conf\.json5?|Tauri\.toml)$/;
-
-const Names = z.record(z.string(), z.unknown()).optional();
-const Manifest = z.object({ dependencies: Names, devDependencies: Names });
-
-type Reliability = Pick<PerfReport, "metricsReliability" | "caveat" | "advice">;
-
-const TAURI: Reliability = {
-  metricsReliability: "low",
-  caveat:
-    "This is a Tauri project, and the page was measured in headless Chrome. The app runs in the system's webview, with Tauri's commands, which fail here.",
-  advice: "Profile in the app's own web inspector, and time slow commands on the Rust side.",
-};
-
-const ELECTRON: Reliability = {
-  metricsReliability: "low",
-  caveat:
-    "This is an Electron project, and the page was measured in headless Chrome, without its preload script or its main process.",
-  advice: "Profile in the window's own DevTools, or record a trace with Electron's contentTracing.",
-};
 
 /** One load differs from the next by about this much, or by a tenth. */
 const NOISE: Record<keyof Metrics, number> = { LCP: 100, CLS: 0.01, TBT: 50, INP: 24, speedIndex: 100 };
@@ -68,14 +45,12 @@ export async function measure(
     notes.push(`"before" was measured by ${before.method}, and the two methods do not compare. Measure it again.`);
   } else if (before.click !== run.click) notes.push('INP is not compared, since "before" had another click or none.');
   if (!installed) notes.push("Lighthouse is not installed, so there is no speedIndex. debug_setup can add it.");
+  const earlier = before && before.click !== run.click ? { ...before, INP: null } : before;
   return {
     url: cleanPageText(destination.url, 500),
     phase,
     ...now,
-    comparison:
-      before?.method === now.method
-        ? compare(before.click === run.click ? before : { ...before, INP: null }, now)
-        : undefined,
+    comparison: earlier?.method === now.method ? compare(earlier, now) : undefined,
     ...(await assessReliability(root)),
     pageErrors: errors.length > 0 ? errors : undefined,
     notes,
@@ -119,6 +94,28 @@ function compare(earlier: Metrics, later: Metrics): PerfReport["comparison"] {
   }
   return comparison;
 }
+
+const MANIFESTS_READ = 50;
+const TAURI_CONFIG = /(?:^|\/)(?:tauri\.conf\.json5?|Tauri\.toml)$/;
+
+const Names = z.record(z.string(), z.unknown()).optional();
+const Manifest = z.object({ dependencies: Names, devDependencies: Names });
+
+type Reliability = Pick<PerfReport, "metricsReliability" | "caveat" | "advice">;
+
+const TAURI: Reliability = {
+  metricsReliability: "low",
+  caveat:
+    "This is a Tauri project, and the page was measured in headless Chrome. The app runs in the system's webview, with Tauri's commands, which fail here.",
+  advice: "Profile in the app's own web inspector, and time slow commands on the Rust side.",
+};
+
+const ELECTRON: Reliability = {
+  metricsReliability: "low",
+  caveat:
+    "This is an Electron project, and the page was measured in headless Chrome, without its preload script or its main process.",
+  advice: "Profile in the window's own DevTools, or record a trace with Electron's contentTracing.",
+};
 
 /** How far to trust the metrics. A Tauri or Electron page behaves differently outside its webview. */
 async function assessReliability(root: Root): Promise<Reliability> {

@@ -1,17 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { Failure } from "../../core/failure.ts";
+import type { Box } from "../../core/protocol/browser.ts";
 import { redactCredentials } from "../../core/redaction/redact.ts";
 import { printable, shorten } from "../../core/text/printable.ts";
 import type { Channel } from "../debug/v8/channel.ts";
 import type { Browser } from "./browser.ts";
 
-interface Viewport {
-  width: number;
-  height: number;
-}
-
-export const DEFAULT_VIEWPORT: Viewport = { width: 1280, height: 720 };
+export const DEFAULT_VIEWPORT: Pick<Box, "width" | "height"> = { width: 1280, height: 720 };
 
 const ExceptionDetails = z.object({
   text: z.string(),
@@ -161,12 +157,10 @@ export async function load({ guard }: Browser, { channel, id }: Tab, url: string
     const got = `The server answered with status ${status} and ${cleanPageText(mimeType, 80)}`;
     throw new Failure("refused", `${got}, and the browser shows only HTML pages. read_file reads a project's files.`);
   }
-  const notes = [
-    ...(status >= 400 ? [`The server answered with status ${status}.`] : []),
-    ...(isQuiet()
-      ? []
-      : [`The page was still making requests after ${SETTLE_MS / 1000} s, and was taken as it stood.`]),
-  ];
+  const notes: string[] = [];
+  if (status >= 400) notes.push(`The server answered with status ${status}.`);
+  if (!isQuiet())
+    notes.push(`The page was still making requests after ${SETTLE_MS / 1000} s, and was taken as it stood.`);
   return { errors, notes };
 }
 
@@ -182,12 +176,8 @@ function toLoadFailure(url: string, errorText: string, refusal: string | undefin
 
 /** A page's text as one short line. It is redacted first, since half a credential would not be recognised. */
 export function cleanPageText(text: string, limit = 200): string {
-  return shorten(
-    redactCredentials(printable(text.slice(0, 10_000)))
-      .replace(/\s+/g, " ")
-      .trim(),
-    limit,
-  );
+  const redacted = redactCredentials(printable(text.slice(0, 10_000)));
+  return shorten(redacted.replace(/\s+/g, " ").trim(), limit);
 }
 
 export function cleanOptionalText(text: string | undefined, limit?: number): string | undefined {

@@ -99,10 +99,8 @@ async function compare(page: OpenPage, earlier: { path: string; content: Buffer 
   const { png, resized, ...change } = compareImages(earlier.content, now);
   const paths = { before: earlier.path, after: await store.save("after.png", now) };
   if (change.changedPixels === 0) return { ...paths, ...change, pictures: [now] };
-  notes.push(
-    "The first image is the page now. The second has the changed pixels in red.",
-    ...(resized ? [resized] : []),
-  );
+  notes.push("The first image is the page now. The second has the changed pixels in red.");
+  if (resized) notes.push(resized);
   return { ...paths, difference: await store.save("difference.png", png), ...change, pictures: [now, png] };
 }
 

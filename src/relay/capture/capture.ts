@@ -11,11 +11,6 @@ import { CapturedErrors } from "./errors.ts";
 import { EventBuffer, type Filter, type Source, toSafeLabel } from "./events.ts";
 import { LineSplitter } from "./lines.ts";
 
-/** A full queue drops from its middle, since the first errors show the cause and the last show the current state. */
-const MAX_WAITING = 16;
-const REST_PER_WORK = 4;
-const MAX_REST_MS = 1_000;
-
 const TAIL = { lines: 12, chars: 240 };
 const PAGE_ERRORS_PER_SECOND = 200;
 const POLL_MS = 50;
@@ -48,8 +43,9 @@ export class Capture {
   waiting = 0;
   readonly #root: Root;
   readonly #errors: CapturedErrors;
-  readonly #processes = new ProcessList();
   readonly #queues = new Map<Source, ThrottledQueue>();
+  /** The dev server and the commands that were run for their output. */
+  #processes: TrackedProcess[] = [];
   #pageErrors = { second: 0, count: 0 };
 
   constructor(root: Root) {
@@ -97,17 +93,20 @@ export class Capture {
 
   /** Returns the function to call when the process ends. */
   track(source: Source, pid: number, command: string): (ending: Ending) => void {
-    const onEnd = this.#processes.track(pid, command);
+    const tracked: TrackedProcess = { pid, command: toSafeLabel(command), startedAt: Date.now() };
+    this.#processes.push(tracked);
     return ({ code, signal }) => {
-      onEnd({ code, signal });
+      tracked.ended = { at: Date.now(), code, signal };
+      const surplus = this.#processes.filter(({ ended }) => ended).slice(0, -KEPT_ENDED);
+      this.#processes = this.#processes.filter((each) => !surplus.includes(each));
       const text = signal ? `Ended by ${signal}.` : `Exited with code ${code}.`;
-      this.events.add({ source, kind: "exit", level: code ? "error" : "info", text, from: toSafeLabel(command) });
+      this.events.add({ source, kind: "exit", level: code ? "error" : "info", text, from: tracked.command });
     };
   }
 
   /** Resolves once every block of output that has ended has been read for errors. */
   async flushErrors(): Promise<void> {
-    await Promise.all([...this.#queues.values()].map((backlog) => backlog.finish()));
+    await Promise.all([...this.#queues.values()].map((queue) => queue.finish()));
   }
 
   async status(reader: string | undefined): Promise<CaptureStatus> {
@@ -116,7 +115,7 @@ export class Capture {
     const tail = this.events.lastLines("terminal", TAIL.lines).map((line) => shorten(line, TAIL.chars));
     return {
       served: this.describeServed?.(),
-      processes: this.#processes.list(),
+      processes: this.#processes.filter(({ ended }) => !ended || Date.now() - ended.at < LATELY_MS),
       news,
       errors: await this.#errors.list(since),
       tail: tail.join("\n"),
@@ -147,11 +146,8 @@ export class Capture {
     const finder = new FileFinder(this.#root, cwd);
     for (const { error, text, isBuild, count } of separateErrors(block.join("\n"), SIGNAL_CHARS)) {
       const { signature, headline, locations } = error;
-      const found = {
-        ...origin,
-        kind: isBuild ? "build" : "error",
-        ...(await findFileLine(finder, locations)),
-      } as const;
+      const place = await findFileLine(finder, locations);
+      const found = { ...origin, kind: isBuild ? "build" : "error", ...place } as const;
       const seq = this.events.add({ ...found, level: "error", text: headline });
       this.#errors.note({ ...found, text, signature, headline, count }, seq);
     }
@@ -166,25 +162,10 @@ async function findFileLine(finder: FileFinder, locations: Location[]): Promise<
   return {};
 }
 
-/** The dev server and the commands that were run for their output. */
-class ProcessList {
-  #tracked: TrackedProcess[] = [];
-
-  /** Returns the function to call when the process ends. */
-  track(pid: number, command: string): (ending: Ending) => void {
-    const tracked: TrackedProcess = { pid, command: toSafeLabel(command), startedAt: Date.now() };
-    this.#tracked.push(tracked);
-    return ({ code, signal }) => {
-      tracked.ended = { at: Date.now(), code, signal };
-      const surplus = this.#tracked.filter(({ ended }) => ended).slice(0, -KEPT_ENDED);
-      this.#tracked = this.#tracked.filter((each) => !surplus.includes(each));
-    };
-  }
-
-  list(): TrackedProcess[] {
-    return this.#tracked.filter(({ ended }) => !ended || Date.now() - ended.at < LATELY_MS);
-  }
-}
+/** A full queue drops from its middle, since the first errors show the cause and the last show the current state. */
+const MAX_WAITING = 16;
+const REST_PER_WORK = 4;
+const MAX_REST_MS = 1_000;
 
 /** Runs tasks one at a time, and rests between them so that they take at most a fifth of our time. */
 class ThrottledQueue {

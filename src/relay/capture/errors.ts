@@ -47,11 +47,11 @@ export class CapturedErrors {
     this.#trees = new TreeStateBatcher(root);
   }
 
-  note(sighting: Occurrence, seq: number, page?: string): void {
-    const earlier = this.#entries.get(sighting.signature);
-    this.#entries.delete(sighting.signature);
-    this.#entries.set(sighting.signature, {
-      error: earlier ? mergeOccurrences(earlier.error, sighting) : sighting,
+  note(occurrence: Occurrence, seq: number, page?: string): void {
+    const earlier = this.#entries.get(occurrence.signature);
+    this.#entries.delete(occurrence.signature);
+    this.#entries.set(occurrence.signature, {
+      error: earlier ? mergeOccurrences(earlier.error, occurrence) : occurrence,
       firstSeq: earlier?.firstSeq ?? seq,
       seq,
       lastAt: Date.now(),
@@ -60,7 +60,7 @@ export class CapturedErrors {
       reloads: [],
     });
     if (earlier) return;
-    const sameSource = [...this.#entries.values()].filter(({ error }) => error.source === sighting.source);
+    const sameSource = [...this.#entries.values()].filter(({ error }) => error.source === occurrence.source);
     for (const { error } of sameSource.slice(0, -PER_SOURCE)) this.#entries.delete(error.signature);
   }
 
@@ -133,7 +133,7 @@ async function findNamedFile(root: Root, headline: string): Promise<CapturedErro
 }
 
 /**
- * Batches calls to `treeState`, which may come a thousand times a second. Each result is computed after its request.
+ * Batches calls to `hashTreeState`, which may come a thousand times a second. Each result is computed after its request.
  */
 class TreeStateBatcher {
   readonly #root: Root;

@@ -9,17 +9,7 @@ import {
 import type { InputOf, OutputOf } from "../../core/protocol/operations.ts";
 import { redact, redactCredentials } from "../../core/redaction/redact.ts";
 import { printable, shorten } from "../../core/text/printable.ts";
-import { LINE_CHARS, MARGIN_CHARS } from "./lines.ts";
-
-const LABEL_CHARS = 500;
-
-/** A credential's name can stand some lines above its value. */
-const CONTEXT_EVENTS = 20;
-
-interface Bounds {
-  events: number;
-  chars: number;
-}
+import { copyString, LINE_CHARS, MARGIN_CHARS } from "./lines.ts";
 
 export type Source = Signal["source"];
 export type Filter = Pick<InputOf<"read_capture">, "sources" | "contains">;
@@ -51,7 +41,8 @@ export class EventBuffer {
 
   /** Gives the event's number. */
   add({ source, kind, level, text, from, file, line }: Signal): number {
-    const rings = this.#rings.get(source) ?? this.#open(source);
+    const rings = this.#rings.get(source) ?? { ordinary: new Ring(ORDINARY), errors: new Ring(ERRORS) };
+    this.#rings.set(source, rings);
     const event = { seq: ++this.seq, at: Date.now(), source, kind, level, text, from, file, line };
     (level === "error" ? rings.errors : rings.ordinary).add(event);
     return this.seq;
@@ -61,7 +52,7 @@ export class EventBuffer {
     const { drain } = this.#reader(reader);
     const rings = this.#selectRings(sources ?? (after === undefined ? DEFAULT_SOURCES : SOURCES));
     const matches = findMatches(rings, after ?? drain.seq, contains);
-    const events = firstPage(matches, limit, chars);
+    const events = takeFirstPage(matches, limit, chars);
     const remaining = matches.length - events.length;
     const next = remaining > 0 ? (events.at(-1)?.seq ?? 0) : this.seq;
     // `after` does not say how many later events were this ring's, so the count of lost ones is an upper bound.
@@ -86,10 +77,8 @@ export class EventBuffer {
     const { status } = reader === undefined ? newReader() : this.#reader(reader);
     const news: CaptureStatus["news"] = {};
     for (const source of SOURCES) {
-      const count = this.#selectRings([source]).reduce(
-        (sum, ring) => sum + ring.added - (status.counts.get(ring) ?? 0),
-        0,
-      );
+      const rings = this.#selectRings([source]);
+      const count = rings.reduce((sum, ring) => sum + ring.added - (status.counts.get(ring) ?? 0), 0);
       if (count > 0) news[source] = count;
     }
     const since = status.seq;
@@ -102,21 +91,13 @@ export class EventBuffer {
     return printed.slice(-count).map(({ text }) => text);
   }
 
-  #open(source: Source): { ordinary: Ring; errors: Ring } {
-    const rings = { ordinary: new Ring(ORDINARY), errors: new Ring(ERRORS) };
-    this.#rings.set(source, rings);
-    return rings;
-  }
-
   #selectRings(sources: readonly Source[]): Ring[] {
     return [...this.#rings].flatMap(([source, rings]) => (sources.includes(source) ? Object.values(rings) : []));
   }
 
   #positionAt(seq: number): ReadPosition {
-    return {
-      seq,
-      counts: new Map(this.#selectRings(SOURCES).map((ring) => [ring, ring.added - ring.after(seq).length])),
-    };
+    const rings = this.#selectRings(SOURCES);
+    return { seq, counts: new Map(rings.map((ring) => [ring, ring.added - ring.after(seq).length])) };
   }
 
   #reader(name: string): Reader {
@@ -145,7 +126,7 @@ function createTextFilter(contains = ""): (event: CapturedEvent) => boolean {
 }
 
 /** The events that fit in one answer. Any more would be cut from it after being marked as read. */
-function firstPage(events: CapturedEvent[], limit: number, chars: number): CapturedEvent[] {
+function takeFirstPage(events: CapturedEvent[], limit: number, chars: number): CapturedEvent[] {
   let left = chars;
   return events.slice(0, limit).filter((event, index) => {
     const { text, from = "", file = "" } = event;
@@ -153,6 +134,14 @@ function firstPage(events: CapturedEvent[], limit: number, chars: number): Captu
     left -= text.length + (last && !isSameBlock(last, event) ? BLOCK_CHARS + from.length + file.length : 0);
     return index === 0 || left >= 0;
   });
+}
+
+/** A credential's name can stand some lines above its value. */
+const CONTEXT_EVENTS = 20;
+
+interface Bounds {
+  events: number;
+  chars: number;
 }
 
 /** A ring buffer of events. They are redacted only when read, since most never are. */
@@ -198,8 +187,7 @@ class Ring {
       const whole = lines.slice(at, end).join("\n");
       const text = shorten(event.text.length < LINE_CHARS ? whole : `${whole.slice(0, -MARGIN_CHARS)}…`, SIGNAL_CHARS);
       this.#chars += text.length - event.text.length;
-      // Copied, since a slice would keep the whole joined text in memory.
-      if (text !== event.text) event.text = Buffer.from(text).toString();
+      if (text !== event.text) event.text = copyString(text);
       at = end;
     }
     this.#redacted = this.added;
@@ -214,6 +202,8 @@ class Ring {
     return events;
   }
 }
+
+const LABEL_CHARS = 500;
 
 /** Redacts and shortens a command, a path or an address, so that it may leave the machine. */
 export function toSafeLabel(text: string): string {

@@ -2,13 +2,6 @@ import { SIGNAL_CHARS } from "../../core/protocol/capture.ts";
 import { redactCredentials } from "../../core/redaction/redact.ts";
 import { printable } from "../../core/text/printable.ts";
 
-const HEADER = /PRIVATE KEY(?: BLOCK)?-----|^Private-Lines: \d/;
-const FOOTER = "-----END ";
-const BODY = /[A-Za-z\d+/]{40}/;
-const OPENING = `-----BEGIN PRIVATE KEY-----\n${"A".repeat(64)}\n`;
-/** Room for an encrypted key's own headers, and for another program's lines in between. */
-const MAX_GAP_LINES = 20;
-
 /** A cut can leave half a credential that no rule knows, so a long line keeps a margin until it has been redacted. */
 export const MARGIN_CHARS = 1_000;
 export const LINE_CHARS = SIGNAL_CHARS + MARGIN_CHARS;
@@ -89,9 +82,16 @@ function renderLine(line: string): string {
 }
 
 /** Copies a string, since a slice keeps its whole parent in memory. */
-function copyString(text: string): string {
+export function copyString(text: string): string {
   return Buffer.from(text).toString();
 }
+
+const HEADER = /PRIVATE KEY(?: BLOCK)?-----|^Private-Lines: \d/;
+const FOOTER = "-----END ";
+const BODY = /[A-Za-z\d+/]{40}/;
+const OPENING = `-----BEGIN PRIVATE KEY-----\n${"A".repeat(64)}\n`;
+/** Room for an encrypted key's own headers, and for another program's lines in between. */
+const MAX_GAP_LINES = 20;
 
 /**
  * Removes a private key's body as its lines arrive. Other credentials are redacted as they leave, but by then the

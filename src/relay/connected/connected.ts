@@ -6,11 +6,9 @@ import { baseName, listFolderAndParents, parentFolder } from "../../core/text/po
 import { listFiles } from "../files/list-files.ts";
 import { type Root, relativeInside } from "../root.ts";
 import type { Command } from "../run/command.ts";
-import { expandCommand, findInputs, findScripts, type ScriptLine } from "./command-files.ts";
 import { findLanguage } from "./languages/index.ts";
 import { shell } from "./languages/shell.ts";
 import { findLoaded } from "./loads.ts";
-import { findNamedFiles } from "./named-files.ts";
 import { captureAll, joinPath, ProjectIndex, removeExtension } from "./project.ts";
 import {
   changesLoading,
@@ -22,49 +20,7 @@ import {
   listDistinctiveWords,
   mentionsAny,
 } from "./settings.ts";
-
-/** An error that usually comes and goes with the machine's state, whatever is edited meanwhile. */
-interface OutsideCause {
-  /** What a change would mention if it were the fix. */
-  subjects: string[];
-  /** The module that was not found, as a path with no extension. */
-  missing?: string;
-}
-
-const MISSING_MODULE: readonly RegExp[] = [
-  /(?:Cannot find (?:module|package)|(?:Could not|Can't|Failed to) resolve(?: import)?) ["'](?![A-Z]:)(@?\w[^"']*)["']/,
-  /No module named '?([\w.]+)/,
-  /(?:no required module provides|module providing|cannot find) package "?([\w./-]+)/,
-  /can't find crate for `(\w+)/,
-  /cannot load such file -- (\w\S*)/,
-];
-
-const ADDRESS =
-  /(?::|\bport[ =]|', )(\d{2,5})\b|(?:ENOTFOUND|EAI_AGAIN|lookup|host[= ](?:name )?|:\/\/)[ '"]?(?!localhost|127\.)([\w.-]+)|\b(?!127\.|0\.)(\d+\.\d+\.\d+\.\d+)/gi;
-const VARIABLE = /\b[A-Z][A-Z\d]*(?:_[A-Z\d]+)+\b|\b[A-Z]{3,}\b/g;
-
-const CAUSES: readonly { sign: RegExp; subject: RegExp; context?: RegExp; also?: string[] }[] = [
-  {
-    sign: /\bE(?:CONN(?:REFUSED|RESET|ABORTED)|ADDRINUSE|TIMEDOUT|NOTFOUND|AI_AGAIN|HOSTUNREACH|NETUNREACH)\b|already in use|connection (?:refused|reset)|no such host|Name or service not known|name resolution|socket hang up/i,
-    subject: ADDRESS,
-  },
-  {
-    sign: /timed out|Timeout(?:Error|Exception|Expired)|exceeded timeout|timeout (?:of )?\d|Timeout >|deadline exceeded/i,
-    subject: /\b(\d{3,}) ?ms|:(\d{4,5})\b/g,
-    also: ["timeout", "testTimeout", "hookTimeout"],
-  },
-  { sign: /ENOSPC|EDQUOT|EMFILE|No space left|Disk quota exceeded|Too many open files/i, subject: /'([^']+)'/g },
-  {
-    sign: /command not found|: not found$|\bspawn(?:Sync)? \S+ ENOENT|is not recognized as|executable file not found/m,
-    subject:
-      /command not found: (\S+)|([^\s:]+): (?:command )?not found(?!:)|spawn(?:Sync)? (\S+)|["']([^"']+)["'](?: is not|: executable)/g,
-  },
-  {
-    sign: /\b[Ee]nv(?:ironment)? ?[Vv]ar|unbound variable|parameter not set|\b[A-Z]+_[A-Z\d_]+\W? (?:is not set|not set|must be set|is required|is missing)|[Mm]issing \W?[A-Z]+_[A-Z]/,
-    subject: VARIABLE,
-  },
-  { sign: /^KeyError: '[A-Z\d_]+'/m, context: /\benviron\b|<frozen os>/, subject: VARIABLE },
-];
+import { expandCommand, findInputs, findNamedFiles, findScripts, type ScriptLine } from "./start-files.ts";
 
 /** Code loads stylesheets, images and documents, but seldom fails because of what is in them. */
 const ASSET = /\.(?:css|scss|sass|less|styl|svg|png|jpe?g|gif|webp|avif|ico|woff2?|md|markdown|rst|adoc|pdf)$/i;
@@ -185,6 +141,49 @@ function appliesTo(setting: string, starts: string[]): boolean {
   const folder = parentFolder(setting).replace(/(?:^|\/)requirements$/, "");
   return starts.length === 0 || starts.some((path) => listFolderAndParents(parentFolder(path)).includes(folder));
 }
+
+/** An error that usually comes and goes with the machine's state, whatever is edited meanwhile. */
+interface OutsideCause {
+  /** What a change would mention if it were the fix. */
+  subjects: string[];
+  /** The module that was not found, as a path with no extension. */
+  missing?: string;
+}
+
+const MISSING_MODULE: readonly RegExp[] = [
+  /(?:Cannot find (?:module|package)|(?:Could not|Can't|Failed to) resolve(?: import)?) ["'](?![A-Z]:)(@?\w[^"']*)["']/,
+  /No module named '?([\w.]+)/,
+  /(?:no required module provides|module providing|cannot find) package "?([\w./-]+)/,
+  /can't find crate for `(\w+)/,
+  /cannot load such file -- (\w\S*)/,
+];
+
+const ADDRESS =
+  /(?::|\bport[ =]|', )(\d{2,5})\b|(?:ENOTFOUND|EAI_AGAIN|lookup|host[= ](?:name )?|:\/\/)[ '"]?(?!localhost|127\.)([\w.-]+)|\b(?!127\.|0\.)(\d+\.\d+\.\d+\.\d+)/gi;
+const VARIABLE = /\b[A-Z][A-Z\d]*(?:_[A-Z\d]+)+\b|\b[A-Z]{3,}\b/g;
+
+const CAUSES: readonly { sign: RegExp; subject: RegExp; context?: RegExp; also?: string[] }[] = [
+  {
+    sign: /\bE(?:CONN(?:REFUSED|RESET|ABORTED)|ADDRINUSE|TIMEDOUT|NOTFOUND|AI_AGAIN|HOSTUNREACH|NETUNREACH)\b|already in use|connection (?:refused|reset)|no such host|Name or service not known|name resolution|socket hang up/i,
+    subject: ADDRESS,
+  },
+  {
+    sign: /timed out|Timeout(?:Error|Exception|Expired)|exceeded timeout|timeout (?:of )?\d|Timeout >|deadline exceeded/i,
+    subject: /\b(\d{3,}) ?ms|:(\d{4,5})\b/g,
+    also: ["timeout", "testTimeout", "hookTimeout"],
+  },
+  { sign: /ENOSPC|EDQUOT|EMFILE|No space left|Disk quota exceeded|Too many open files/i, subject: /'([^']+)'/g },
+  {
+    sign: /command not found|: not found$|\bspawn(?:Sync)? \S+ ENOENT|is not recognized as|executable file not found/m,
+    subject:
+      /command not found: (\S+)|([^\s:]+): (?:command )?not found(?!:)|spawn(?:Sync)? (\S+)|["']([^"']+)["'](?: is not|: executable)/g,
+  },
+  {
+    sign: /\b[Ee]nv(?:ironment)? ?[Vv]ar|unbound variable|parameter not set|\b[A-Z]+_[A-Z\d_]+\W? (?:is not set|not set|must be set|is required|is missing)|[Mm]issing \W?[A-Z]+_[A-Z]/,
+    subject: VARIABLE,
+  },
+  { sign: /^KeyError: '[A-Z\d_]+'/m, context: /\benviron\b|<frozen os>/, subject: VARIABLE },
+];
 
 function findOutsideCause(error: RecognisedError, project: ProjectIndex): OutsideCause | undefined {
   const causes = error.causes.map(({ type, message }) => `${type}: ${message.split("\n", 1)[0]}`);

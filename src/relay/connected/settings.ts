@@ -2,8 +2,8 @@ import type { RecognisedError } from "../../core/errors/recognise.ts";
 import type { FileChange } from "../../core/fixes/substance.ts";
 import { escapeRegExp } from "../../core/patterns.ts";
 import { baseName, listFolderAndParents, parentFolder } from "../../core/text/posix-path.ts";
-import type { ScriptLine } from "./command-files.ts";
 import { captureAll, joinPath, type ProjectIndex } from "./project.ts";
+import type { ScriptLine } from "./start-files.ts";
 
 const SETTINGS: readonly RegExp[] = [
   /^(?:package|composer|deno|biome|turbo|[jt]sconfig[\w.-]*)\.jsonc?$|^pnpm-workspace\.yaml$/,

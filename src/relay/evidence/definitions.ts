@@ -1,18 +1,18 @@
 import type { Definition, Outline, Source } from "../../core/protocol/evidence.ts";
 import type { TextFile } from "../files/text-file.ts";
 import { loadSyntaxReader } from "../syntax/outline.ts";
+import { type Declaration, ExportFinder, parseFiles } from "./export-finder.ts";
+import type { ProjectReader } from "./project-reader.ts";
 import {
   buildDeclarationPattern,
   declares,
   findDeclaration,
+  findFilesMatching,
   isReserved,
   listNames,
   listReferences,
   sortNearestFirst,
-} from "./declarations.ts";
-import { type Declaration, ExportFinder, parseFiles } from "./export-finder.ts";
-import type { ProjectReader } from "./project-reader.ts";
-import { findFilesMatching } from "./search.ts";
+} from "./search.ts";
 import { cutExcerpt } from "./sources.ts";
 
 const MAX_DEFINITIONS = 4;
@@ -56,7 +56,8 @@ export async function findDefinitions(
     const { file, line } =
       declaration ?? findFirst(name, from ? files.filter(({ path }) => path === from) : files) ?? {};
     if (!file || !line || file.path === source.path) continue;
-    if (definitions.some((each) => each.path === file.path && containsLine(each, line))) continue;
+    const inFile = definitions.filter(({ path }) => path === file.path);
+    if (inFile.some(({ startLine, lines }) => line >= startLine && line < startLine + lines.length)) continue;
     const specifier = asked.includes(name) ? await findSpecifier(name, file, source.path, project) : undefined;
     definitions.push({ ...cutExcerpt(file, line, findBlockEnd(file, line)), name, specifier });
   }
@@ -151,8 +152,4 @@ async function findSpecifier(
 ): Promise<string | undefined> {
   const isExported = (await parseFiles([file], project))[0]?.exports?.includes(name);
   return isExported ? (await loadSyntaxReader(file.path))?.buildSpecifier(file.path, importer, project) : undefined;
-}
-
-function containsLine({ startLine, lines }: Definition, line: number): boolean {
-  return line >= startLine && line < startLine + lines.length;
 }

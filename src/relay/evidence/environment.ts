@@ -6,29 +6,8 @@ import type { Dependency, Environment, Manifest } from "../../core/protocol/evid
 import { baseName, listFolderAndParents, parentFolder } from "../../core/text/posix-path.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { findVirtualenvs } from "./installed.ts";
-import type { Declared, ManifestFormat } from "./manifests.ts";
-import {
-  cargoToml,
-  dotnetProject,
-  goMod,
-  otherPythonManifest,
-  packageJson,
-  pipfile,
-  pyprojectToml,
-  requirementsTxt,
-} from "./manifests.ts";
+import { type Declared, MANIFEST_FORMATS, type ManifestFormat } from "./manifests.ts";
 import type { ProjectReader } from "./project-reader.ts";
-
-const FORMATS: readonly ManifestFormat[] = [
-  packageJson,
-  requirementsTxt,
-  pyprojectToml,
-  pipfile,
-  otherPythonManifest,
-  cargoToml,
-  goMod,
-  dotnetProject,
-];
 
 const LOCKFILES = "package-lock.json pnpm-lock.yaml yarn.lock bun.lock uv.lock poetry.lock Pipfile.lock Cargo.lock";
 const MAX_MANIFESTS = 8;
@@ -62,7 +41,7 @@ export async function gatherEnvironment(folder: string, project: ProjectReader):
 
 async function listManifests(above: string[], project: ProjectReader): Promise<[string, ManifestFormat][]> {
   const all = (await project.files()).flatMap((path): [string, ManifestFormat][] => {
-    const format = FORMATS.find(({ fileName }) => fileName.test(baseName(path)));
+    const format = MANIFEST_FORMATS.find(({ fileName }) => fileName.test(baseName(path)));
     return format && !isDependency(path) ? [[path, format]] : [];
   });
   const nearest = above.flatMap((folder) => all.filter(([path]) => parentFolder(path) === folder));
@@ -78,10 +57,8 @@ async function readManifest(
   project: ProjectReader,
 ): Promise<{ manifest: Manifest; dependencies: Dependency[] }> {
   const { ecosystem } = format;
-  const { dependencies, ...details } =
-    index < MAX_MANIFESTS
-      ? await readDeclared(path, format, project)
-      : unread("It and any further manifests were skipped.");
+  const skipped: Declared = { dependencies: [], unread: "It and any further manifests were skipped." };
+  const { dependencies, ...details } = index < MAX_MANIFESTS ? await readDeclared(path, format, project) : skipped;
   if (dependencies.length > MAX_DEPENDENCIES)
     details.unread = `Only its first ${MAX_DEPENDENCIES} dependencies were read.`;
 
@@ -100,10 +77,6 @@ async function readDeclared(path: string, format: ManifestFormat, project: Proje
   try {
     return format.read((await project.read(path)).lines.join("\n"));
   } catch (error) {
-    return unread(error instanceof Failure ? error.message : "It does not parse.");
+    return { dependencies: [], unread: error instanceof Failure ? error.message : "It does not parse." };
   }
-}
-
-function unread(reason: string): Declared {
-  return { dependencies: [], unread: reason };
 }

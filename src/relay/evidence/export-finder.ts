@@ -3,9 +3,8 @@ import { escapeRegExp } from "../../core/patterns.ts";
 import type { TextFile } from "../files/text-file.ts";
 import { loadSyntaxReader } from "../syntax/outline.ts";
 import { isSyntax, type Statement, type Syntax } from "../syntax/reader.ts";
-import { findDeclaration } from "./declarations.ts";
 import type { ProjectReader } from "./project-reader.ts";
-import { isShort } from "./search.ts";
+import { findDeclaration, isShort } from "./search.ts";
 
 const MAX_DEPTH = 8;
 /** A package's `__init__.py` can re-export the names of hundreds of files. */

@@ -14,11 +14,18 @@ import { findNearest } from "../../core/text/nearest.ts";
 import { baseName, listFolderAndParents, parentFolder } from "../../core/text/posix-path.ts";
 import { findOnPath } from "../run/command.ts";
 import { loadSyntaxReader } from "../syntax/outline.ts";
-import { declares, listNames, sortNearestFirst } from "./declarations.ts";
 import { findVirtualenvs, inspectNpmPackage, inspectPythonModule } from "./installed.ts";
 import { inspectPath } from "./paths.ts";
 import type { ProjectReader } from "./project-reader.ts";
-import { findFilesMatching, isShort, isSource, isSourceOrSetting } from "./search.ts";
+import {
+  declares,
+  findFilesMatching,
+  isShort,
+  isSource,
+  isSourceOrSetting,
+  listNames,
+  sortNearestFirst,
+} from "./search.ts";
 
 const MENTIONING_FILES = 4;
 const MAX_MENTIONS = 6;
@@ -80,7 +87,7 @@ async function inspectName(name: string, origin: string, project: ProjectReader)
   };
 }
 
-export async function inspectProgram(name: string, project: ProjectReader): Promise<ProgramFact | undefined> {
+async function inspectProgram(name: string, project: ProjectReader): Promise<ProgramFact | undefined> {
   if (!PLAIN_NAME.test(name)) return undefined;
   const virtualenvs = await findVirtualenvs(project.cwd, project);
   const folders = [

@@ -13,18 +13,6 @@ import { findUpwards } from "../runners/paths.ts";
 import { findMachinePython } from "../syntax/python/interpreter.ts";
 import type { ProjectReader } from "./project-reader.ts";
 
-const VIRTUALENV_NAME = /env/i;
-const DIST_INFO = /^(?<name>.+?)-(?<version>\d[\w.!+]{0,40}?)(?:-py[\d.]+)?\.(?:dist|egg)-info$/;
-
-/** A place where Python packages are installed. Only the names in its folders are read. */
-interface Site {
-  /** A virtualenv's path, or `system`. */
-  label: string;
-  entries: string[];
-}
-
-const siteCache = new WeakMap<ProjectReader, Promise<Site[]>>();
-
 const MAX_MANIFEST_BYTES = 1024 * 1024;
 /** The manifest may be outside the root, so only a well-formed version is taken from it. */
 const Versioned = z.object({ version: z.string().regex(/^\d{1,9}\.\d{1,9}\.\d{1,9}(?:[-+][\w.+-]{1,40})?$/) });
@@ -56,6 +44,16 @@ async function readVersion(manifest: string): Promise<string | undefined> {
   return parseJson(Versioned, await readFile(manifest).then(decodeText, () => ""))?.version;
 }
 
+const VIRTUALENV_NAME = /env/i;
+const DIST_INFO = /^(?<name>.+?)-(?<version>\d[\w.!+]{0,40}?)(?:-py[\d.]+)?\.(?:dist|egg)-info$/;
+
+/** A place where Python packages are installed. Only the names in its folders are read. */
+interface Site {
+  /** A virtualenv's path, or `system`. */
+  label: string;
+  entries: string[];
+}
+
 /** The virtualenvs from `folder` up to the root, nearest first. */
 export async function findVirtualenvs(folder: string, project: ProjectReader): Promise<string[]> {
   const found: string[] = [];
@@ -66,6 +64,8 @@ export async function findVirtualenvs(folder: string, project: ProjectReader): P
   }
   return found;
 }
+
+const siteCache = new WeakMap<ProjectReader, Promise<Site[]>>();
 
 /** The project's virtualenvs, then the machine's Python. */
 export function findSites(folder: string, project: ProjectReader): Promise<Site[]> {

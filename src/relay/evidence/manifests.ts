@@ -7,6 +7,49 @@ import { shorten } from "../../core/text/printable.ts";
 import { findInstalledNpmVersion, findSites, findVersion } from "./installed.ts";
 import type { ProjectReader } from "./project-reader.ts";
 
+export interface Declared extends Pick<Manifest, "unread" | "name" | "scripts" | "moduleType"> {
+  /** Each name with its version as the manifest spells it. */
+  dependencies: [name: string, version: string][];
+}
+
+/** One kind of file in which a project says what it depends on. */
+export interface ManifestFormat {
+  ecosystem: Ecosystem;
+  fileName: RegExp;
+  /** Throws when the text is not of this format. */
+  read(text: string): Declared;
+  /** Returns a lookup of installed versions for a manifest in `folder`. Null means known not to be installed. */
+  installed?(folder: string, project: ProjectReader): Promise<(name: string) => Promise<string | null | undefined>>;
+}
+
+const MAX_SCRIPTS = 100;
+const Table = z.record(z.string(), z.string()).default({});
+
+const PackageJson = z.object({
+  type: z.string().max(20).optional(),
+  scripts: Table,
+  dependencies: Table,
+  devDependencies: Table,
+  optionalDependencies: Table,
+  peerDependencies: Table,
+});
+
+const packageJson: ManifestFormat = {
+  ecosystem: "npm",
+  fileName: /^package\.json$/,
+  read(text) {
+    const { type, scripts, ...tables } = PackageJson.parse(JSON.parse(text));
+    const shown = Object.entries(scripts).slice(0, MAX_SCRIPTS);
+    return {
+      moduleType: type,
+      scripts: Object.fromEntries(shown.map(([name, script]) => [shorten(name, 100), shorten(script, 300)])),
+      dependencies: Object.values(tables).flatMap((table) => Object.entries(table)),
+    };
+  },
+  installed: async (folder, project) => async (name) =>
+    (await findInstalledNpmVersion(project.root, folder, name)) ?? null,
+};
+
 const REQUIREMENT = /^(?<name>[A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*(?<version>[<>=!~@(][^;]*)?(?:;.*)?$/;
 
 const Requirements = z.array(z.unknown()).transform((items) => items.filter((item) => typeof item === "string"));
@@ -44,7 +87,7 @@ const python: Pick<ManifestFormat, "ecosystem" | "installed"> = {
   },
 };
 
-export const requirementsTxt: ManifestFormat = {
+const requirementsTxt: ManifestFormat = {
   ...python,
   fileName: /^(?:[\w.-]*[-_.])?requirements(?:[-_.][\w.-]*)?\.(?:txt|in)$/,
   read(text) {
@@ -59,7 +102,7 @@ export const requirementsTxt: ManifestFormat = {
   },
 };
 
-export const pyprojectToml: ManifestFormat = {
+const pyprojectToml: ManifestFormat = {
   ...python,
   fileName: /^pyproject\.toml$/,
   read(text) {
@@ -79,7 +122,7 @@ export const pyprojectToml: ManifestFormat = {
   },
 };
 
-export const pipfile: ManifestFormat = {
+const pipfile: ManifestFormat = {
   ...python,
   fileName: /^Pipfile$/,
   read: (text) => ({
@@ -87,62 +130,11 @@ export const pipfile: ManifestFormat = {
   }),
 };
 
-export const otherPythonManifest: ManifestFormat = {
+const otherPythonManifest: ManifestFormat = {
   ...python,
   fileName: /^(?:setup\.py|environment\.ya?ml)$/,
   read: () => ({ dependencies: [], unread: "The relay does not read dependencies from this kind of file." }),
 };
-
-const MAX_SCRIPTS = 100;
-const Table = z.record(z.string(), z.string()).default({});
-
-const PackageJson = z.object({
-  type: z.string().max(20).optional(),
-  scripts: Table,
-  dependencies: Table,
-  devDependencies: Table,
-  optionalDependencies: Table,
-  peerDependencies: Table,
-});
-
-export const packageJson: ManifestFormat = {
-  ecosystem: "npm",
-  fileName: /^package\.json$/,
-  read(text) {
-    const { type, scripts, ...tables } = PackageJson.parse(JSON.parse(text));
-    const shown = Object.entries(scripts).slice(0, MAX_SCRIPTS);
-    return {
-      moduleType: type,
-      scripts: Object.fromEntries(shown.map(([name, script]) => [shorten(name, 100), shorten(script, 300)])),
-      dependencies: Object.values(tables).flatMap((table) => Object.entries(table)),
-    };
-  },
-  installed: async (folder, project) => async (name) =>
-    (await findInstalledNpmVersion(project.root, folder, name)) ?? null,
-};
-
-export interface Declared extends Pick<Manifest, "unread" | "name" | "scripts" | "moduleType"> {
-  /** Each name with its version as the manifest spells it. */
-  dependencies: [name: string, version: string][];
-}
-
-/** One kind of file in which a project says what it depends on. */
-export interface ManifestFormat {
-  ecosystem: Ecosystem;
-  fileName: RegExp;
-  /** Throws when the text is not of this format. */
-  read(text: string): Declared;
-  /** Returns a lookup of installed versions for a manifest in `folder`. Null means known not to be installed. */
-  installed?(folder: string, project: ProjectReader): Promise<(name: string) => Promise<string | null | undefined>>;
-}
-
-function parseRequirements(requirements: string[]): Declared {
-  const parts = requirements.map((requirement) => REQUIREMENT.exec(requirement.slice(0, 300))?.groups);
-  return {
-    dependencies: parts.flatMap((each) => (each?.name ? [[each.name, each.version?.trim() ?? "*"]] : [])),
-    unread: parts.includes(undefined) ? "Some of its lines name a path, a URL or another file." : undefined,
-  };
-}
 
 const Tables = z.object({
   dependencies: VersionTable,
@@ -151,7 +143,7 @@ const Tables = z.object({
 });
 const CargoToml = Tables.extend({ workspace: Tables.optional(), target: z.record(z.string(), Tables).default({}) });
 
-export const cargoToml: ManifestFormat = {
+const cargoToml: ManifestFormat = {
   ecosystem: "cargo",
   fileName: /^Cargo\.toml$/,
   read(text) {
@@ -168,7 +160,7 @@ export const cargoToml: ManifestFormat = {
   },
 };
 
-export const goMod: ManifestFormat = {
+const goMod: ManifestFormat = {
   ecosystem: "go",
   fileName: /^go\.mod$/,
   read: (text) => ({
@@ -177,7 +169,7 @@ export const goMod: ManifestFormat = {
   }),
 };
 
-export const dotnetProject: ManifestFormat = {
+const dotnetProject: ManifestFormat = {
   ecosystem: "nuget",
   fileName: /\.(?:cs|fs|vb)proj$/,
   read: (text) => ({
@@ -187,6 +179,25 @@ export const dotnetProject: ManifestFormat = {
     ),
   }),
 };
+
+export const MANIFEST_FORMATS: readonly ManifestFormat[] = [
+  packageJson,
+  requirementsTxt,
+  pyprojectToml,
+  pipfile,
+  otherPythonManifest,
+  cargoToml,
+  goMod,
+  dotnetProject,
+];
+
+function parseRequirements(requirements: string[]): Declared {
+  const parts = requirements.map((requirement) => REQUIREMENT.exec(requirement.slice(0, 300))?.groups);
+  return {
+    dependencies: parts.flatMap((each) => (each?.name ? [[each.name, each.version?.trim() ?? "*"]] : [])),
+    unread: parts.includes(undefined) ? "Some of its lines name a path, a URL or another file." : undefined,
+  };
+}
 
 function matchDependencies(text: string, pattern: RegExp): Declared["dependencies"] {
   return [...text.matchAll(pattern)].map(([, name = "", version]) => [name, version || "*"]);

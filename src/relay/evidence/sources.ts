@@ -7,14 +7,8 @@ import { baseName } from "../../core/text/posix-path.ts";
 import { shorten } from "../../core/text/printable.ts";
 import { FileFinder, type WrittenPath } from "../files/file-finder.ts";
 import type { TextFile } from "../files/text-file.ts";
-import { declares } from "./declarations.ts";
 import type { ProjectReader } from "./project-reader.ts";
-import { findFilesMatching, isShort, isSource } from "./search.ts";
-
-const CANDIDATES = 6;
-/** To be listed, a file must score this share of the best score, or at least as much as one rare name gives. */
-const MIN_SHARE = 0.4;
-const RARE_NAME = 2;
+import { declares, findFilesMatching, isShort, isSource } from "./search.ts";
 
 const MAX_FILES = 3;
 const MAX_WINDOWS = 4;
@@ -95,6 +89,11 @@ function cutWindow(file: Opened, place: Pick<Source, "failingLine" | "foundLine"
     guessedFrom: file.guessedFrom,
   };
 }
+
+const CANDIDATES = 6;
+/** To be listed, a file must score this share of the best score, or at least as much as one rare name gives. */
+const MIN_SHARE = 0.4;
+const RARE_NAME = 2;
 
 /** The files that a description is about: rare terms count most, and a file's own name twice. */
 async function findFilesByTerms(terms: string[], project: ProjectReader): Promise<TextFile[]> {

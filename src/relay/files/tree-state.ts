@@ -6,12 +6,6 @@ import { type Root, relativeInside } from "../root.ts";
 import { listFiles } from "./list-files.ts";
 import { readGranted } from "./read-grant.ts";
 
-// Submodules are left out: git would run in each under its own config, filters and all.
-const FLAGS = "--porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all --ignore-submodules=all";
-const HEADER = /^# branch\.(?<name>oid|head) (?!\((?:initial|detached)\)$)(?<value>.*)/s;
-/** One untracked, changed or unmerged file. Modes and object ids stand between the status letters and the path. */
-const ENTRY = /^(?:\? |1 (?<changed>..) (?:\S+ ){6}|u (?<unmerged>..) (?:\S+ ){8})(?<file>.+)/s;
-
 export const UNTRACKED = "??";
 
 export interface StatusEntry {
@@ -62,6 +56,12 @@ function readStamp(root: Root, path: string): Promise<string> {
     () => "deleted",
   );
 }
+
+// Submodules are left out: git would run in each under its own config, filters and all.
+const FLAGS = "--porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all --ignore-submodules=all";
+const HEADER = /^# branch\.(?<name>oid|head) (?!\((?:initial|detached)\)$)(?<value>.*)/s;
+/** One untracked, changed or unmerged file. Modes and object ids stand between the status letters and the path. */
+const ENTRY = /^(?:\? |1 (?<changed>..) (?:\S+ ){6}|u (?<unmerged>..) (?:\S+ ){8})(?<file>.+)/s;
 
 /** The status of one folder of a repository, with paths relative to it. `filtersOff` is from `configWithoutFilters`. */
 async function gitStatus(folder: string, repository: string, filtersOff: GitConfig): Promise<Status> {

@@ -1,9 +1,6 @@
 import type { Root } from "../root.ts";
 import { git, gitValue } from "./run.ts";
 
-const ENTRIES_READ = 50;
-const OWN_WORK = /^(?:commit|commit \((?:amend|initial)\)|revert|cherry-pick):/;
-
 const MAX_COMMITS = 500;
 /** Without these, a repository's config could make git run a program, or report on other paths. */
 const SAFE_LOG_FLAGS = [
@@ -40,6 +37,9 @@ export async function listChangesSince(
     return path ? { path, at, lines: Math.max(Number(added), Number(deleted)) } : [];
   });
 }
+
+const ENTRIES_READ = 50;
+const OWN_WORK = /^(?:commit|commit \((?:amend|initial)\)|revert|cherry-pick):/;
 
 /** Whether HEAD got from one commit to the other by anything but its owner's own commits: a switch, a pull, a reset. */
 export async function hasHeadMoved(root: Root, from: string | undefined, to: string | undefined): Promise<boolean> {

@@ -4,16 +4,6 @@ import { Failure } from "../../core/failure.ts";
 import { type Root, relativeInside } from "../root.ts";
 import { git } from "./run.ts";
 
-/** Stands in for .gitignore where there is no repository. */
-const CACHE = /(?:^|\/)(?:\.cache|\.vite|__pycache__|\.\w+_cache|\.next|\.tox|target|node_modules)\/?$/;
-
-/** About 40,000 files. Listing more after each `git add` would cost more than asking about the few that are read. */
-const MAX_INDEX_BYTES = 4 * 1024 * 1024;
-
-type Tracked = ReadonlySet<string> | undefined;
-
-const listings = new WeakMap<Root, { stamp: string; files: Promise<Tracked> }>();
-
 /** Whether git ignores a real path inside the root. Each nested repository or submodule judges its own part. */
 export async function isIgnored(root: Root, path: string): Promise<boolean> {
   const top = root.repository ?? root.path;
@@ -39,6 +29,13 @@ async function ignores(repository: string, path: string): Promise<boolean> {
   const tracked = await git(repository, ["--literal-pathspecs", "ls-files", "--error-unmatch", "--", name]);
   return tracked.status !== 0;
 }
+
+/** About 40,000 files. Listing more after each `git add` would cost more than asking about the few that are read. */
+const MAX_INDEX_BYTES = 4 * 1024 * 1024;
+
+type Tracked = ReadonlySet<string> | undefined;
+
+const listings = new WeakMap<Root, { stamp: string; files: Promise<Tracked> }>();
 
 /**
  * The files in git's index, relative to the root. Undefined when the index is missing or too large to list cheaply.
@@ -75,6 +72,9 @@ function findGitFolder(repository: string): string {
   if (!statSync(entry).isFile()) return entry;
   return resolve(repository, readFileSync(entry, "utf8").replace("gitdir: ", "").trimEnd());
 }
+
+/** Stands in for .gitignore where there is no repository. */
+const CACHE = /(?:^|\/)(?:\.cache|\.vite|__pycache__|\.\w+_cache|\.next|\.tox|target|node_modules)\/?$/;
 
 export function isCache(path: string): boolean {
   return CACHE.test(path);

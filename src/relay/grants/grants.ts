@@ -23,13 +23,6 @@ import {
 } from "./run-grant.ts";
 import { judgeSelection } from "./selection.ts";
 
-/** A URL or a `~` path. Since `test:unit` is a script's name, only known schemes count without a slash after them. */
-const ELSEWHERE =
-  /^\s*(?:~|[a-z][\w+.-]*:[/\\]|(?:file|data|blob|node|npm|jsr|git|github|gitlab|bitbucket|gist|link|https?):)/i;
-
-/** As in `go run example.com/tool@latest`. */
-const REMOTE_PACKAGE = /^[\w-]+\.[\w.-]+\/[^@]*@/;
-
 export interface GrantFlags {
   allowRun?: string[] | undefined;
   allowAll?: boolean | undefined;
@@ -178,6 +171,13 @@ export function describeCommand(root: Root, { argv, cwd, env }: Command): string
   ];
   return `${folder ? `cd ${quoteWords(folder)} && ` : ""}${settings.join("")}${words.join(" ")}`;
 }
+
+/** A URL or a `~` path. Since `test:unit` is a script's name, only known schemes count without a slash after them. */
+const ELSEWHERE =
+  /^\s*(?:~|[a-z][\w+.-]*:[/\\]|(?:file|data|blob|node|npm|jsr|git|github|gitlab|bitbucket|gist|link|https?):)/i;
+
+/** As in `go run example.com/tool@latest`. */
+const REMOTE_PACKAGE = /^[\w-]+\.[\w.-]+\/[^@]*@/;
 
 /** Why a grant's final `*` does not admit these arguments of a command. Undefined when it admits them all. */
 async function checkWildcard(root: Root, command: Command, extra: string[]): Promise<string | undefined> {

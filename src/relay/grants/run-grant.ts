@@ -9,15 +9,6 @@ import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { type CommandLine, parseCommandLine } from "./command-line.ts";
 
-/** What a caller asked to run, before any grant has been consulted. */
-export interface CommandRequest extends Pick<CommandLine, "needsShell" | "hasPattern"> {
-  /** The words as given, to be run without a shell. */
-  command: Command;
-  /** The same text, to be run by a shell. */
-  inShell: Command;
-  namesFolder: boolean;
-}
-
 /** One `--allow-run`, or one command given to `dejabug allow`. */
 export interface RunGrant {
   text: string;
@@ -49,6 +40,15 @@ export function findExtraArguments({ command: granted, takesMore }: RunGrant, co
   const extra = command.argv.slice(granted.argv.length);
   const start = { ...command, argv: command.argv.slice(0, granted.argv.length) };
   return isDeepStrictEqual(start, granted) && (takesMore || extra.length === 0) ? extra : undefined;
+}
+
+/** What a caller asked to run, before any grant has been consulted. */
+export interface CommandRequest extends Pick<CommandLine, "needsShell" | "hasPattern"> {
+  /** The words as given, to be run without a shell. */
+  command: Command;
+  /** The same text, to be run by a shell. */
+  inShell: Command;
+  namesFolder: boolean;
 }
 
 export async function parseRequest(

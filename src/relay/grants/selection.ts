@@ -15,18 +15,6 @@ import { isTestFolder } from "../runners/paths.ts";
 import type { OperandTests, Runner, Selection, TestRun } from "../runners/runner.ts";
 import { explain, tryParseCommandLine } from "./command-line.ts";
 
-/** Undefined for an option that is not listed. */
-type Rule = Selection["values"][string] | "switch" | undefined;
-
-interface AddedArguments extends Arguments {
-  options: (Option & { rule: Rule })[];
-}
-
-/** pytest reads more arguments from `@file`, and mocha parses values a second time, without their quotes. */
-const OPTION_LIKE = /^[\s\-@']/;
-/** pnpm 8 and npm 6 pass arguments to a shell in double quotes. A `$` at the end of a pattern is harmless there. */
-const SHELL_ACTIVE = /["`\p{Cc}]|\$(?![|)]|$)|\\$|%\w+%/u;
-
 /** `objection` ends the sentence "The grant does not admit …". */
 type Verdict = { isAdmitted: true } | { isAdmitted: false; objection: string };
 
@@ -129,6 +117,18 @@ function describeSelection(runner: Runner): string {
   const options = listAdmitted(runner).join(" ");
   return `For ${runner.name}, a grant admits the project's tests${options ? `, and these options: ${options}` : ", and no option"}.`;
 }
+
+/** Undefined for an option that is not listed. */
+type Rule = Selection["values"][string] | "switch" | undefined;
+
+interface AddedArguments extends Arguments {
+  options: (Option & { rule: Rule })[];
+}
+
+/** pytest reads more arguments from `@file`, and mocha parses values a second time, without their quotes. */
+const OPTION_LIKE = /^[\s\-@']/;
+/** pnpm 8 and npm 6 pass arguments to a shell in double quotes. A `$` at the end of a pattern is harmless there. */
+const SHELL_ACTIVE = /["`\p{Cc}]|\$(?![|)]|$)|\\$|%\w+%/u;
 
 /** Parses by the runner's admitted options only, so an abbreviation or an alias counts as unknown. */
 function parseAdded(words: string[], runner: Runner): AddedArguments {

@@ -11,8 +11,6 @@ import { DEFAULT_TIMEOUT_MS } from "../run/jobs.ts";
 import type { Ending } from "../run/process-tree.ts";
 import { type Operation, PENDING } from "./operation.ts";
 
-export type CapturedRun = Exclude<OutputOf<"run_capture">, { status: "pending" }>;
-
 export const captureStatus: Operation<"capture_status"> = async ({ capture }, { reader }) => {
   const output = await capture.status(reader);
   return { output, did: `gave the status: ${formatCount(output.errors.length, "error")}` };
@@ -44,6 +42,8 @@ export const runCapture: Operation<"run_capture"> = async (checkout, { waitMs, .
   const ending = timedOut ? "timed out" : (signal ?? `exit code ${exitCode}`);
   return { output: report, did: `reported on ${wanted.command}: ${ending}` };
 };
+
+type CapturedRun = Exclude<OutputOf<"run_capture">, { status: "pending" }>;
 
 /** Runs a command to its end, with what it prints becoming events. */
 async function runCaptured(root: Root, capture: Capture, command: Command, limits: RunLimits): Promise<CapturedRun> {

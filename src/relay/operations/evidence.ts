@@ -38,11 +38,8 @@ export const gatherEvidence: Operation<"gather_evidence"> = async ({ root }, inp
     const outlines = await inTime(buildOutlines(sources, inquiry, project));
     const definitions = first && (await inTime(findDefinitions(first, outlines ?? [], inquiry.names ?? [], project)));
     const excerpts = [...sources.slice(0, 2), ...(definitions ?? []).slice(0, 2)];
-    return {
-      outlines,
-      definitions,
-      git: root.repository ? await inTime(gatherGitFacts(excerpts, project)) : undefined,
-    };
+    const git = root.repository ? await inTime(gatherGitFacts(excerpts, project)) : undefined;
+    return { outlines, definitions, git };
   };
   const [code, environment, answers] = await Promise.all([
     gatherCodeFacts(),
@@ -68,13 +65,10 @@ async function buildOutlines(
   project: ProjectReader,
 ): Promise<Outline[]> {
   const distinct = sources.filter(({ path }, index) => sources.findIndex((other) => other.path === path) === index);
-  const outlines = distinct.map(async ({ path, failingLine }) =>
-    buildOutline(
-      { path, text: (await project.read(path)).lines.join("\n"), line: failingLine, names },
-      imports,
-      project,
-    ),
-  );
+  const outlines = distinct.map(async ({ path, failingLine }) => {
+    const text = (await project.read(path)).lines.join("\n");
+    return buildOutline({ path, text, line: failingLine, names }, imports, project);
+  });
   return (await Promise.all(outlines)).filter((outline) => outline !== undefined);
 }
 

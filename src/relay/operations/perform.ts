@@ -7,8 +7,8 @@ import { awaitCapture, captureStatus, readCapture, runCapture } from "./capture.
 import { checkFixes, gatherEvidence, reportTreeState } from "./evidence.ts";
 import { fileDrift, instrument, listInstruments, readFile, removeInstruments } from "./files.ts";
 import type { Operation } from "./operation.ts";
-import { probe } from "./probe.ts";
 import { findFix, tryFixes, verify } from "./proof.ts";
+import { probe, readTrace, trace } from "./runs.ts";
 import { describeRelay, describeSetup, installIntegration } from "./setup.ts";
 import {
   evaluate,
@@ -20,7 +20,6 @@ import {
   startTarget,
   stopTarget,
 } from "./targets.ts";
-import { readTrace, trace } from "./trace.ts";
 
 const ENVELOPE_CHARS = 1_000;
 

@@ -100,6 +100,15 @@ export const describeSetup: Operation<"describe_setup"> = async ({ root, grants 
   did: "listed its grants, debuggers and browser",
 });
 
+export const describeRelay: Operation<"describe_relay"> = async ({ grants, history }) => {
+  const allowed = await grants.list();
+  const run = allowed.run.map((text) => redactCredentials(text));
+  return {
+    output: { grants: { ...allowed, run }, history: history.list() },
+    did: "listed its grants and what it has done, for the dashboard",
+  };
+};
+
 export const installIntegration: Operation<"install_integration"> = async (checkout, { name, waitMs }) => {
   const { root, grants, installs } = checkout;
   const tool = INTEGRATIONS.find((each) => each.name.split(" or ").includes(name) || each.name === name);
@@ -135,15 +144,6 @@ async function describeTool({ name, enables, find, install }: Tool, root: Root):
   const hasInstaller = process.platform === "win32" || findOnPath(install[0], buildToolCommand(root)).length > 0;
   return { name, available: false, enables, install: typed, autoInstallable: hasInstaller };
 }
-
-export const describeRelay: Operation<"describe_relay"> = async ({ grants, history }) => {
-  const allowed = await grants.list();
-  const run = allowed.run.map((text) => redactCredentials(text));
-  return {
-    output: { grants: { ...allowed, run }, history: history.list() },
-    did: "listed its grants and what it has done, for the dashboard",
-  };
-};
 
 /** With no folder of the project's on its PATH, since finding a tool may run it. */
 function buildToolCommand(root: Root, argv: Command["argv"] = ["true"]): Command {

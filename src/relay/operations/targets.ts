@@ -20,79 +20,6 @@ import { describeCommand } from "../grants/grants.ts";
 import { noteIfFailed } from "../proof/watch.ts";
 import type { Operation } from "./operation.ts";
 
-const VALUE_CHARS = 6_000;
-const ERROR_CHARS = 1_000;
-
-export const readVariables: Operation<"read_variables"> = async (
-  { targets, sources },
-  { name, frame: index, path },
-) => {
-  const halt = targets.get(name).requireHalt();
-  const frame = requireFrame(halt, index);
-  const mentioned = await sources.listNamesNear(frame);
-  const read = path ? readMembers(halt, index, path) : halt.locals(index, mentioned);
-  const variables = previewAll(await read.catch(rethrowRedacted), VALUE_CHARS, mentioned);
-  return {
-    output: {
-      name,
-      frame: formatFrame(frame, index),
-      source: path ? undefined : await sources.showAround(frame),
-      variables,
-    },
-    did: `read ${path ?? "the variables"} at ${frame.path}:${frame.line} in ${name}`,
-  };
-};
-
-export const evaluate: Operation<"evaluate"> = async ({ grants, targets, report }, { name, frame, expression }) => {
-  await grants.requireAll("An expression");
-  const halt = targets.get(name).requireHalt();
-  requireFrame(halt, frame);
-  report(`evaluating ${expression} in ${name}`);
-  const value = await halt.evaluate(frame, expression).catch(rethrowRedacted);
-  return { output: { name, value: preview({ name: expression, value }, VALUE_CHARS) }, did: "sent its value" };
-};
-
-export const setBreakpoint: Operation<"set_breakpoint"> = async ({ root, grants, targets, sources }, input) => {
-  const { name, file, urlRegex, line, condition, logMessage } = input;
-  if (condition) await grants.requireAll("A condition");
-  if (logMessage) await grants.requireAll("A logpoint");
-  const target = targets.get(name);
-  const { breakpoints, cwd } = target.opening;
-
-  const placement = file
-    ? await placeInFile(root, cwd, sources, file, line)
-    : urlRegex && placeByPattern(root, urlRegex, line);
-  if (!placement) throw new Failure("invalid_argument", "A breakpoint needs a file or a urlRegex.");
-  const breakpoint = breakpoints.add({ ...placement, condition, logMessage });
-  await target.applyBreakpoints();
-
-  const at = formatBreakpointPlace(breakpoint);
-  const verified = breakpoint.isLoaded && breakpoint.boundLine !== undefined;
-  const note = verified
-    ? describeMove(breakpoint)
-    : (breakpoint.obstacle ?? "It will take hold when its file is loaded.");
-  const code = [condition && ` if ${condition}`, logMessage && ` logging ${logMessage}`].filter(Boolean).join("");
-  return {
-    output: { name, breakpoint_id: breakpoint.spec.id, at, verified, notes: note ? [note] : undefined },
-    did: `set a breakpoint at ${at} in ${name}${code}`,
-  };
-};
-
-export const removeBreakpoint: Operation<"remove_breakpoint"> = async ({ targets }, { name, id }) => {
-  const target = targets.get(name);
-  target.opening.breakpoints.remove(id);
-  await target.applyBreakpoints();
-  return {
-    output: { name, breakpoints: target.opening.breakpoints.describe() },
-    did: `removed ${id ?? "every breakpoint"} in ${name}`,
-  };
-};
-
-export const setExceptions: Operation<"set_exceptions"> = async ({ targets }, { name, mode }) => {
-  await targets.get(name).setExceptions(mode);
-  return { output: { name, state: mode }, did: `set ${name} to pause on exceptions: ${mode}` };
-};
-
 /** How long to wait for a program to reach its first line. An attached one is already there, or long past it. */
 const ENTRY_MS = { launched: 15_000, attached: 200 };
 
@@ -173,6 +100,73 @@ async function prepareOpening(
 function describeStillBuilding(name: string): string {
   return `${name} is still being built. Call wait_for_pause.`;
 }
+
+export const setBreakpoint: Operation<"set_breakpoint"> = async ({ root, grants, targets, sources }, input) => {
+  const { name, file, urlRegex, line, condition, logMessage } = input;
+  if (condition) await grants.requireAll("A condition");
+  if (logMessage) await grants.requireAll("A logpoint");
+  const target = targets.get(name);
+  const { breakpoints, cwd } = target.opening;
+
+  const placement = file
+    ? await placeInFile(root, cwd, sources, file, line)
+    : urlRegex && placeByPattern(root, urlRegex, line);
+  if (!placement) throw new Failure("invalid_argument", "A breakpoint needs a file or a urlRegex.");
+  const breakpoint = breakpoints.add({ ...placement, condition, logMessage });
+  await target.applyBreakpoints();
+
+  const at = formatBreakpointPlace(breakpoint);
+  const verified = breakpoint.isLoaded && breakpoint.boundLine !== undefined;
+  const note = verified
+    ? describeMove(breakpoint)
+    : (breakpoint.obstacle ?? "It will take hold when its file is loaded.");
+  const code = [condition && ` if ${condition}`, logMessage && ` logging ${logMessage}`].filter(Boolean).join("");
+  return {
+    output: { name, breakpoint_id: breakpoint.spec.id, at, verified, notes: note ? [note] : undefined },
+    did: `set a breakpoint at ${at} in ${name}${code}`,
+  };
+};
+
+export const removeBreakpoint: Operation<"remove_breakpoint"> = async ({ targets }, { name, id }) => {
+  const target = targets.get(name);
+  target.opening.breakpoints.remove(id);
+  await target.applyBreakpoints();
+  return {
+    output: { name, breakpoints: target.opening.breakpoints.describe() },
+    did: `removed ${id ?? "every breakpoint"} in ${name}`,
+  };
+};
+
+export const setExceptions: Operation<"set_exceptions"> = async ({ targets }, { name, mode }) => {
+  await targets.get(name).setExceptions(mode);
+  return { output: { name, state: mode }, did: `set ${name} to pause on exceptions: ${mode}` };
+};
+
+const VALUE_CHARS = 6_000;
+const ERROR_CHARS = 1_000;
+
+export const readVariables: Operation<"read_variables"> = async ({ targets, sources }, input) => {
+  const { name, frame: index, path } = input;
+  const halt = targets.get(name).requireHalt();
+  const frame = requireFrame(halt, index);
+  const mentioned = await sources.listNamesNear(frame);
+  const read = path ? readMembers(halt, index, path) : halt.locals(index, mentioned);
+  const variables = previewAll(await read.catch(rethrowRedacted), VALUE_CHARS, mentioned);
+  const source = path ? undefined : await sources.showAround(frame);
+  return {
+    output: { name, frame: formatFrame(frame, index), source, variables },
+    did: `read ${path ?? "the variables"} at ${frame.path}:${frame.line} in ${name}`,
+  };
+};
+
+export const evaluate: Operation<"evaluate"> = async ({ grants, targets, report }, { name, frame, expression }) => {
+  await grants.requireAll("An expression");
+  const halt = targets.get(name).requireHalt();
+  requireFrame(halt, frame);
+  report(`evaluating ${expression} in ${name}`);
+  const value = await halt.evaluate(frame, expression).catch(rethrowRedacted);
+  return { output: { name, value: preview({ name: expression, value }, VALUE_CHARS) }, did: "sent its value" };
+};
 
 async function readMembers(halt: Halt, frame: number, path: string): Promise<Variable[]> {
   const steps = parsePath(path);

@@ -5,8 +5,7 @@ import { redact } from "../../core/redaction/redact.ts";
 import { printable, shorten } from "../../core/text/printable.ts";
 import type { Root } from "../root.ts";
 import type { Upstream } from "./http/upstream.ts";
-import { FrameMapper, formatFrame, type MappedFrame, parseFrame } from "./stacks/mapper.ts";
-import { ProjectFiles } from "./stacks/project-files.ts";
+import { FrameMapper, formatFrame, type MappedFrame, ProjectFiles, parseFrame } from "./stacks/mapper.ts";
 import type { ScriptCache } from "./stacks/scripts.ts";
 import { OWN_PATH, PATH_CHARS, type PageEvent, type Report } from "./wire.ts";
 

@@ -6,10 +6,10 @@ import { selectFailingErrors } from "../../core/memory/failures.ts";
 import { describeCommand, type Grants } from "../grants/grants.ts";
 import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
+import { findPassedTests } from "../runners/failed-tests.ts";
 import { runsOnlyTests } from "../runners/index.ts";
 import { mayBeTestPass } from "../runners/may-be-pass.ts";
-import { findPassedTests } from "../runners/passed.ts";
-import { folderFor, NoteFolder, nameForCommand, WEEK_MS } from "./notes.ts";
+import { NoteFolder, nameForCommand } from "./notes.ts";
 import { Recipient, SavedProof } from "./queue.ts";
 import { hashSnapshot, Snapshot } from "./snapshot.ts";
 import { recogniseErrors, Watch, WatchedFailure } from "./watch.ts";
@@ -148,7 +148,7 @@ export function forgetPass(root: Root, command: string): Promise<void> {
 }
 
 function openFolder(): NoteFolder<LastPass> {
-  return new NoteFolder(folderFor("passed"), LastPass, WEEK_MS);
+  return new NoteFolder("passed", LastPass);
 }
 
 /** Experiments that are still to be run. They stay on disk until their proofs are queued, so a restart loses none. */
@@ -162,7 +162,7 @@ export const WaitingWork = z.object({
 export type WaitingWork = z.infer<typeof WaitingWork>;
 
 export function openWorkFolder(): NoteFolder<WaitingWork> {
-  return new NoteFolder(folderFor("experiments"), WaitingWork, WEEK_MS);
+  return new NoteFolder("experiments", WaitingWork);
 }
 
 /**

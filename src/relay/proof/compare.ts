@@ -7,10 +7,6 @@ import { stripMarkers } from "../instruments/unmarked.ts";
 import type { Root } from "../root.ts";
 import { type FileEntry, hashContent, type Snapshot, toBytes, toContent } from "./snapshot.ts";
 
-/** Limits the length of a command line, and the size of git's output. */
-const BATCH_FILES = 25;
-const TREE_ENTRY = /^(?<mode>\d+) \w+ (?<id>\w+) +(?<size>\d+|-)\t(?<path>.+)$/s;
-
 const COMPARED_FILES = 200;
 /** git would quote such a name, and a diff that did not could not be applied. */
 const QUOTED_NAME = /["\\\t\n]/;
@@ -84,6 +80,10 @@ function toVersion({ content = "", isExecutable }: FileEntry, isConverted: boole
     isExecutable: isExecutable && process.platform !== "win32",
   };
 }
+
+/** Limits the length of a command line, and the size of git's output. */
+const BATCH_FILES = 25;
+const TREE_ENTRY = /^(?<mode>\d+) \w+ (?<id>\w+) +(?<size>\d+|-)\t(?<path>.+)$/s;
 
 /** The paths at which two trees of one checkout may differ. Those that git does not track come last. */
 export async function listDifferences(root: Root, a: Snapshot, b: Snapshot): Promise<string[]> {

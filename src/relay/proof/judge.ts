@@ -46,9 +46,8 @@ export async function findChange(root: Root, ended: Case, pass: Pass): Promise<C
   const lastStep = await compareSince(failure.latest);
   const whole = failure.earliest ? await compareSince(failure.earliest.snapshot) : lastStep;
   const rejection = ruleOutHunks(lastStep.hunks, lastStep.unread) ?? ruleOutHunks(whole.hunks, whole.unread);
-  return (
-    rejection ?? { ...whole, failure, errors, unlearned: await findReasonNotToLearn(root, failure, errors[0], pass) }
-  );
+  if (rejection) return rejection;
+  return { ...whole, failure, errors, unlearned: await findReasonNotToLearn(root, failure, errors[0], pass) };
 }
 
 /** Why these hunks cannot be a fix. Undefined when they can. */

@@ -8,8 +8,6 @@ import { digest } from "../../core/digest.ts";
 import { parseJson, type Schema } from "../../core/json.ts";
 import type { Root } from "../root.ts";
 
-const SUFFIX = ".json";
-
 // Where proof keeps its files. The hook loads this after every command, so it imports no schemas.
 
 export const WEEK_MS = 7 * 24 * 60 * 60 * 1000;
@@ -18,11 +16,7 @@ export const WEEK_MS = 7 * 24 * 60 * 60 * 1000;
  * `watched` has each command's failures since it last passed, and `passed` what that pass settled. `experiments` are
  * still to be run, the proofs in `queue` still to be sent, and `notices` still to be shown to the user.
  */
-export type NoteKind = "watched" | "passed" | "experiments" | "queue" | "notices";
-
-export function folderFor(kind: NoteKind): string {
-  return besideConfig(kind);
-}
+type NoteKind = "watched" | "passed" | "experiments" | "queue" | "notices";
 
 /** `command` is as it would be typed at the root. */
 export function nameForCommand(root: Root, command: string): string {
@@ -36,18 +30,20 @@ export function nameForNow(root: Pick<Root, "id">): string {
 
 /** Whether this command, or with none any command of the checkout, has failed since it last passed. */
 export function hasOpenFailure(root: Root, command?: string): boolean {
-  return listNotes(folderFor("watched"), command === undefined ? root.id : nameForCommand(root, command)).length > 0;
+  return listNotes(besideConfig("watched"), command === undefined ? root.id : nameForCommand(root, command)).length > 0;
 }
 
 export function hasBacklog(root: Root): boolean {
-  return (["experiments", "queue", "notices"] as const).some((kind) => listNotes(folderFor(kind), root.id).length > 0);
+  return ["experiments", "queue", "notices"].some((kind) => listNotes(besideConfig(kind), root.id).length > 0);
 }
 
 /** The names of a checkout's experiments that no process is running. */
 export function listWaitingWork(root: Root): string[] {
-  const folder = folderFor("experiments");
+  const folder = besideConfig("experiments");
   return listNotes(folder, root.id).filter((name) => !isLocked(pathToNote(folder, name)));
 }
+
+const SUFFIX = ".json";
 
 /** The names of the notes in a folder that start with `prefix`, in order. */
 function listNotes(folder: string, prefix: string): string[] {
@@ -69,8 +65,8 @@ export class NoteFolder<Note> {
   readonly #schema: Schema<Note>;
   readonly #keptMs: number;
 
-  constructor(folder: string, schema: Schema<Note>, keptMs = Number.POSITIVE_INFINITY) {
-    this.#folder = folder;
+  constructor(kind: NoteKind, schema: Schema<Note>, keptMs = WEEK_MS) {
+    this.#folder = besideConfig(kind);
     this.#schema = schema;
     this.#keptMs = keptMs;
   }

@@ -9,7 +9,7 @@ import { Repository } from "../../core/projects/project.ts";
 import { Proof } from "../../core/protocol/proof.ts";
 import { describeRepository } from "../git/repository.ts";
 import type { Root } from "../root.ts";
-import { folderFor, NoteFolder, nameForNow, WEEK_MS } from "./notes.ts";
+import { NoteFolder, nameForNow } from "./notes.ts";
 
 /** `failedAt` is absent for a failure that only a scratch copy has shown. */
 export const SavedProof = Proof.omit({ failedMsAgo: true }).extend({ failedAt: z.number().optional() });
@@ -44,7 +44,7 @@ export function toRecipient(account: Account | undefined): Recipient | undefined
 /** Proofs on their way to the gateway. They stay on disk until it has them, and any later contact sends them. */
 export class ProofQueue {
   readonly #root: Root;
-  readonly #folder = new NoteFolder(folderFor("queue"), QueuedProof);
+  readonly #folder = new NoteFolder("queue", QueuedProof, Number.POSITIVE_INFINITY);
   /** Proofs that could not be written to disk. */
   readonly #unsaved = new Map<string, QueuedProof>();
 
@@ -110,7 +110,7 @@ export async function takeNotices(root: Root): Promise<string[]> {
 }
 
 function openNotices(): NoteFolder<string[]> {
-  return new NoteFolder(folderFor("notices"), z.array(z.string()), WEEK_MS);
+  return new NoteFolder("notices", z.array(z.string()));
 }
 
 async function send(account: Account, { repository, proof, isAnswered }: QueuedProof): Promise<string[]> {

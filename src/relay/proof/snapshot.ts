@@ -11,15 +11,6 @@ import { git } from "../git/run.ts";
 import { stripMarkers } from "../instruments/unmarked.ts";
 import type { Root } from "../root.ts";
 
-// What builds and tests leave behind, in a project that has not told git to ignore it.
-
-const GENERATED =
-  /(?:^|\/)(?:node_modules|__pycache__|\.\w*_?cache|\.?venv|\.next|[\w.-]+\.egg-info)(?:\/|$)|\.(?:pyc|o|class|tsbuildinfo)$/;
-/** People also keep source in folders of these names. */
-const OUTPUT_FOLDER = /^(?:[^/]+\/)*?(?:dist|build|target|coverage)(?=\/)/;
-const MANIFEST =
-  /^(?:package\.json|pyproject\.toml|setup\.py|Cargo\.toml|pom\.xml|build\.gradle(?:\.kts)?|CMakeLists\.txt|Makefile)$/;
-
 /** How much of the changed files' text one snapshot keeps. Past this, a file is known only by its size and time. */
 const KEPT = { files: 1_000, bytes: 8 * 1024 * 1024 };
 
@@ -106,6 +97,14 @@ async function readEntry(root: Root, path: string, isUntracked: boolean, room: t
     modifiedAt: stats.mtimeMs,
   };
 }
+
+/** What builds and tests leave behind, in a project that has not told git to ignore it. */
+const GENERATED =
+  /(?:^|\/)(?:node_modules|__pycache__|\.\w*_?cache|\.?venv|\.next|[\w.-]+\.egg-info)(?:\/|$)|\.(?:pyc|o|class|tsbuildinfo)$/;
+/** People also keep source in folders of these names. */
+const OUTPUT_FOLDER = /^(?:[^/]+\/)*?(?:dist|build|target|coverage)(?=\/)/;
+const MANIFEST =
+  /^(?:package\.json|pyproject\.toml|setup\.py|Cargo\.toml|pom\.xml|build\.gradle(?:\.kts)?|CMakeLists\.txt|Makefile)$/;
 
 async function withoutGenerated(root: Root, changed: StatusEntry[]): Promise<StatusEntry[]> {
   const kept = changed.filter(({ status, path }) => status !== UNTRACKED || !GENERATED.test(path));

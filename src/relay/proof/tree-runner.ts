@@ -13,12 +13,6 @@ import { listDifferences, readVersions } from "./compare.ts";
 import { type Execution, execute, type RunLimits } from "./execute.ts";
 import { type Snapshot, takeSnapshot, toBytes } from "./snapshot.ts";
 
-const MOST_AT_ONCE = 5;
-const MEMORY_SAMPLE_MS = 200;
-
-/** One run in the given copy. Returns false to cancel the runs that have not started. */
-export type RunTask = (runner: TreeRunner) => Promise<boolean>;
-
 export class CannotRunFromCopy extends Failure {
   constructor(reason: string) {
     super("unsupported", `This project cannot be run from a copy: ${reason}`);
@@ -122,6 +116,12 @@ export class TreeRunner {
 function asObstacle(error: unknown): never {
   throw error instanceof Failure ? new CannotRunFromCopy(error.message) : error;
 }
+
+const MOST_AT_ONCE = 5;
+const MEMORY_SAMPLE_MS = 200;
+
+/** One run in the given copy. Returns false to cancel the runs that have not started. */
+export type RunTask = (runner: TreeRunner) => Promise<boolean>;
 
 /** How many runs fit in half of the machine's memory, going by how much free memory fell during this one. */
 export async function measureParallelism<T>(run: () => Promise<T>): Promise<{ result: T; atOnce: number }> {

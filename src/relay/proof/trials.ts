@@ -11,8 +11,7 @@ import { findHunks, treeWithOnly } from "./hunks.ts";
 import { ruleOutHunks } from "./judge.ts";
 import { takeSnapshot } from "./snapshot.ts";
 import { CannotRunFromCopy, TreeRunner } from "./tree-runner.ts";
-import type { Claim } from "./verify.ts";
-import { judgeFailedRun, summarizeRun } from "./verify.ts";
+import { type Claim, judgeFailedRun, summarizeRun } from "./verify.ts";
 import { recogniseErrors, Watch } from "./watch.ts";
 
 /** Files that say which programs a command starts. */
@@ -38,9 +37,8 @@ export async function tryFixes(claim: Claim, fixes: Edit[][], limits: RunLimits)
       };
     if (control.wasStopped) throw new CannotRunFromCopy("it did not end in time there.");
     const { errors } = control.recognition;
-    const expected = [claim.error, watched && toErrorKey(recogniseErrors(watched)[0])].filter(
-      (each) => each !== undefined,
-    );
+    const keys = [claim.error, watched && toErrorKey(recogniseErrors(watched)[0])];
+    const expected = keys.filter((each) => each !== undefined);
     const [error] = expected.length > 0 ? expected.flatMap((each) => findError(errors, each) ?? []) : errors;
     if (!error) throw new CannotRunFromCopy(`with no edit it fails there in another way (${errors[0].headline}).`);
 

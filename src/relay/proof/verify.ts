@@ -31,13 +31,6 @@ import { listWrittenSince, takeSnapshot } from "./snapshot.ts";
 import { CannotRunFromCopy } from "./tree-runner.ts";
 import { recogniseErrors, Watch } from "./watch.ts";
 
-const OUTPUT_CHARS = { passed: 400, failed: 2_000 };
-
-type Outcome = Omit<Verification, "verdict" | "reason">;
-
-const NO_SUCH_COMMAND =
-  /Missing script|No rule to make target|Command "[^"]+" not found|no test files|No tests found|no tests ran/i;
-
 /** A verdict should take at most four plain runs and two seconds. This is a little less, to leave time for the call. */
 const BUDGET = { runs: 3.7, ms: 1_500 };
 
@@ -174,6 +167,9 @@ function describeFinding(finding: Finding | undefined, where: string): Omit<Pass
   return { proofs: proofs.map(toSent), notes: proofs.length === 0 ? [`Nothing was stored. ${unlearned}`] : [] };
 }
 
+const NO_SUCH_COMMAND =
+  /Missing script|No rule to make target|Command "[^"]+" not found|no test files|No tests found|no tests ran/i;
+
 /** Reproduces a failure that nobody watched, in a copy of the last commit. Returns the reason if it cannot. */
 async function reproduce(
   { runner, command, limits }: ExperimentSetup,
@@ -216,6 +212,10 @@ async function reproduce(
     return `${never}. ${error.message}`;
   }
 }
+
+const OUTPUT_CHARS = { passed: 400, failed: 2_000 };
+
+type Outcome = Omit<Verification, "verdict" | "reason">;
 
 export function summarizeRun({ exitCode, output }: Execution, passed: boolean): Outcome {
   const tail = output.tail(passed ? OUTPUT_CHARS.passed : OUTPUT_CHARS.failed);

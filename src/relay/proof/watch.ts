@@ -11,14 +11,14 @@ import { describeCommand } from "../grants/grants.ts";
 import { type Root, relativeInside } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import type { Ending } from "../run/process-tree.ts";
-import { folderFor, NoteFolder, nameForCommand, WEEK_MS } from "./notes.ts";
+import { NoteFolder, nameForCommand, WEEK_MS } from "./notes.ts";
 import { listWrittenSince, Snapshot, takeSnapshot } from "./snapshot.ts";
 
 /** An error that repeats after this long is a new problem, and its fix starts from the tree as it is then. */
 const EPISODE_MS = 12 * 60 * 60 * 1000;
 const KEPT = { failures: 10, pasted: 5 };
 
-export const SavedCommand = z.object({
+const SavedCommand = z.object({
   argv: z.tuple([z.string()], z.string()),
   cwd: z.string(),
   env: z.record(z.string(), z.string()),
@@ -143,7 +143,7 @@ export async function noteIfFailed(
 }
 
 function openFolder(): NoteFolder<WatchedFailure[]> {
-  return new NoteFolder(folderFor("watched"), z.array(WatchedFailure), WEEK_MS);
+  return new NoteFolder("watched", z.array(WatchedFailure));
 }
 
 function readFailures(name: string): WatchedFailure[] {

@@ -9,31 +9,6 @@ import type { Output } from "./output.ts";
 import { listProcessTree } from "./processes.ts";
 import type { Trigger, TriggerAnswer } from "./trigger.ts";
 
-/** A `ProcessTree`, or a program under a debugger. */
-interface RunningProgram {
-  readonly ended: Promise<Ending>;
-  pids(): Promise<number[]>;
-}
-
-export interface WaitOptions {
-  timeoutMs: number;
-  signal: AbortSignal;
-  /** A request to send once the program listens. Its answer ends the wait, since a server would never exit. */
-  trigger?: Trigger | undefined;
-  /** How long to go on waiting after that answer. */
-  settleMs?: number;
-  /** Runs when the time is up, while the trigger's request is still open. */
-  onTimeout?(): Promise<void>;
-}
-
-export interface RunOutcome extends Ending {
-  /** `stopped` means that the trigger was answered or the signal aborted. */
-  status: "exited" | "timed_out" | "stopped";
-  trigger?: TriggerAnswer | undefined;
-  /** When the trigger's request was sent. */
-  sentAt?: number | undefined;
-}
-
 export interface Ending {
   /** Absent when a signal ended it, or when the program was not ours to wait for. */
   code?: number | undefined;
@@ -147,6 +122,31 @@ export function killIfAlive(pid: number, signal: NodeJS.Signals = "SIGKILL"): vo
   } catch {
     // It has already ended.
   }
+}
+
+/** A `ProcessTree`, or a program under a debugger. */
+interface RunningProgram {
+  readonly ended: Promise<Ending>;
+  pids(): Promise<number[]>;
+}
+
+export interface WaitOptions {
+  timeoutMs: number;
+  signal: AbortSignal;
+  /** A request to send once the program listens. Its answer ends the wait, since a server would never exit. */
+  trigger?: Trigger | undefined;
+  /** How long to go on waiting after that answer. */
+  settleMs?: number;
+  /** Runs when the time is up, while the trigger's request is still open. */
+  onTimeout?(): Promise<void>;
+}
+
+export interface RunOutcome extends Ending {
+  /** `stopped` means that the trigger was answered or the signal aborted. */
+  status: "exited" | "timed_out" | "stopped";
+  trigger?: TriggerAnswer | undefined;
+  /** When the trigger's request was sent. */
+  sentAt?: number | undefined;
 }
 
 /** Waits until a program exits, answers its trigger, runs out of time or is abandoned. The caller then kills it. */

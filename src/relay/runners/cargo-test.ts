@@ -2,8 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { hasOption, listOptionValues } from "./arguments.ts";
 import { findUpwards, readSmallFile, relativePath } from "./paths.ts";
-import type { Runner, TestResult, TestRun } from "./runner.ts";
-import { matchGroups, readPath } from "./runner.ts";
+import { matchGroups, type Runner, readPath, type TestResult, type TestRun } from "./runner.ts";
 
 const RESULT = /^test (?<name>[\w:]+)(?: - should panic)? \.\.\. (?<status>ok$|FAILED|ignored)/gm;
 const TARGETS = ["--lib", "--bins", "--bin", "--test", "--doc", "--example", "--examples", "--bench", "--benches"];

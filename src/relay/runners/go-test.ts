@@ -2,8 +2,7 @@ import { dirname, join, resolve } from "node:path";
 import { relativeInside } from "../root.ts";
 import { hasOption, listOptionValues } from "./arguments.ts";
 import { findUpwards, listOperands, readSmallFile, relativePath } from "./paths.ts";
-import type { Runner, TestResult } from "./runner.ts";
-import { matchesPattern, matchGroups, TEXT } from "./runner.ts";
+import { matchesPattern, matchGroups, type Runner, TEXT, type TestResult } from "./runner.ts";
 
 const TEST = /^ *--- (?<status>PASS|FAIL|SKIP): (?<name>\S+) \(/gm;
 const PACKAGE = /^ok +\t(?<path>\S+)\t(?!.*\[no tests to run\])/gm;

@@ -3,8 +3,7 @@ import { relativeInside } from "../root.ts";
 import { hasOption, listOptions } from "./arguments.ts";
 import { filterByName, JAVASCRIPT, readOutline } from "./javascript.ts";
 import { findUpwards, listTestFiles, namesFile } from "./paths.ts";
-import type { Runner, TestResult } from "./runner.ts";
-import { matchesPattern, readPath, TEXT } from "./runner.ts";
+import { matchesPattern, type Runner, readPath, TEXT, type TestResult } from "./runner.ts";
 
 const FILE = /^ ?(?<mark>PASS|FAIL) {1,2}(?:(?<project>\S.{0,80}?) {1,2})??(?<file>\S+\.[cm]?[jt]sx?)(?: \(.*\))?$/m;
 const TEST = /^(?<mark>[✓√✕×]|○ skipped|✎ todo|●) (?<name>.+?)(?: \([\d.]+ m?s\))?$/;

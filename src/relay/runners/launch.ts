@@ -8,26 +8,6 @@ import { type Root, relativeInside } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { findUpwards, readSmallFile } from "./paths.ts";
 
-/** What a package manager was asked to run. */
-interface ScriptCall {
-  /** Undefined when `args` is a program and its arguments, as after `pnpm exec`. */
-  script: string | undefined;
-  args: string[];
-  cwd: string;
-  /** How many of `args` are in the part that is passed on untouched. Undefined when npm has been given no `--`. */
-  separatedCount: number | undefined;
-  /** There is a script such as `posttest`, which may check the coverage of the whole suite. */
-  hasPostScript: boolean;
-  /** The package manager may act on added words itself: `pnpm install` installs, even if a script has that name. */
-  mayKeepArguments: boolean;
-}
-
-const Manifest = z.object({ name: z.optional(z.string()), scripts: z.optional(z.record(z.string(), z.string())) });
-const QUIET = /^(?:-s|--silent|--if-present)$/;
-/** Script names that are not commands of pnpm or yarn, and so need no `run`. */
-const SCRIPT_NAME = /^test|:|^(?:vitest|jest|mocha|tape|unit|e2e|spec)$/;
-const PLACE = /^(?:--workspace|--filter|-F|--prefix|-C|--dir|--cwd|workspace)$/;
-
 /** The program that a command finally starts, behind any launchers and package scripts. */
 export interface LaunchedProgram {
   /** The first word has no folder or extension. */
@@ -110,6 +90,26 @@ function parseStep(step: string): Pick<LaunchedProgram, "argv" | "env"> | undefi
   // In sh, an unquoted `**` matches one folder level, like `*`.
   return { argv: hasPattern ? argv.map((word) => word.replaceAll("**", "*")) : argv, env };
 }
+
+/** What a package manager was asked to run. */
+interface ScriptCall {
+  /** Undefined when `args` is a program and its arguments, as after `pnpm exec`. */
+  script: string | undefined;
+  args: string[];
+  cwd: string;
+  /** How many of `args` are in the part that is passed on untouched. Undefined when npm has been given no `--`. */
+  separatedCount: number | undefined;
+  /** There is a script such as `posttest`, which may check the coverage of the whole suite. */
+  hasPostScript: boolean;
+  /** The package manager may act on added words itself: `pnpm install` installs, even if a script has that name. */
+  mayKeepArguments: boolean;
+}
+
+const Manifest = z.object({ name: z.optional(z.string()), scripts: z.optional(z.record(z.string(), z.string())) });
+const QUIET = /^(?:-s|--silent|--if-present)$/;
+/** Script names that are not commands of pnpm or yarn, and so need no `run`. */
+const SCRIPT_NAME = /^test|:|^(?:vitest|jest|mocha|tape|unit|e2e|spec)$/;
+const PLACE = /^(?:--workspace|--filter|-F|--prefix|-C|--dir|--cwd|workspace)$/;
 
 /** Parses a call of npm, pnpm or yarn. Undefined for another program, or an unknown option such as `--workspaces`. */
 async function findScript(root: Root, argv: string[], from: string): Promise<ScriptCall | undefined> {

@@ -2,8 +2,7 @@ import { join } from "node:path";
 import { hasOption, listOptionValues } from "./arguments.ts";
 import { filterByName, JAVASCRIPT, readOutline } from "./javascript.ts";
 import { listTestFiles, namesFile, pathBelow, readSmallFile } from "./paths.ts";
-import type { Runner, TestRun } from "./runner.ts";
-import { matchesPattern, readPath, TEXT } from "./runner.ts";
+import { matchesPattern, type Runner, readPath, TEXT, type TestRun } from "./runner.ts";
 
 const TEST = /^(?<mark>[✔✓√-]|\d+\)) (?<name>.+?)(?: \(\d+ms\))?$/;
 /** The count of failures follows this line. A blank line beside it shows that no `grep` has removed that count. */

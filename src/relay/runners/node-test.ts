@@ -1,8 +1,7 @@
 import { listOptions } from "./arguments.ts";
 import { JAVASCRIPT, readOutline } from "./javascript.ts";
 import { listTestFiles, namesFile, pathBelow, relativePath } from "./paths.ts";
-import type { Runner } from "./runner.ts";
-import { readPath, TEXT } from "./runner.ts";
+import { type Runner, readPath, TEXT } from "./runner.ts";
 
 const SUITE = /^(?:# Subtest:|▶) (?<name>.+)$/;
 const TEST = /^(?:(?<tap>ok|not ok) \d+ -|(?<mark>[✔✖﹣⚠])) (?<name>.+?)(?: \([\d.]+ms\))?(?<note> # .*)?$/;

@@ -4,10 +4,6 @@ import { findUpwards, listOperands, namesFile, pathBelow, readSmallFile, relativ
 import { areIdentifiers, dropParameters, PYTHON } from "./python.ts";
 import { COUNT, matchGroups, type Runner, TEXT, type Test, type TestResult, type TestRun } from "./runner.ts";
 
-const SETTINGS_FILES = ["pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"];
-const WORD = /(?:"[^"]*"|'[^']*'|[^\s"',[\]])+/g;
-const IGNORE_LIST = /\bcollect_ignore\w* *(?:\+?= *\[[^\]]*\]|\.\w+\([^)]*\))/g;
-
 const STATUS = "(?<status>PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)";
 const ID = String.raw`(?<file>[^\s:]+\.py)::(?<name>[\w:]+(?:\[.*?\])?)`;
 const VERBOSE = new RegExp(`^${ID} ${STATUS}`, "gm");
@@ -126,6 +122,10 @@ function listPaths(run: TestRun): string[] {
   const { folder, words } = readSetting(run.cwd, "testpaths");
   return folder === run.cwd && words.length > 0 ? words : ["."];
 }
+
+const SETTINGS_FILES = ["pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"];
+const WORD = /(?:"[^"]*"|'[^']*'|[^\s"',[\]])+/g;
+const IGNORE_LIST = /\bcollect_ignore\w* *(?:\+?= *\[[^\]]*\]|\.\w+\([^)]*\))/g;
 
 /** The words of one of pytest's settings, from INI or TOML, and the folder of the file that holds them. */
 function readSetting(cwd: string, name: string): { folder?: string; words: string[] } {

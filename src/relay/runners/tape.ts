@@ -1,7 +1,6 @@
 import { JAVASCRIPT } from "./javascript.ts";
 import { listTestFiles, namesFile } from "./paths.ts";
-import type { Runner } from "./runner.ts";
-import { matchGroups, readPath } from "./runner.ts";
+import { matchGroups, type Runner, readPath } from "./runner.ts";
 
 export const tape: Runner = {
   name: "tape",

@@ -3,8 +3,15 @@ import { dirname, join, resolve } from "node:path";
 import { hasOption, listOptionValues } from "./arguments.ts";
 import { isTestFolder, listOperands, namesFile, pathBelow, readSmallFile, relativePath } from "./paths.ts";
 import { areIdentifiers, PYTHON } from "./python.ts";
-import type { Runner, Test, TestResult, TestRun } from "./runner.ts";
-import { matchGroups, type OperandTests, TEXT } from "./runner.ts";
+import {
+  matchGroups,
+  type OperandTests,
+  type Runner,
+  TEXT,
+  type Test,
+  type TestResult,
+  type TestRun,
+} from "./runner.ts";
 
 /** Before Python 3.11 the brackets do not repeat the method. A docstring's first line can come before the dots. */
 const RESULT =

@@ -3,8 +3,7 @@ import { relativeInside } from "../root.ts";
 import { hasOption, listOptions } from "./arguments.ts";
 import { filterByName, JAVASCRIPT } from "./javascript.ts";
 import { listTestFiles, relativePath } from "./paths.ts";
-import type { Runner, TestResult } from "./runner.ts";
-import { COUNT, matchesPattern, matchGroups, readPath, TEXT } from "./runner.ts";
+import { COUNT, matchesPattern, matchGroups, type Runner, readPath, TEXT, type TestResult } from "./runner.ts";
 
 /** A project's label stands between bars, or in colour between spaces. */
 const RESULT =

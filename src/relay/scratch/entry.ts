@@ -2,10 +2,6 @@ import { type Dirent, readdirSync } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { getErrorCode } from "../../core/failure.ts";
 
-const TURN_MS = 10;
-
-let turnStarted = 0;
-
 export const IN_NODE_MODULES = /(?:^|\/)node_modules\//;
 
 /** One thing to put in a copy. */
@@ -38,6 +34,10 @@ export function unlessUnreadable<T>(read: () => T): T | undefined {
 export function readFolder(path: string): Dirent[] {
   return unlessUnreadable(() => readdirSync(path, { withFileTypes: true })) ?? [];
 }
+
+const TURN_MS = 10;
+
+let turnStarted = 0;
 
 /**
  * Lets the event loop run if it has waited long. Thousands of small files are handled with synchronous calls and this

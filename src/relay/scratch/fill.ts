@@ -17,11 +17,6 @@ import { basename, dirname, join, resolve } from "node:path";
 import { type Entry, pause, unlessUnreadable } from "./entry.ts";
 import type { Relocation } from "./relocation.ts";
 
-const NAME = /^(.+)\.[^.]+-pytest-.+\.py[co]$/;
-/** Types of string in Python's marshal.c. A short one's length takes one byte, and any other's four. */
-const [SHORT_TYPES, LONG_TYPES, UNICODE] = ["zZ", "aAut", 0x75];
-const IS_REFERENCED = 0x80;
-
 /** A larger file is copied by the system, unread. */
 const SMALL_FILE_BYTES = 4 * 1024 * 1024;
 /** How much source is kept in memory, so that it can be put back whatever happens to the real tree meanwhile. */
@@ -99,6 +94,11 @@ function readState({ kind, from, isSource }: Entry, to: string, relocation: Relo
   const isStale = content !== real && from.endsWith(".py");
   return { kind, mode, mtimeMs: isStale ? mtimeMs + 1000 : mtimeMs, content };
 }
+
+const NAME = /^(.+)\.[^.]+-pytest-.+\.py[co]$/;
+/** Types of string in Python's marshal.c. A short one's length takes one byte, and any other's four. */
+const [SHORT_TYPES, LONG_TYPES, UNICODE] = ["zZ", "aAut", 0x75];
+const IS_REFERENCED = 0x80;
 
 function isPytestBytecode(path: string): boolean {
   return NAME.test(basename(path));

@@ -1,19 +1,8 @@
-import { lstatSync, readFileSync, readlinkSync, type Stats } from "node:fs";
+import { lstatSync, readFileSync, readlinkSync } from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import * as z from "zod";
 import { relativeInside } from "../root.ts";
 import { type Entry, IN_NODE_MODULES, pause, readFolder, unlessUnreadable } from "./entry.ts";
-
-const PACKAGE_NAME = /(?:^|\/)node_modules\/((?:@[^/]+\/)?[^./][^/]*)$/;
-
-const Names = z.record(z.string(), z.unknown()).catch({});
-const Manifest = z.object({ dependencies: Names, peerDependencies: Names, optionalDependencies: Names });
-
-interface Installed {
-  entry: Entry;
-  /** Of the packages in it. */
-  names: string[];
-}
 
 /** What a package manager writes when it has finished an install. */
 const INSTALL_RECORD =
@@ -102,7 +91,7 @@ async function readTimes(top: string): Promise<Times> {
   const left = [top];
   for (let path = left.pop(); path !== undefined; path = left.pop()) {
     await pause();
-    const stats = readStats(path);
+    const stats = unlessUnreadable(() => lstatSync(path));
     const children = stats?.isDirectory() ? readFolder(path) : [];
     const kept = children.filter(({ name }) => !CACHE.test(name));
     for (const { name } of kept) left.push(path + sep + name);
@@ -117,13 +106,20 @@ async function readTimes(top: string): Promise<Times> {
   return times;
 }
 
-function readStats(path: string): Stats | undefined {
-  return unlessUnreadable(() => lstatSync(path));
+const PACKAGE_NAME = /(?:^|\/)node_modules\/((?:@[^/]+\/)?[^./][^/]*)$/;
+
+const Names = z.record(z.string(), z.unknown()).catch({});
+const Manifest = z.object({ dependencies: Names, peerDependencies: Names, optionalDependencies: Names });
+
+interface Installed {
+  entry: Entry;
+  /** Of the packages in it. */
+  names: string[];
 }
 
 /** The installed packages that depend on one of the project's own, directly or through others. */
 export async function findWorkspaceDependents(top: string, entries: Entry[]): Promise<Set<Entry>> {
-  const reached = new Set(entries.flatMap((entry) => workspaceName(top, entry) ?? []));
+  const reached = new Set(entries.flatMap((entry) => findWorkspaceName(top, entry) ?? []));
   const dependents = new Set<Entry>();
   if (reached.size === 0) return dependents;
 
@@ -131,9 +127,7 @@ export async function findWorkspaceDependents(top: string, entries: Entry[]): Pr
   const read = (installed: Installed, folder: string): void => {
     installed.names.push(...(PACKAGE_NAME.exec(folder.replaceAll("\\", "/"))?.slice(1) ?? []));
     for (const name of readDependencies(folder)) {
-      const known = users.get(name) ?? [];
-      known.push(installed);
-      users.set(name, known);
+      if (!users.get(name)?.push(installed)) users.set(name, [installed]);
     }
     for (const nested of listPackages(join(folder, "node_modules"))) read(installed, nested);
   };
@@ -151,7 +145,7 @@ export async function findWorkspaceDependents(top: string, entries: Entry[]): Pr
   return dependents;
 }
 
-function workspaceName(top: string, { kind, path, from }: Entry): string | undefined {
+function findWorkspaceName(top: string, { kind, path, from }: Entry): string | undefined {
   const name = kind === "link" ? PACKAGE_NAME.exec(path)?.[1] : undefined;
   const target = name && unlessUnreadable(() => relativeInside(top, resolve(dirname(from), readlinkSync(from))));
   return name && target !== undefined && !IN_NODE_MODULES.test(target) ? name : undefined;

@@ -4,8 +4,7 @@ import { Failure } from "../../core/failure.ts";
 import { isCache, listIgnored } from "../git/ignored.ts";
 import { type Root, relativeInside, tryRealPath } from "../root.ts";
 import { childPath, type Entry, pause, readFolder, unlessUnreadable } from "./entry.ts";
-import type { WrittenPackages } from "./packages.ts";
-import { findWorkspaceDependents } from "./packages.ts";
+import { findWorkspaceDependents, type WrittenPackages } from "./packages.ts";
 
 const MEGABYTE = 1024 * 1024;
 const SOURCE_LIMIT = { files: 20_000, bytes: 500 * MEGABYTE };
@@ -66,11 +65,7 @@ class Part implements Size {
 }
 
 /** Decides what a copy holds. Only the root's own sources must fit: anything else that is too large is left out. */
-export function planCopy(root: Root, written: WrittenPackages): Promise<Plan> {
-  return new Planner(root).plan(written);
-}
-
-class Planner {
+export class Planner {
   readonly #top: string;
   readonly #rootPath: string;
   readonly #isRepository: boolean;
@@ -99,11 +94,8 @@ class Planner {
     const outputs = await this.#fit(places, false, ONE_OUTPUT_LIMIT, OUTPUT_LIMIT);
     let entries = [...sources, ...outputs].flatMap((part) => part.entries);
     const writable = new Set(await written.selectFrom(entries));
-    entries = await this.#unlink(
-      entries,
-      writable,
-      "its installed packages get written to, and are too large to copy.",
-    );
+    const whyTooLarge = "its installed packages get written to, and are too large to copy.";
+    entries = await this.#unlink(entries, writable, whyTooLarge);
     // Node follows a link to a package before it resolves that package's imports, which would reach real workspaces.
     const dependents = await findWorkspaceDependents(this.#top, entries);
     entries = await this.#unlink(entries, dependents, "too many installed packages depend on its own packages.");

@@ -1,7 +1,15 @@
 import { isUtf8 } from "node:buffer";
-import { join } from "node:path";
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { mkdir, writeFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { delimiter, dirname, isAbsolute, join } from "node:path";
 import { escapeRegExp } from "../../core/patterns.ts";
+import { GIT_PATHS } from "../git/run.ts";
 import { type Root, relativeInside } from "../root.ts";
+import { buildEnvironment, type Command } from "../run/command.ts";
+import { readFolder } from "./entry.ts";
+import SITECUSTOMIZE from "./sitecustomize.py";
 
 /** Turns paths of the real tree into those of its copy. */
 export class Relocation {
@@ -43,4 +51,78 @@ export class Relocation {
       ? Buffer.from(this.moveText(content.toString()))
       : content;
   }
+}
+
+/** These would notice that the project has moved and install it again, through the links to the real packages. */
+const NO_INSTALL = { UV_NO_SYNC: "1", pnpm_config_verify_deps_before_run: "false" };
+
+export interface Surroundings {
+  relocation: Relocation;
+  importHook: string;
+  /** Python would write bytecode through the links to its packages, and so into the real tree. */
+  hasVirtualenv: boolean;
+}
+
+/** The same command, aimed at a copy. */
+export function moveCommand(command: Command, { relocation, importHook, hasVirtualenv }: Surroundings): Command {
+  const [file, ...args] = command.argv;
+  const real = buildEnvironment(command);
+  // Programs that were too large to copy are run from where they are.
+  const moveProgram = (path: string): string => {
+    const moved = relocation.moveText(path);
+    const isLeftOut = !existsSync(moved) && existsSync(path);
+    return isLeftOut ? path : moved;
+  };
+
+  const env: Record<string, string> = { ...command.env, ...NO_INSTALL };
+  for (const [name, value = ""] of Object.entries(real)) {
+    const moved = /^path$/i.test(name)
+      ? value.split(delimiter).map(moveProgram).join(delimiter)
+      : relocation.moveText(value);
+    if (moved !== value) env[name] = moved;
+  }
+  env.PYTHONPATH = [importHook, env.PYTHONPATH ?? real.PYTHONPATH].filter(Boolean).join(delimiter);
+  if (hasVirtualenv) env.PYTHONDONTWRITEBYTECODE = "1";
+  const poetry = real.VIRTUAL_ENV ? undefined : findPoetryVirtualenv(command.cwd, real);
+  if (poetry) env.VIRTUAL_ENV = poetry;
+  // Go would answer a second run with the first one's pass.
+  env.GOFLAGS = `${env.GOFLAGS ?? real.GOFLAGS ?? ""} -count=1`.trim();
+  // In a shared folder, Cargo would take what the copy built for the real tree's.
+  const target = env.CARGO_TARGET_DIR ?? real.CARGO_TARGET_DIR;
+  if (target && isAbsolute(target) && relativeInside(relocation.copy, target) === undefined)
+    env.CARGO_TARGET_DIR = join(relocation.copy, "..", ".cargo-target");
+
+  return {
+    argv: [relocation.moveText(file), ...args.map((word) => relocation.moveText(word))],
+    cwd: relocation.movePath(command.cwd),
+    env,
+    unset: GIT_PATHS,
+  };
+}
+
+/** Makes a folder that, first on PYTHONPATH, turns imports of the real tree into imports of the copy. */
+export async function writeImportHook(folder: string, { folders }: Relocation): Promise<void> {
+  await mkdir(folder);
+  await writeFile(join(folder, "sitecustomize.py"), SITECUSTOMIZE);
+  await writeFile(join(folder, "folders"), [...folders].flat().join("\0"));
+}
+
+/** The virtualenv that Poetry keeps for a real folder. It is named for the path, so a copy would get an empty one. */
+function findPoetryVirtualenv(cwd: string, env: NodeJS.ProcessEnv): string | undefined {
+  let project = cwd;
+  while (!existsSync(join(project, "pyproject.toml")) && project !== dirname(project)) project = dirname(project);
+  if (!existsSync(join(project, "poetry.lock")) || existsSync(join(project, ".venv"))) return undefined;
+
+  // As EnvManager.generate_env_name has it.
+  const spelt = process.platform === "win32" ? project.toLowerCase() : project;
+  const hash = createHash("sha256").update(spelt).digest("base64url").slice(0, 8);
+  const folder = env.POETRY_VIRTUALENVS_PATH ?? join(env.POETRY_CACHE_DIR ?? findPoetryCache(env), "virtualenvs");
+  const [only, other] = readFolder(folder).filter(({ name }) => name.includes(`-${hash}-py`));
+  return only && !other ? join(folder, only.name) : undefined;
+}
+
+function findPoetryCache({ LOCALAPPDATA, XDG_CACHE_HOME }: NodeJS.ProcessEnv): string {
+  if (LOCALAPPDATA) return join(LOCALAPPDATA, "pypoetry", "Cache");
+  if (process.platform === "darwin") return join(homedir(), "Library", "Caches", "pypoetry");
+  return join(XDG_CACHE_HOME || join(homedir(), ".cache"), "pypoetry");
 }

@@ -9,17 +9,10 @@ import type { Command } from "../run/command.ts";
 import { createScratchFolder, type ScratchFolder } from "../run/scratch-folder.ts";
 import { childPath, pause, readFolder, unlessUnreadable } from "./entry.ts";
 import { fill } from "./fill.ts";
-import { moveCommand, type Surroundings, writeImportHook } from "./move-command.ts";
 import { WrittenPackages } from "./packages.ts";
-import { planCopy } from "./plan.ts";
-import { Relocation } from "./relocation.ts";
+import { Planner } from "./plan.ts";
+import { moveCommand, Relocation, type Surroundings, writeImportHook } from "./relocation.ts";
 import { Sources } from "./sources.ts";
-
-/** What a linked work tree has of its own, and what it shares with the others. */
-const OWN = /^(?:HEAD|index|sharedindex\..*)$/;
-const COMMON = /^(?:refs|packed-refs|reftable|shallow|info)$/;
-const WORK_TREE_SETTING = /^\s*(?:worktree|bare)\s*=.*$/gim;
-const SETTINGS = "\n[core]\n\tfsmonitor = false\n[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n";
 
 /** The project in a private temporary folder, where it can be changed and run without touching the real tree. */
 export class ScratchCopy {
@@ -35,7 +28,7 @@ export class ScratchCopy {
     try {
       const [parent, top] = [await realpath(folder.path), root.repository ?? root.path];
       const relocation = new Relocation(root, join(parent, basename(top)));
-      const { entries, repositories, hasVirtualenv } = await planCopy(root, written);
+      const { entries, repositories, hasVirtualenv } = await new Planner(root).plan(written);
       const states = await fill(entries, relocation);
       for (const path of repositories) await copyGitFolder(join(top, path), join(relocation.copy, path));
       await linkPackagesAbove(top, parent);
@@ -119,6 +112,12 @@ function explain(error: unknown): never {
     getErrorCode(error) === "ENOSPC" ? "the disk is full" : `${error.syscall} failed with ${getErrorCode(error)}`;
   throw new Failure("unavailable", `its files could not be copied (${reason}).`, { cause: error });
 }
+
+/** What a linked work tree has of its own, and what it shares with the others. */
+const OWN = /^(?:HEAD|index|sharedindex\..*)$/;
+const COMMON = /^(?:refs|packed-refs|reftable|shallow|info)$/;
+const WORK_TREE_SETTING = /^\s*(?:worktree|bare)\s*=.*$/gim;
+const SETTINGS = "\n[core]\n\tfsmonitor = false\n[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n";
 
 /** Gives a copy a .git with the real one's refs and index. It borrows the real objects, and stores new ones itself. */
 async function copyGitFolder(real: string, copy: string): Promise<void> {

@@ -43,27 +43,23 @@ export class Sources {
   }
 
   async write(path: string, content: Uint8Array, mode: number | undefined): Promise<void> {
-    for (const folder of foldersAbove(path)) {
+    for (const folder of listFoldersAbove(path)) {
       const stats = this.#stat(folder);
-      if (stats?.isSymbolicLink()) throw inLinkedFolder(path);
+      if (stats?.isSymbolicLink()) throw refuseLinkedFolder(path);
       if (!stats?.isDirectory()) await this.#replace(folder, { kind: "folder" });
       // A run made it, and `clean` would otherwise remove it.
       else if (!this.#sources.has(folder) && !this.#isInOther(folder)) this.record(folder, { kind: "folder" });
     }
     const before = this.#stat(path);
-    const mtimeMs = nextTime(path, Math.max(before?.mtimeMs ?? 0, this.#times.get(path) ?? 0));
-    await this.#replace(path, {
-      kind: "file",
-      content,
-      mtimeMs,
-      mode: mode ?? (before?.isFile() ? before.mode : 0o644),
-    });
+    const mtimeMs = chooseNextTime(path, Math.max(before?.mtimeMs ?? 0, this.#times.get(path) ?? 0));
+    const keptMode = before?.isFile() ? before.mode : 0o644;
+    await this.#replace(path, { kind: "file", content, mtimeMs, mode: mode ?? keptMode });
   }
 
   /** With the folders that it leaves empty, up to `top`. */
   async delete(path: string, top: string): Promise<void> {
-    const folders = foldersAbove(path);
-    if (folders.some((folder) => this.#stat(folder)?.isSymbolicLink())) throw inLinkedFolder(path);
+    const folders = listFoldersAbove(path);
+    if (folders.some((folder) => this.#stat(folder)?.isSymbolicLink())) throw refuseLinkedFolder(path);
     await this.#remove(path);
     for (const folder of folders.reverse()) {
       if (folder === top) return;
@@ -104,7 +100,7 @@ export class Sources {
         throw new Failure("unavailable", `the command changes ${path}, which has changed in the real tree as well.`);
     }
     // Only for a file that was written into an ignored folder can the way to it have gone, or become a link.
-    for (const folder of foldersAbove(path)) {
+    for (const folder of listFoldersAbove(path)) {
       if (this.#stat(folder)?.isDirectory()) continue;
       await this.#erase(folder);
       await create(this.#locate(folder), { kind: "folder" });
@@ -148,7 +144,7 @@ export class Sources {
   }
 
   #isInOther(path: string): boolean {
-    return [...foldersAbove(path), path].some((each) => this.#others.has(each));
+    return [...listFoldersAbove(path), path].some((each) => this.#others.has(each));
   }
 
   #stat(path: string): Stats | undefined {
@@ -161,7 +157,7 @@ export class Sources {
 }
 
 /** Later than the file's last time and than anything built so far. Ahead of the clock only where it must be, as make complains. */
-function nextTime(path: string, lastMs: number): number {
+function chooseNextTime(path: string, lastMs: number): number {
   const now = Date.now() + (process.platform === "darwin" && BUILT_BY_MAKE.test(path) ? 1000 : 1);
   return Math.max(now, TIMED_IN_SECONDS.test(path) ? (Math.floor(lastMs / 1000) + 1) * 1000 : lastMs + 1);
 }
@@ -172,12 +168,12 @@ function stamp(stats: Stats | undefined): string | undefined {
 }
 
 /** Outermost first. */
-function foldersAbove(path: string): string[] {
+function listFoldersAbove(path: string): string[] {
   const folder = posix.dirname(path);
-  return folder === "." ? [] : [...foldersAbove(folder), folder];
+  return folder === "." ? [] : [...listFoldersAbove(folder), folder];
 }
 
 /** Some of the copy's folders are links to the real ones, and nothing is ever written through those. */
-function inLinkedFolder(path: string): Failure {
+function refuseLinkedFolder(path: string): Failure {
   return new Failure("refused", `${path} is in a linked folder, which a copy cannot change.`);
 }

@@ -8,59 +8,6 @@ import { baseName, listFolderAndParents, parentFolder } from "../../../core/text
 import { cachePerProject, captureAll, joinPath, type ProjectIndex } from "../project.ts";
 import { type Language, SLASH_COMMENTS } from "./language.ts";
 
-const EXTENSIONS = [".js", ".ts", ".tsx", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".json", ".vue", ".d.ts"];
-const BUILD_FOLDER = /(?<=^|\/)(?:dist|build|out|lib)(?:\/(?:esm|cjs))?\//;
-/** What the common frameworks mean by these, with no setting in the project's own files. */
-const USUAL_ALIASES = { "@/*": ["src/*", "*"], "~/*": ["src/*", "app/*", "*"], "$lib/*": ["src/lib/*"] };
-const MAX_PACKAGES = 500;
-const MAX_EXTENDED = 8;
-
-const Table = z.record(z.string(), z.unknown());
-const PackageJson = z.object({
-  name: z.string().optional(),
-  main: z.unknown().optional(),
-  module: z.unknown().optional(),
-  exports: z.unknown().optional(),
-  imports: Table.catch({}),
-  scripts: z.record(z.string(), z.string()).catch({}),
-});
-const TsConfig = z.object({
-  extends: z.unknown().optional(),
-  compilerOptions: z.object({ baseUrl: z.string().optional(), paths: Table.optional() }).catch({}),
-});
-
-export const readPackage = cachePerProject(async (project, folder) =>
-  (await project.read(joinPath(folder, "package.json")))
-    .flatMap((text) => parseJson(PackageJson, text) ?? [])
-    .filter((manifest) => !isTooDeep(manifest)),
-);
-
-/** The folder of each package in the project, by its name. */
-const listPackages = cachePerProject(async (project) => {
-  const folders = new Map<string, string>();
-  for (const folder of project.endingWith("package.json").slice(0, MAX_PACKAGES).map(parentFolder)) {
-    for (const { name } of await readPackage(project, folder)) if (name) folders.set(name, folder);
-  }
-  return folders;
-});
-
-/** The path aliases in a folder's TypeScript settings, and in the settings that they extend. */
-const readAliases = cachePerProject(async (project, folder) => {
-  const aliases: { base: string; table: Record<string, unknown> }[] = [];
-  const files = new Set(project.inFolder(folder).filter((path) => /(?:^|\/)[jt]sconfig[\w.]*\.json$/.test(path)));
-  for (const file of files) {
-    for (const text of await project.read(file)) {
-      const config = TsConfig.safeParse(parse(text)).data;
-      const { baseUrl, paths = {} } = config?.compilerOptions ?? {};
-      const table = baseUrl === undefined ? paths : { ...paths, "*": [paths["*"], "*"] };
-      aliases.push({ base: joinPath(parentFolder(file), baseUrl ?? ""), table });
-      for (const other of files.size < MAX_EXTENDED ? listStrings(config?.extends) : [])
-        files.add(joinPath(parentFolder(file), other.replace(/(?:\.json)?$/, ".json")));
-    }
-  }
-  return aliases;
-});
-
 const SPECIFIER =
   /(?:\bfrom|\bimport|quire(?:\.resolve)?|(?:require|import)Actual)\s{0,20}(?:\(\s{0,40})?["'`]([^"'`\n]{1,300})["'`]/g;
 /** As in import(`./locales/${name}.js`). */
@@ -99,6 +46,33 @@ const findSetupFiles = cachePerProject(async (project, folder) => {
     .flatMap((list) => captureAll(list, /["'](?:<rootDir>\/)?([\w./-]+)["']/g))
     .flatMap((path) => findModule(joinPath(folder, path), project));
 });
+
+const EXTENSIONS = [".js", ".ts", ".tsx", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".json", ".vue", ".d.ts"];
+const BUILD_FOLDER = /(?<=^|\/)(?:dist|build|out|lib)(?:\/(?:esm|cjs))?\//;
+/** What the common frameworks mean by these, with no setting in the project's own files. */
+const USUAL_ALIASES = { "@/*": ["src/*", "*"], "~/*": ["src/*", "app/*", "*"], "$lib/*": ["src/lib/*"] };
+const MAX_PACKAGES = 500;
+const MAX_EXTENDED = 8;
+
+const Table = z.record(z.string(), z.unknown());
+const PackageJson = z.object({
+  name: z.string().optional(),
+  main: z.unknown().optional(),
+  module: z.unknown().optional(),
+  exports: z.unknown().optional(),
+  imports: Table.catch({}),
+  scripts: z.record(z.string(), z.string()).catch({}),
+});
+const TsConfig = z.object({
+  extends: z.unknown().optional(),
+  compilerOptions: z.object({ baseUrl: z.string().optional(), paths: Table.optional() }).catch({}),
+});
+
+export const readPackage = cachePerProject(async (project, folder) =>
+  (await project.read(joinPath(folder, "package.json")))
+    .flatMap((text) => parseJson(PackageJson, text) ?? [])
+    .filter((manifest) => !isTooDeep(manifest)),
+);
 
 async function resolveSpecifier(written: string, importer: string, project: ProjectIndex): Promise<string[]> {
   const specifier = written.replace(/\?.*/, "");
@@ -166,3 +140,29 @@ function listStrings(value: unknown): string[] {
   if (typeof value === "string") return [value];
   return typeof value === "object" && value !== null ? Object.values(value).flatMap(listStrings) : [];
 }
+
+/** The folder of each package in the project, by its name. */
+const listPackages = cachePerProject(async (project) => {
+  const folders = new Map<string, string>();
+  for (const folder of project.endingWith("package.json").slice(0, MAX_PACKAGES).map(parentFolder)) {
+    for (const { name } of await readPackage(project, folder)) if (name) folders.set(name, folder);
+  }
+  return folders;
+});
+
+/** The path aliases in a folder's TypeScript settings, and in the settings that they extend. */
+const readAliases = cachePerProject(async (project, folder) => {
+  const aliases: { base: string; table: Record<string, unknown> }[] = [];
+  const files = new Set(project.inFolder(folder).filter((path) => /(?:^|\/)[jt]sconfig[\w.]*\.json$/.test(path)));
+  for (const file of files) {
+    for (const text of await project.read(file)) {
+      const config = TsConfig.safeParse(parse(text)).data;
+      const { baseUrl, paths = {} } = config?.compilerOptions ?? {};
+      const table = baseUrl === undefined ? paths : { ...paths, "*": [paths["*"], "*"] };
+      aliases.push({ base: joinPath(parentFolder(file), baseUrl ?? ""), table });
+      for (const other of files.size < MAX_EXTENDED ? listStrings(config?.extends) : [])
+        files.add(joinPath(parentFolder(file), other.replace(/(?:\.json)?$/, ".json")));
+    }
+  }
+  return aliases;
+});

@@ -5,7 +5,7 @@ import { Failure } from "../../../core/failure.ts";
 import type { ProbeSpec } from "../../../core/protocol/debugging.ts";
 import { decodeText } from "../../../core/text/decode.ts";
 import { splitLines } from "../../../core/text/lines.ts";
-import { declares } from "../../evidence/declarations.ts";
+import { declares } from "../../evidence/search.ts";
 import { readGranted } from "../../files/read-grant.ts";
 import { git } from "../../git/run.ts";
 import type { Root } from "../../root.ts";

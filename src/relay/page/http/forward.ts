@@ -1,16 +1,14 @@
 import { randomBytes } from "node:crypto";
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
+import { type Duplex, pipeline as pipeStreams } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type { ScriptCache } from "../stacks/scripts.ts";
 import { OWN_PATH } from "../wire.ts";
 import { answerWaiting } from "./answers.ts";
 import { findEncoding, readableEncodings } from "./encodings.ts";
 import { injectInto, widenPolicy } from "./inject.ts";
-import { hasOwnOrigin, isNavigation } from "./request-checks.ts";
+import { hasLocalHost, hasOwnOrigin, isNavigation } from "./request-checks.ts";
 import { awaitResponse, type Upstream } from "./upstream.ts";
-
-/** RFC 9110, 7.6.1. Node undoes and redoes a chunked body by itself. */
-const HOP_BY_HOP = ["connection", "keep-alive", "proxy-connection", "proxy-authorization", "te", "trailer", "upgrade"];
 
 const POLICY_HEADERS = ["content-security-policy", "content-security-policy-report-only"];
 const STALE_HEADERS = ["content-length", "accept-ranges", "content-md5", "content-digest", "repr-digest"];
@@ -43,7 +41,7 @@ export class Forwarder {
   }
 
   #buildHeaders(request: IncomingMessage, target: URL): IncomingHttpHeaders {
-    const headers = requestHeaders(request, target);
+    const headers = buildRequestHeaders(request, target);
     const { "if-none-match": validator, "sec-fetch-dest": destination, accept } = headers;
     const isScript = destination === "script";
     if (isScript || isNavigation(request)) headers["accept-encoding"] = readableEncodings(headers["accept-encoding"]);
@@ -65,7 +63,7 @@ export class Forwarder {
   async #passBack(request: IncomingMessage, reply: IncomingMessage, response: ServerResponse): Promise<void> {
     const { statusCode: status = 502, statusMessage } = reply;
     const { host = "", "if-none-match": validator } = request.headers;
-    const headers = responseHeaders(reply, host, this.#upstream);
+    const headers = buildResponseHeaders(reply, host, this.#upstream);
     const { "content-type": type = "", "content-disposition": disposition = "" } = headers;
     const encoding = findEncoding(headers["content-encoding"]);
     const isShown = isNavigation(request) && !/^\s*attachment/i.test(disposition);
@@ -95,13 +93,16 @@ export class Forwarder {
   }
 }
 
-function endToEnd(headers: IncomingHttpHeaders): IncomingHttpHeaders {
+/** RFC 9110, 7.6.1. Node undoes and redoes a chunked body by itself. */
+const HOP_BY_HOP = ["connection", "keep-alive", "proxy-connection", "proxy-authorization", "te", "trailer", "upgrade"];
+
+function dropHopByHop(headers: IncomingHttpHeaders): IncomingHttpHeaders {
   return Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.includes(name)));
 }
 
 /** What the dev server would get if the page were its own. A foreign page's Origin stays, for it to judge. */
-export function requestHeaders(request: IncomingMessage, target: URL): IncomingHttpHeaders {
-  const headers = { ...endToEnd(request.headers), host: target.host };
+function buildRequestHeaders(request: IncomingMessage, target: URL): IncomingHttpHeaders {
+  const headers = { ...dropHopByHop(request.headers), host: target.host };
   const own = `http://${request.headers.host}`;
   if (hasOwnOrigin(request)) headers.origin = target.origin;
   if (headers.referer?.startsWith(`${own}/`)) headers.referer = target.origin + headers.referer.slice(own.length);
@@ -109,8 +110,8 @@ export function requestHeaders(request: IncomingMessage, target: URL): IncomingH
 }
 
 /** Redirects and cookies that name the dev server are made to name the proxy. */
-function responseHeaders(reply: IncomingMessage, host: string, upstream: Upstream): IncomingHttpHeaders {
-  const { "transfer-encoding": _, ...headers } = endToEnd(reply.headers);
+function buildResponseHeaders(reply: IncomingMessage, host: string, upstream: Upstream): IncomingHttpHeaders {
+  const { "transfer-encoding": _, ...headers } = dropHopByHop(reply.headers);
   const origin = /^(?:https?:)?\/\/[^/?#]+/i.exec(headers.location ?? "")?.[0];
   if (origin && URL.canParse(origin, "http://host") && upstream.has(new URL(origin, "http://host")))
     headers.location = `http://${host}${headers.location?.slice(origin.length)}`;
@@ -119,4 +120,32 @@ function responseHeaders(reply: IncomingMessage, host: string, upstream: Upstrea
     cookie.replace(/;\s*domain=\.?([^;]*)/i, (whole, domain) => (domain === upstream.url?.hostname ? "" : whole));
   if (headers["set-cookie"]) headers["set-cookie"] = headers["set-cookie"].map(withoutOwnDomain);
   return headers;
+}
+
+/** Passes on a WebSocket's handshake, and then its bytes. */
+export function tunnel(upstream: Upstream, request: IncomingMessage, socket: Duplex, head: Buffer): void {
+  const refuse = (status: string): void => void socket.end(`HTTP/1.1 ${status}\r\nconnection: close\r\n\r\n`);
+  const target = upstream.url;
+  socket.on("error", () => socket.destroy());
+  if (!hasLocalHost(request) || !request.url?.startsWith("/")) refuse("403 Forbidden");
+  else if (!target) refuse("503 Service Unavailable");
+  else {
+    const headers = {
+      ...buildRequestHeaders(request, target),
+      connection: "upgrade",
+      upgrade: request.headers.upgrade,
+    };
+    const onward = upstream.request(target, { method: request.method, path: request.url, headers });
+    socket.once("close", () => onward.destroy());
+    onward.on("error", () => refuse("503 Service Unavailable"));
+    onward.once("response", (reply) => refuse(`${reply.resume().statusCode} ${reply.statusMessage}`));
+    onward.once("upgrade", ({ rawHeaders }, server, serverHead) => {
+      const lines = rawHeaders.map((text, index) => (index % 2 === 0 ? `${text}: ` : `${text}\r\n`));
+      socket.write(`HTTP/1.1 101 Switching Protocols\r\n${lines.join("")}\r\n`, "latin1");
+      socket.write(serverHead);
+      server.setNoDelay().write(head);
+      pipeStreams(socket, server, socket, () => server.destroy());
+    });
+    onward.end();
+  }
 }

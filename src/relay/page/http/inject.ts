@@ -3,9 +3,6 @@ import type { Encoding } from "../../../core/text/decode.ts";
 import { LOSSLESS_CODECS } from "../../files/saved-text.ts";
 import { SCRIPT_PATH } from "../wire.ts";
 
-const SCRIPT_DIRECTIVES = ["script-src-elem", "script-src", "default-src"];
-const CONNECT_DIRECTIVES = ["connect-src", "default-src"];
-
 /** What must stay before the script: anything else there would cost the page its doctype or these tags' attributes. */
 const PREAMBLE =
   /^(?:\xef\xbb\xbf|\ufeff|[ \t\r\n\f]+|<!--(?:-?>|.*?--!?>)|<(?:!(?!--)|\?)[^>]*>|<(?:html|head)(?=[\s/>])(?:"[^"]*"|'[^']*'|[^"'>])*>)/is;
@@ -106,6 +103,9 @@ function detectCharset(start: Buffer, contentType: string): Encoding {
   if (/utf-16be/i.test(label)) return "utf-16be";
   return /utf-16/i.test(label) ? "utf-16le" : "windows-1252";
 }
+
+const SCRIPT_DIRECTIVES = ["script-src-elem", "script-src", "default-src"];
+const CONNECT_DIRECTIVES = ["connect-src", "default-src"];
 
 /**
  * Widens a Content-Security-Policy just enough for reports and, given its nonce, for the script. `source` matches only

@@ -27,16 +27,16 @@ document.currentScript?.remove();
 
 if (!(STARTED in window)) {
   Object.defineProperty(window, STARTED, { value: true });
-  const outbox = new EventSender(TOKEN);
-  for (const watch of [watchConsole, watchErrors, watchRequests, watchLifecycle]) watch(outbox);
+  const sender = new EventSender(TOKEN);
+  for (const watch of [watchConsole, watchErrors, watchRequests, watchLifecycle]) watch(sender);
 }
 
-function watchErrors(outbox: EventSender): void {
+function watchErrors(sender: EventSender): void {
   addEventListener("error", (event) => {
-    if (event instanceof ErrorEvent) outbox.add("error", "error", () => ({ text: describeUncaught(event) }));
+    if (event instanceof ErrorEvent) sender.add("error", "error", () => ({ text: describeUncaught(event) }));
   });
   addEventListener("unhandledrejection", ({ reason }) =>
-    outbox.add("rejection", "error", () => ({ text: `Uncaught (in promise) ${renderArguments([reason])}` })),
+    sender.add("rejection", "error", () => ({ text: `Uncaught (in promise) ${renderArguments([reason])}` })),
   );
 }
 
@@ -48,8 +48,8 @@ function describeUncaught({ error, message, filename, lineno, colno }: ErrorEven
   return place ? `${said}\n${place}` : said;
 }
 
-function watchConsole(outbox: EventSender): void {
-  const isVites = viteListener(outbox);
+function watchConsole(sender: EventSender): void {
+  const isVites = createViteListener(sender);
   for (const [method, level] of LEVELS) {
     // A proxy keeps the function's name and length.
     console[method] = new Proxy(console[method], {
@@ -57,7 +57,7 @@ function watchConsole(outbox: EventSender): void {
         const isSilent = method === "assert" ? values[0] : isVites(values);
         const said = method === "assert" ? ["Assertion failed:", ...values.slice(1)] : values;
         if (!isSilent)
-          outbox.add("console", level, () => {
+          sender.add("console", level, () => {
             const text = renderArguments(said);
             if (method === "trace") return { text: `${text}\n${captureStack()()}` };
             return { text, caller: level === "info" ? undefined : captureStack()() };
@@ -69,7 +69,7 @@ function watchConsole(outbox: EventSender): void {
 }
 
 /** Vite's client tells of a hot update only in the console. The listener says whether a message is dealt with. */
-function viteListener(outbox: EventSender): (values: unknown[]) => boolean {
+function createViteListener(sender: EventSender): (values: unknown[]) => boolean {
   // A count, because two updates can overlap: both failures are then printed before either "hot updated".
   let failures = 0;
   return (values) => {
@@ -79,7 +79,7 @@ function viteListener(outbox: EventSender): (values: unknown[]) => boolean {
     if (/^\[vite\] (?:css )?hot updated: /.test(text)) {
       // It says so even of a module that it has just failed to load.
       if (failures > 0) failures--;
-      else outbox.add("update", "info", () => ({ text }));
+      else sender.add("update", "info", () => ({ text }));
       return true;
     }
     if (text.startsWith("[vite] Failed to reload ")) failures++;
@@ -87,31 +87,31 @@ function viteListener(outbox: EventSender): (values: unknown[]) => boolean {
   };
 }
 
-function watchLifecycle(outbox: EventSender): void {
-  addEventListener("load", () => outbox.add("load", "info", () => ({ text: `Loaded ${location.pathname}` })), {
+function watchLifecycle(sender: EventSender): void {
+  addEventListener("load", () => sender.add("load", "info", () => ({ text: `Loaded ${location.pathname}` })), {
     once: true,
   });
-  watchWebpack(outbox);
-  addEventListener("DOMContentLoaded", () => watchViteOverlay(outbox), { once: true });
+  watchWebpack(sender);
+  addEventListener("DOMContentLoaded", () => watchViteOverlay(sender), { once: true });
 }
 
 /** Each update is a script, whatever the dev server and however little it logs. */
-function watchWebpack(outbox: EventSender): void {
+function watchWebpack(sender: EventSender): void {
   const onLoad = ({ target }: Event): void => {
     if (target instanceof HTMLScriptElement && /\.hot-update\.m?js(?:\?|$)/.test(target.src))
-      outbox.add("update", "info", () => ({ text: "[webpack] hot updated" }));
+      sender.add("update", "info", () => ({ text: "[webpack] hot updated" }));
   };
   document.addEventListener("load", onLoad, true);
 }
 
-function watchViteOverlay(outbox: EventSender): void {
+function watchViteOverlay(sender: EventSender): void {
   const { body } = document;
   if (!body) return;
   const notice = (node: Node): void => {
     if (!(node instanceof Element) || node.localName !== "vite-error-overlay") return;
     const part = (name: string): string => node.shadowRoot?.querySelector(name)?.textContent?.trim() ?? "";
     // Its stack is Vite's own.
-    outbox.add("build", "error", () => ({
+    sender.add("build", "error", () => ({
       text: [`${part(".plugin")} ${part(".message-body")}`, part(".file"), part(".frame")].join("\n").trim(),
     }));
   };

@@ -1,19 +1,5 @@
 import { OWN_PATH } from "../wire.ts";
 
-const WORD = /[\w+/=.:%-]/;
-const LONGEST_WORD = 200;
-
-const { getOwnPropertyDescriptor, getPrototypeOf } = Object;
-const functionToString = Function.prototype.toString;
-const MAX_PROTOTYPES = 20;
-
-/** Leaves room for the frames after it. */
-const MESSAGE_CHARS = 2_000;
-const MAX_CAUSES = 3;
-const FRAME = /^\s+at |^[^@]*@.*:\d+$|^\S+:\d+:\d+$/;
-
-const NativeError = Error;
-
 const MAX_DEPTH = 3;
 const MAX_MEMBERS = 20;
 const MAX_VALUES = 200;
@@ -104,6 +90,13 @@ class Renderer {
   }
 }
 
+/** Leaves room for the frames after it. */
+const MESSAGE_CHARS = 2_000;
+const MAX_CAUSES = 3;
+const FRAME = /^\s+at |^[^@]*@.*:\d+$|^\S+:\d+:\d+$/;
+
+const NativeError = Error;
+
 /** Also one from another frame, which has another `Error`. */
 export function isError(value: unknown): value is Error {
   if (typeof value !== "object" || value === null) return false;
@@ -135,8 +128,12 @@ function extractFrames(stack: string): string {
   return lines.filter((line) => !line.includes(OWN_PATH)).join("\n");
 }
 
+const { getOwnPropertyDescriptor, getPrototypeOf } = Object;
+const functionToString = Function.prototype.toString;
+const MAX_PROTOTYPES = 20;
+
 /** A property's value, inherited or not. The browser's own getters are run, and never the page's. */
-export function read(object: object, key: PropertyKey): unknown {
+function read(object: object, key: PropertyKey): unknown {
   let holder: object | null = object;
   for (let depth = 0; holder && depth < MAX_PROTOTYPES; depth++, holder = getPrototypeOf(holder)) {
     const property = getOwnPropertyDescriptor(holder, key);
@@ -153,6 +150,9 @@ export function readText(object: object, key: PropertyKey): string {
 function isNative(getter: () => unknown): boolean {
   return /\{\s*\[native code\]\s*\}$/.test(functionToString.call(getter)) && !getter.name.startsWith("bound ");
 }
+
+const WORD = /[\w+/=.:%-]/;
+const LONGEST_WORD = 200;
 
 /** Shortens text at a word boundary, since redaction cannot recognise half a credential. */
 export function cut(text: string, limit: number): string {

@@ -10,18 +10,18 @@ interface Call {
 /** A status of 0 is a failure of the network, or a refusal by CORS: a page cannot tell which. */
 type Settle = (call: Call, status: number) => void;
 
-export function watchRequests(outbox: EventSender): void {
+export function watchRequests(sender: EventSender): void {
   const settle: Settle = ({ method, address, frames }, status) => {
     // Leaving a page fails whatever it was waiting for.
-    if (status === 0 ? outbox.isLeaving : status < 400) return;
+    if (status === 0 ? sender.isLeaving : status < 400) return;
     // Worded as Chromium's console has it, so that a copy from there is the same error.
-    outbox.add("request", "error", () => ({
+    sender.add("request", "error", () => ({
       text: `${method.toUpperCase()} ${cleanAddress(address)} ${status || "net::ERR_FAILED"}\n${frames()}`.trim(),
     }));
   };
   watchFetch(settle);
   watchXhr(settle);
-  watchResources(outbox, settle);
+  watchResources(sender, settle);
 }
 
 /** With no credentials, query or fragment, and none of a `data:` address's content. */
@@ -91,7 +91,7 @@ function watchXhr(settle: Settle): void {
   });
 }
 
-function watchResources(outbox: EventSender, settle: Settle): void {
+function watchResources(sender: EventSender, settle: Settle): void {
   const onError = ({ target }: Event): void => {
     if (!(target instanceof Element)) return;
     const address = readText(target, "currentSrc") || readText(target, "src") || readText(target, "href");
@@ -100,8 +100,8 @@ function watchResources(outbox: EventSender, settle: Settle): void {
     const status = timing && "responseStatus" in timing ? Number(timing.responseStatus) : 0;
     const imports = readText(target, "type") === "module" ? ", or a module that it imports" : "";
     if (status >= 400) settle({ method: "GET", address, frames: () => "" }, status);
-    else if (!outbox.isLeaving)
-      outbox.add("request", "error", () => ({
+    else if (!sender.isLeaving)
+      sender.add("request", "error", () => ({
         text: `Failed to load <${target.localName}> ${cleanAddress(address)}${imports}`,
       }));
   };

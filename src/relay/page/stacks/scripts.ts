@@ -9,12 +9,6 @@ import { readUpTo, type Upstream } from "../http/upstream.ts";
 
 const MAX_SCRIPT_BYTES = 32 * 1024 * 1024;
 
-const MAP_COMMENT = "//# sourceMappingURL=";
-/** A placeholder origin for resolving relative addresses. */
-const SERVER = "http://server.invalid";
-
-type Fetch = (path: string) => Promise<Buffer | undefined>;
-
 const MAX_KEPT_BYTES = 96 * 1024 * 1024;
 const MAX_KEPT_SCRIPTS = 10_000;
 
@@ -115,6 +109,12 @@ export class ScriptCache {
   }
 }
 
+const MAP_COMMENT = "//# sourceMappingURL=";
+/** A placeholder origin for resolving relative addresses. */
+const SERVER = "http://server.invalid";
+
+type Fetch = (path: string) => Promise<Buffer | undefined>;
+
 /** One version of one script, with its source map. */
 export class Script {
   readonly path: string;
@@ -148,7 +148,7 @@ export class Script {
 
   map(): Promise<TraceMap | undefined> {
     this.#map ??= this.fetchMap()
-      .then((linked) => linked?.toString() ?? inlineText(this.#link()))
+      .then((linked) => linked?.toString() ?? decodeInlineMap(this.#link()))
       .then((text) => (text ? parseMap(text) : undefined))
       .catch(() => undefined);
     return this.#map;
@@ -181,7 +181,7 @@ export class Script {
   }
 }
 
-function inlineText(link: string): string | undefined {
+function decodeInlineMap(link: string): string | undefined {
   if (!link.startsWith("data:")) return undefined;
   const comma = link.indexOf(",");
   const data = link.slice(comma + 1);

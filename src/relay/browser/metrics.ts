@@ -1,12 +1,20 @@
+import { readFile } from "node:fs/promises";
+import { basename, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
 import * as z from "zod";
+import { withDeadline } from "../../core/deadline.ts";
 import { Failure } from "../../core/failure.ts";
-import type { Measurement } from "../../core/protocol/browser.ts";
+import { parseJson } from "../../core/json.ts";
+import type { Measurement, Metrics } from "../../core/protocol/browser.ts";
+import { Output } from "../run/output.ts";
+import { ProcessTree } from "../run/process-tree.ts";
+import type { Browser } from "./browser.ts";
 import { notShown } from "./elements.ts";
+import type { Lighthouse } from "./find.ts";
 import findScript from "./page/find.page.js" with { type: "text" };
 import vitalsScript from "./page/vitals.page.js" with { type: "text" };
-import type { Tab } from "./tab.ts";
-import { cleanOptionalText, cleanPageText } from "./tab.ts";
+import { cleanOptionalText, cleanPageText, DEFAULT_VIEWPORT, type Tab } from "./tab.ts";
 
 /** Banners and late content arrive after the network has gone quiet. */
 const WATCH_MS = 3_000;
@@ -36,14 +44,14 @@ export async function measureVitals(tab: Tab, click: string | undefined, signal:
   return {
     method: "browser",
     LCP: largestPaint ? Math.round(largestPaint.at) : null,
-    CLS: roundScore(worstBurst(shifts)),
+    CLS: roundScore(scoreWorstBurst(shifts)),
     TBT: firstPaint === undefined ? null : Math.round(blocking.reduce((sum, ms) => sum + Math.max(0, ms), 0)),
     INP: click ? await timeClick(tab, click) : null,
     lcpElement: cleanOptionalText(largestPaint?.element),
     shifts: shifts
       .toSorted((a, b) => b.score - a.score)
       .slice(0, SHIFTS_NAMED)
-      .map(describe),
+      .map(describeShift),
   };
 }
 
@@ -52,7 +60,7 @@ export function roundScore(score: number): number {
 }
 
 /** CLS counts the worst run of shifts that are under 1 s apart, and under 5 s in all. */
-function worstBurst(shifts: Shift[]): number {
+function scoreWorstBurst(shifts: Shift[]): number {
   let worst = 0;
   let burst = { from: Number.NEGATIVE_INFINITY, to: Number.NEGATIVE_INFINITY, score: 0 };
   for (const { at, score } of shifts) {
@@ -63,7 +71,7 @@ function worstBurst(shifts: Shift[]): number {
   return worst;
 }
 
-function describe({ at, score, moved }: Shift): Measurement["shifts"][number] {
+function describeShift({ at, score, moved }: Shift): Measurement["shifts"][number] {
   const [largest] = moved.filter(({ element }) => element).toSorted((a, b) => b.area - a.area);
   const { x = 0, y = 0 } = largest?.by ?? {};
   // The browser names only the outermost of the boxes that moved, however slightly that one did.
@@ -89,4 +97,73 @@ async function timeClick(tab: Tab, query: string): Promise<number | null> {
     await tab.channel.tell("Input.dispatchMouseEvent", { type, x, y, button: "left", clickCount: 1 });
   }
   return (await tab.call("slowestInteraction", [], z.number().optional())) ?? null;
+}
+
+const DEADLINE_MS = 120_000;
+const METRICS = ["largest-contentful-paint", "cumulative-layout-shift", "total-blocking-time", "speed-index"];
+
+/** Lighthouse's command starts a browser of its own when it cannot reach ours, and that one would have no guard. */
+const RUNNER = `const [library, url, flags, file] = process.argv.slice(1);
+const { lhr } = await (await import(library)).default(url, JSON.parse(flags));
+(await import("node:fs")).writeFileSync(file, JSON.stringify(lhr));
+process.exit();`;
+
+const Report = z.object({
+  runtimeError: z.object({ message: z.string() }).optional(),
+  audits: z.record(z.string(), z.object({ numericValue: z.number().optional() })),
+});
+
+/** Returns only Lighthouse's metrics. Its audits that name elements fail on a browser much newer than it. */
+export async function runLighthouse(
+  lighthouse: Lighthouse,
+  browser: Browser,
+  url: string,
+  signal: AbortSignal,
+): Promise<Omit<Metrics, "INP">> {
+  const { runtimeError, audits } = await runAudit(lighthouse, browser, url, signal);
+  if (runtimeError) throw new Failure("unavailable", runtimeError.message);
+  const [LCP, CLS, TBT, speedIndex] = METRICS.map((name) => audits[name]?.numericValue);
+  if (LCP === undefined || CLS === undefined) throw new Failure("unavailable", "Its report has no LCP or no CLS.");
+
+  return {
+    LCP: Math.round(LCP),
+    CLS: roundScore(CLS),
+    TBT: TBT === undefined ? null : Math.round(TBT),
+    speedIndex: speedIndex && Math.round(speedIndex),
+  };
+}
+
+async function runAudit(
+  { path }: Lighthouse,
+  { port, userAgent, folder }: Browser,
+  url: string,
+  signal: AbortSignal,
+): Promise<z.infer<typeof Report>> {
+  if (!port()) throw new Failure("unavailable", "The browser opened no port for it.");
+  const flags = {
+    port: port(),
+    onlyAudits: METRICS,
+    formFactor: "desktop",
+    screenEmulation: { ...DEFAULT_VIEWPORT, mobile: false, deviceScaleFactor: 1, disabled: false },
+    // A simulated phone network would measure a dev server's unbundled modules, and little else.
+    throttlingMethod: "provided",
+    emulatedUserAgent: `${userAgent} Chrome-Lighthouse`,
+    disableFullPageScreenshot: true,
+  };
+  const file = join(folder, "lighthouse.json");
+  const library = pathToFileURL(resolve(path, "../../core/index.js")).href;
+  // The single-file build of Dejabug is no Node.
+  const node = /^node/i.test(basename(process.execPath)) ? process.execPath : "node";
+  const args = ["--input-type=module", "-e", RUNNER, library, url, JSON.stringify(flags), file];
+  const tree = await ProcessTree.start({ argv: [node, ...args], cwd: folder, env: {} });
+  const printed = new Output();
+  printed.follow(tree.child.stdout);
+  printed.follow(tree.child.stderr);
+  const stop = (): void => void tree.kill();
+  signal.addEventListener("abort", stop);
+  await withDeadline(tree.ended, DEADLINE_MS, "It took more than two minutes.").finally(() => tree.kill());
+
+  const report = parseJson(Report, await readFile(file, "utf8").catch(() => ""));
+  if (report) return report;
+  throw new Failure("unavailable", /^\w*Error\b.*/m.exec(printed.whole)?.[0] ?? "It wrote no report.");
 }
