@@ -10,6 +10,7 @@ export interface Confirmable extends Format {
 }
 
 export const DeletionStep = z.object({ done: z.boolean() });
+type SendStep = () => Promise<z.infer<typeof DeletionStep>>;
 
 /** Has the user type `name`, unless they passed --yes. */
 export async function confirmDeletion(warning: string, name: string, { yes }: Confirmable): Promise<void> {
@@ -24,7 +25,7 @@ export async function confirmDeletion(warning: string, name: string, { yes }: Co
 }
 
 /** Repeats the request until it is done, since each one does only a few seconds of the deletion. */
-export async function repeatUntilDeleted(step: () => Promise<{ done: boolean }>): Promise<void> {
+export async function repeatUntilDeleted(step: SendStep): Promise<void> {
   try {
     while (!(await step()).done) console.error("Still deleting…");
   } catch (error) {
@@ -33,11 +34,7 @@ export async function repeatUntilDeleted(step: () => Promise<{ done: boolean }>)
   }
 }
 
-export async function deleteAccount(
-  plan: AccountDeletion,
-  options: Confirmable,
-  step: () => Promise<{ done: boolean }>,
-): Promise<void> {
+export async function deleteAccount(plan: AccountDeletion, options: Confirmable, step: SendStep): Promise<void> {
   const { email, teams_left, teams_deleted } = plan;
   const teams = teams_deleted.map((slug) => `, the team ${slug}`).join("");
   const lost = `the account ${email}${teams} and its private workspace`;

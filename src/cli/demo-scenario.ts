@@ -43,9 +43,7 @@ const FIX = {
   after: "const percent = order.coupon?.percent ?? 0;",
 };
 
-interface Developer {
-  call<T>(tool: string, args: Record<string, unknown>, answer: z.ZodType<T>): Promise<T>;
-}
+type CallTool = <T>(tool: string, args: Record<string, unknown>, answer: z.ZodType<T>) => Promise<T>;
 
 const STORING = { tries: 120, pauseMs: 250 };
 
@@ -76,19 +74,19 @@ const Remembered = z.object({
 export async function runScenario(gateway: Gateway, folder: string, signal: AbortSignal): Promise<void> {
   const [mine, theirs] = [join(folder, "shop"), join(folder, "elsewhere", "shop-clone")];
   await createShop(mine);
-  await cloneShop(mine, theirs);
-  const me = await joinTeam(gateway, "you@example.com", mine, signal);
+  await git(mine, "clone", ".", theirs);
+  const call = await joinTeam(gateway, "you@example.com", mine, signal);
 
   const errorText = await runExpectingFailure(mine);
   step("Your program fails.", `$ ${COMMAND}`, ...pickErrorLines(errorText));
 
-  const unseen = await me.call("lookup_error", { errorText }, Unseen);
+  const unseen = await call("lookup_error", { errorText }, Unseen);
   step(
     "Your agent calls lookup_error. Has anyone here fixed this?",
     `state: ${unseen.state}, in project ${unseen.project}`,
   );
 
-  const debugged = await me.call("debug_error", { reproCommand: COMMAND }, Debugged);
+  const debugged = await call("debug_error", { reproCommand: COMMAND }, Debugged);
   const [suspect] = debugged.suspects;
   step(
     "It calls debug_error. Your relay runs the command, and records the project's calls.",
@@ -96,7 +94,7 @@ export async function runScenario(gateway: Gateway, folder: string, signal: Abor
     `suspect: ${suspect.function} at ${suspect.file}:${suspect.line}. ${suspect.why}`,
   );
 
-  const { lines } = await me.call("debug_trace", { traceId: debugged.trace_id, call: suspect.call }, Traced);
+  const { lines } = await call("debug_trace", { traceId: debugged.trace_id, call: suspect.call }, Traced);
   step(`It calls debug_trace, to see call ${suspect.call} line by line.`, ...lines);
 
   await applyFix(mine);
@@ -106,20 +104,17 @@ export async function runScenario(gateway: Gateway, folder: string, signal: Abor
     `+ ${FIX.after}`,
   );
 
-  const { verdict, reason } = await me.call(
-    "debug_verify",
-    { command: COMMAND, debugLogId: debugged.debug_log_id },
-    Verified,
-  );
+  const verification = { command: COMMAND, debugLogId: debugged.debug_log_id };
+  const { verdict, reason } = await call("debug_verify", verification, Verified);
   step("It calls debug_verify, and the relay runs the command again.", `verdict: ${verdict}`, reason);
 
   // On a slow machine, the fix is stored a moment after the verdict.
   for (let tries = 0; tries < STORING.tries; tries++) {
-    if ((await me.call("lookup_error", { errorText }, Seen)).state === "confirmed") break;
+    if ((await call("lookup_error", { errorText }, Seen)).state === "confirmed") break;
     await sleep(STORING.pauseMs, undefined, { signal });
   }
 
-  const teammate = await joinTeam(gateway, "teammate@example.com", theirs, signal);
+  const callAsTeammate = await joinTeam(gateway, "teammate@example.com", theirs, signal);
   const theirError = await runExpectingFailure(theirs);
   step(
     "A teammate meets the same bug, in another clone at another path.",
@@ -127,7 +122,7 @@ export async function runScenario(gateway: Gateway, folder: string, signal: Abor
     ...pickErrorLines(theirError),
   );
 
-  const { state, project, fix } = await teammate.call("lookup_error", { errorText: theirError }, Remembered);
+  const { state, project, fix } = await callAsTeammate("lookup_error", { errorText: theirError }, Remembered);
   step(
     "Their agent's first lookup_error has your diff.",
     `state: ${state}, in project ${project}`,
@@ -136,10 +131,14 @@ export async function runScenario(gateway: Gateway, folder: string, signal: Abor
   );
 }
 
-async function runExpectingFailure(folder: string): Promise<string> {
-  const { passed, output } = await runShop(folder);
-  if (passed) throw new Failure("internal", `The demo failed: its program was to fail, and printed:\n${output}`);
-  return output;
+function runExpectingFailure(folder: string): Promise<string> {
+  return new Promise((resolve, reject) => {
+    execFile(process.execPath, [ENTRY], { cwd: folder }, (error, stdout, stderr) => {
+      const output = stdout + stderr;
+      if (error) resolve(output);
+      else reject(new Failure("internal", `The demo failed: its program was to fail, and printed:\n${output}`));
+    });
+  });
 }
 
 function pickErrorLines(output: string): string[] {
@@ -151,7 +150,7 @@ function step(title: string, ...lines: string[]): void {
 }
 
 /** A member of the demo's team, with a relay on `folder` and an MCP client. Both end when `signal` aborts. */
-async function joinTeam(gateway: Gateway, email: string, folder: string, signal: AbortSignal): Promise<Developer> {
+async function joinTeam(gateway: Gateway, email: string, folder: string, signal: AbortSignal): Promise<CallTool> {
   const { api_key: key } = await addUser(gateway, { email, team: "shop" });
   const root = await openRoot(folder);
   const grants = await Grants.from(root, { allowRun: [COMMAND] });
@@ -165,13 +164,11 @@ async function joinTeam(gateway: Gateway, email: string, folder: string, signal:
   await client.connect(new StreamableHTTPClientTransport(new URL("/mcp", gateway.origin), { requestInit }));
   signal.addEventListener("abort", () => void client.close());
 
-  return {
-    async call(name, args, answer) {
-      const { structuredContent } = await client.callTool({ name, arguments: args }, { signal });
-      const parsed = answer.safeParse(structuredContent);
-      if (parsed.success) return parsed.data;
-      throw new Failure("internal", `The demo failed: ${name} answered ${JSON.stringify(structuredContent)}`);
-    },
+  return async (name, args, answer) => {
+    const { structuredContent } = await client.callTool({ name, arguments: args }, { signal });
+    const parsed = answer.safeParse(structuredContent);
+    if (parsed.success) return parsed.data;
+    throw new Failure("internal", `The demo failed: ${name} answered ${JSON.stringify(structuredContent)}`);
   };
 }
 
@@ -185,21 +182,9 @@ async function createShop(folder: string): Promise<void> {
   await git(folder, "-c", "user.name=Demo", "-c", "user.email=demo@example.com", "commit", "-m", "Add the checkout");
 }
 
-async function cloneShop(from: string, to: string): Promise<void> {
-  await git(from, "clone", ".", to);
-}
-
 async function applyFix(folder: string): Promise<void> {
   const path = join(folder, FIX.file);
   await writeFile(path, (await readFile(path, "utf8")).replace(FIX.before, FIX.after));
-}
-
-function runShop(folder: string): Promise<{ passed: boolean; output: string }> {
-  return new Promise((resolve) => {
-    execFile(process.execPath, [ENTRY], { cwd: folder }, (error, stdout, stderr) =>
-      resolve({ passed: !error, output: stdout + stderr }),
-    );
-  });
 }
 
 async function git(cwd: string, ...args: string[]): Promise<void> {

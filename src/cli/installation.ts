@@ -9,9 +9,7 @@ import { singleQuote } from "../core/text/shell.ts";
 export const PACKAGE_ROOT = fileURLToPath(new URL("..", import.meta.url));
 const CLI_PATH = fileURLToPath(new URL("cli.js", import.meta.url));
 
-/**
- * The command by which another program starts us. Paths are absolute, since an editor's PATH differs from the shell's.
- */
+/** The command by which another program starts us. Its paths are absolute, as an editor's PATH is not the shell's. */
 export function selfLaunch(): [string, ...string[]] {
   return isSea() ? [process.execPath] : [process.execPath, CLI_PATH];
 }

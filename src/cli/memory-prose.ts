@@ -18,23 +18,15 @@ const OTHER_FIXES_SHOWN = 2;
 const RULED_OUT_CHARS = 400;
 
 type KnownFix = NonNullable<LookedUp["fix"]>;
-type Advice = Pick<LookedUp, "state" | "fix"> & Partial<Pick<LookedUp, "other_fixes" | "ruled_out_causes">>;
+type Advice = Pick<LookedUp, "state" | "fix"> &
+  Partial<Pick<LookedUp, "other_fixes" | "ruled_out_causes" | "failed_fixes">>;
 
 /** Describes what memory knows of an error. Stored text is quoted with "|", so it cannot pass for our own words. */
 export function describeMemory(known: LookedUp): string[] {
-  const { state, seen_count, fix, similar, url, weakness } = known;
-  const times = seen_count === 1 ? "once" : `${seen_count} times`;
+  const { similar, url } = known;
   const near = similar.find((each) => each.state === "confirmed");
   return [
-    state === "unseen"
-      ? oneLine(
-          weakness
-            ? `This output is not enough to tell one bug from another. ${weakness}`
-            : "This error is new to the project.",
-        )
-      : fix
-        ? []
-        : `This error was seen ${times} before, and has no fix yet.`,
+    describeHistory(known),
     describeAdvice(known),
     url ? oneLine(`Its page: ${url}`) : [],
     describeOtherErrors(known),
@@ -42,6 +34,14 @@ export function describeMemory(known: LookedUp): string[] {
       ? ["A similar error, which is not this one, has a fix:", ...quoteLines(`${near.headline}\n${near.fix.text}`)]
       : [],
   ].flat();
+}
+
+function describeHistory({ state, seen_count, fix, weakness }: LookedUp): string[] {
+  if (state === "unseen" && weakness)
+    return [oneLine(`This output is not enough to tell one bug from another. ${weakness}`)];
+  if (state === "unseen") return ["This error is new to the project."];
+  const times = seen_count === 1 ? "once" : `${seen_count} times`;
+  return fix ? [] : [`This error was seen ${times} before, and has no fix yet.`];
 }
 
 /** Describes the run's other errors, where they have a fix or a failed fix. */
@@ -57,16 +57,8 @@ export function describeOtherErrors({ other_errors = [] }: LookedUp): string[] {
 }
 
 /** An error's fixes, and what has failed or been ruled out. Each stored text is cut to its number of characters. */
-export function describeAdvice(
-  {
-    state,
-    fix,
-    other_fixes = [],
-    ruled_out_causes = [],
-    failed_fixes = [],
-  }: Advice & { failed_fixes?: LookedUp["failed_fixes"] | undefined },
-  chars: { fix?: number; other?: number; failed?: number } = {},
-): string[] {
+export function describeAdvice(known: Advice, chars: { fix?: number; other?: number; failed?: number } = {}): string[] {
+  const { state, fix, other_fixes = [], ruled_out_causes = [], failed_fixes = [] } = known;
   return [
     ...(fix ? describeFix(STATE[state] ?? "This error had a fix", fix, chars.fix) : []),
     ...other_fixes
@@ -86,11 +78,8 @@ export function describeAdvice(
   ];
 }
 
-function describeFix(
-  state: string,
-  { text, diff, evidence, controlled, watched, author, date, commit, presence, applies }: KnownFix,
-  chars: number | undefined,
-): string[] {
+function describeFix(state: string, fix: KnownFix, chars: number | undefined): string[] {
+  const { text, diff, evidence, controlled, watched, author, date, commit, presence, applies } = fix;
   const here = presence ? ` ${FIX_PRESENCE[presence]}${applies ? " Its diff applies." : ""}` : "";
   const control = controlled === undefined ? "" : controlled ? " A control run confirmed it." : " No control was run.";
   const when = `${formatDay(date)}${commit ? `, on ${oneLine(commit).slice(0, 7)}` : ""}`;

@@ -17,14 +17,8 @@ export function formatTable(rows: Record<string, string | number>[]): string {
     ...rows.map((row) => columns.map((name) => oneLine(String(row[name])))),
   ];
   const widths = columns.map((_, at) => cells.reduce((widest, row) => Math.max(widest, row[at]?.length ?? 0), 0));
-  return cells
-    .map((row) =>
-      row
-        .map((cell, at) => cell.padEnd(widths[at] ?? 0))
-        .join("  ")
-        .trimEnd(),
-    )
-    .join("\n");
+  const formatRow = (row: string[]): string => row.map((cell, at) => cell.padEnd(widths[at] ?? 0)).join("  ");
+  return cells.map((row) => formatRow(row).trimEnd()).join("\n");
 }
 
 export interface Format {

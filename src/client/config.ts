@@ -10,6 +10,16 @@ import { replacePrivateFile, whileLocked } from "./private-file.ts";
 const Login = z.object({ access_token: z.string(), refresh_token: z.string(), expires_at: z.number() });
 export type Login = z.infer<typeof Login>;
 
+const Grants = z.object({
+  run: z.optional(z.array(z.string())),
+  all: z.optional(z.boolean()),
+  origins: z.optional(z.array(z.string())),
+});
+const Visual = z.object({
+  autoCapture: z.optional(z.enum(["auto", "manual", "off"])),
+  captureOnInvestigate: z.optional(z.boolean()),
+});
+
 /** The credentials in it are for `api_base`, and are sent nowhere else. */
 const Config = z.object({
   api_base: z.optional(z.string()),
@@ -20,25 +30,11 @@ const Config = z.object({
   /** By folder. One that is not here is private. */
   checkouts: z.optional(z.record(z.string(), z.object({ gateway: z.string(), workspace: z.string() }))),
   /** By folder: what agents may run and open there. Being listed at all lets `dejabug mcp` serve it from anywhere. */
-  grants: z.optional(
-    z.record(
-      z.string(),
-      z.object({
-        run: z.optional(z.array(z.string())),
-        all: z.optional(z.boolean()),
-        origins: z.optional(z.array(z.string())),
-      }),
-    ),
-  ),
+  grants: z.optional(z.record(z.string(), Grants)),
   /** Whether the hook records failures and learns their fixes. */
   learn: z.optional(z.boolean()),
   /** When the browser takes screenshots. */
-  visual: z.optional(
-    z.object({
-      autoCapture: z.optional(z.enum(["auto", "manual", "off"])),
-      captureOnInvestigate: z.optional(z.boolean()),
-    }),
-  ),
+  visual: z.optional(Visual),
 });
 export type Config = z.infer<typeof Config>;
 

@@ -92,8 +92,6 @@ export function toFailure(origin: string, { status, body }: HttpAnswer): Failure
 }
 
 export function unreachable(origin: string, error: unknown): Failure {
-  return new Failure(
-    "unavailable",
-    `Cannot reach the gateway at ${origin} (${getErrorCode(error) ?? getErrorMessage(error)}).`,
-  );
+  const cause = getErrorCode(error) ?? getErrorMessage(error);
+  return new Failure("unavailable", `Cannot reach the gateway at ${origin} (${cause}).`);
 }

@@ -11,17 +11,17 @@ import { type Config, editConfig, type Login, readConfig } from "./config.ts";
 import { chosenOrigin, type Gateway, getCredentials } from "./gateway.ts";
 import { callGateway, send, toFailure } from "./http.ts";
 
-/** On Windows, `start` would pass the address through cmd.exe. */
-const OPENERS: Partial<Record<NodeJS.Platform, [string, ...string[]]>> = {
-  darwin: ["open"],
-  win32: ["rundll32", "url.dll,FileProtocolHandler"],
-};
-
 // The command's own OAuth grant, by which it manages the user's account.
 
 const RENEW_EARLY_MS = 60_000;
 /** RFC 8628 §3.5. */
 const SLOW_DOWN_SECONDS = 5;
+
+/** On Windows, `start` would pass the address through cmd.exe. */
+const OPENERS: Partial<Record<NodeJS.Platform, [string, ...string[]]>> = {
+  darwin: ["open"],
+  win32: ["rundll32", "url.dll,FileProtocolHandler"],
+};
 
 const DeviceRequest = z.object({
   device_code: z.string(),
@@ -52,10 +52,8 @@ export function requestDeviceCode(origin: string): Promise<DeviceRequest> {
 }
 
 /** Polls until the user answers in their browser. A dropped network or a restart of the gateway is waited out. */
-export async function awaitApproval(
-  origin: string,
-  { device_code, expires_in, interval }: DeviceRequest,
-): Promise<Login> {
+export async function awaitApproval(origin: string, request: DeviceRequest): Promise<Login> {
+  const { device_code, expires_in, interval } = request;
   const deadline = Date.now() + expires_in * 1_000;
   let seconds = interval;
   while (Date.now() < deadline) {
@@ -104,12 +102,11 @@ export async function revokeLogin(origin: string, { refresh_token }: Login): Pro
 }
 
 function refresh(origin: string, { refresh_token }: Login): Promise<Login> {
-  return post(origin, OAUTH_PATHS.token, Tokens, { grant_type: "refresh_token", refresh_token }).catch(
-    (error: unknown) => {
-      const isOver = error instanceof OAuthFailure && error.oauthCode === "invalid_grant";
-      throw isOver ? new Failure("unauthorized", "Your sign-in has ended. Run `dejabug login`.") : error;
-    },
-  );
+  const fields = { grant_type: "refresh_token", refresh_token };
+  return post(origin, OAUTH_PATHS.token, Tokens, fields).catch((error: unknown) => {
+    const isOver = error instanceof OAuthFailure && error.oauthCode === "invalid_grant";
+    throw isOver ? new Failure("unauthorized", "Your sign-in has ended. Run `dejabug login`.") : error;
+  });
 }
 
 async function post<T>(origin: string, path: string, schema: z.ZodType<T>, fields: Record<string, string>): Promise<T> {
@@ -121,9 +118,7 @@ async function post<T>(origin: string, path: string, schema: z.ZodType<T>, field
   throw refusal ? new OAuthFailure(refusal) : toFailure(origin, answer);
 }
 
-/**
- * Accepts only http and https. The address comes from a server, and the system's opener would run or mount anything.
- */
+/** Accepts only http and https: a server chose the address, and the system's opener would run or mount anything. */
 export function parseWebAddress(address: string): URL {
   const url = URL.canParse(address) ? new URL(address) : undefined;
   if (url?.protocol === "https:" || url?.protocol === "http:") return url;

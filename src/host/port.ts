@@ -39,14 +39,9 @@ function authority(ip: string, port: number): string {
 }
 
 function describeListenError(code: string | undefined, host: string, port: number): string {
-  switch (code) {
-    case "EADDRINUSE":
-      return `Port ${port} is already in use: stop what is listening there, or choose another with --port.`;
-    case "EACCES":
-      return `This user may not listen on port ${port}: choose another with --port.`;
-    case "ERR_SOCKET_BAD_PORT":
-      return `${port} is not a port: give --port a number from 0 to 65535.`;
-    default:
-      return `Cannot listen on ${host} (${code}): give --host an address of this machine.`;
-  }
+  if (code === "EADDRINUSE")
+    return `Port ${port} is already in use: stop what is listening there, or choose another with --port.`;
+  if (code === "EACCES") return `This user may not listen on port ${port}: choose another with --port.`;
+  if (code === "ERR_SOCKET_BAD_PORT") return `${port} is not a port: give --port a number from 0 to 65535.`;
+  return `Cannot listen on ${host} (${code}): give --host an address of this machine.`;
 }

@@ -147,10 +147,8 @@ export async function waitUntilHealthy(url: string, logPath: string, signal: Abo
   const body = await json(response).catch(() => undefined);
   if (response.statusCode === 200) return;
   const reason = refusalSchema.safeParse(body).data?.error.message;
-  throw new Failure(
-    "unavailable",
-    reason ?? `The Worker answered /health with ${response.statusCode}: see ${logPath}.`,
-  );
+  const fallback = `The Worker answered /health with ${response.statusCode}: see ${logPath}.`;
+  throw new Failure("unavailable", reason ?? fallback);
 }
 
 async function firstAnswer(url: string, signal: AbortSignal): Promise<IncomingMessage> {

@@ -15,18 +15,6 @@ import { Relays } from "./relays.ts";
 import { AllowedFolders, type Call, CallRouter, type ClientFolders } from "./routing.ts";
 import { ChatSignIn } from "./sign-in.ts";
 
-const Reply = z.union([
-  z.object({ error: z.object({ code: z.number(), message: z.string() }) }),
-  z.object({ result: z.looseObject({}) }),
-]);
-
-interface Request extends RequestLimits {
-  path: string;
-  method: string;
-  params: { name?: string; [name: string]: unknown };
-  through?: Through;
-}
-
 /** The gateway answers every call within 50 s. */
 const CALL_MS = 55_000;
 const LIST_MS = 3_000;
@@ -44,6 +32,18 @@ const Result = z.looseObject({
 type Result = z.infer<typeof Result>;
 
 const Resource = z.object({ contents: z.array(z.object({ uri: z.string(), mimeType: z.string(), text: z.string() })) });
+
+const Reply = z.union([
+  z.object({ error: z.object({ code: z.number(), message: z.string() }) }),
+  z.object({ result: z.looseObject({}) }),
+]);
+
+interface Request extends RequestLimits {
+  path: string;
+  method: string;
+  params: { name?: string; [name: string]: unknown };
+  through?: Through;
+}
 
 interface BridgeOptions {
   start: Root | undefined;
@@ -95,7 +95,8 @@ export class Bridge {
       return this.#withNotice(await this.#forwardCall(call, clientFolders, signal));
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
-      return toErrorResult(error);
+      const text = formatFailure(error);
+      return { content: [{ type: "text", text }], structuredContent: { error: toErrorFields(error) }, isError: true };
     }
   }
 
@@ -105,7 +106,7 @@ export class Bridge {
     try {
       const { account, through } = await this.#route(call, clientFolders);
       const request = { path: this.#options.path, method: "resources/read", params: { uri }, through, signal };
-      return await sendMcpRequest(account, { ...request, ms: CALL_MS }, Resource).catch(rethrowWithRemedy);
+      return await sendMcpRequest(account, { ...request, ms: CALL_MS }, Resource);
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       return { contents: [{ uri, mimeType: "text/plain", text: formatFailure(error) }] };
@@ -122,18 +123,13 @@ export class Bridge {
     // The gateway compares paths as text, and cannot follow a link or a relative path.
     const params = { name, arguments: args.projectRoot ? { ...args, projectRoot: root?.path } : args };
     const request = { path: this.#options.path, method: "tools/call", params, through, signal };
-    const result = await sendMcpRequest(account, { ...request, ms: timeoutMs(CALL_MS) }, Result).catch(
-      rethrowWithRemedy,
-    );
+    const result = await sendMcpRequest(account, { ...request, ms: timeoutMs(CALL_MS) }, Result);
 
     if (root && !result.isError) this.#routing.recordHandles(call, root, result.structuredContent);
     return result;
   }
 
-  async #route(
-    call: Call,
-    clientFolders: ClientFolders,
-  ): Promise<{ root: Root | undefined; account: Account; through: Through }> {
+  async #route(call: Call, clientFolders: ClientFolders): Promise<{ root?: Root; account: Account; through: Through }> {
     await this.#relays.stop(await this.#folders.listWithdrawn());
     const root = await this.#routing.findRoot(call, clientFolders);
     const account = await this.#signIn.requireAccount(root);
@@ -153,25 +149,11 @@ export class Bridge {
   }
 }
 
-function rethrowWithRemedy(error: unknown): never {
-  if (!(error instanceof Failure && error.code === "unauthorized")) throw error;
-  const remedy = process.env.DEJABUG_API_KEY ? "It is the one in DEJABUG_API_KEY." : "Run `dejabug login --force`.";
-  throw new Failure(error.code, `The gateway no longer accepts this machine's key. ${remedy}`);
-}
-
-/** Formats a failure as the gateway does. */
-function toErrorResult(failure: Failure): CallToolResult {
-  return {
-    content: [{ type: "text", text: formatFailure(failure) }],
-    structuredContent: { error: toErrorFields(failure) },
-    isError: true,
-  };
-}
-
 function toErrorFields({ code, message, retryable }: Failure): object {
   return { code, message: oneLine(message), retryable };
 }
 
+/** Formats a failure as the gateway does. */
 function formatFailure(failure: Failure): string {
   return ["error:", ...Object.entries(toErrorFields(failure)).map(([name, value]) => `  ${name}: ${value}`)].join("\n");
 }
@@ -194,5 +176,8 @@ async function sendMcpRequest<T>(gateway: Gateway, request: Request, schema: z.Z
   if (reply && "error" in reply) throw new ProtocolError(reply.error.code, reply.error.message);
   const result = schema.safeParse(reply?.result);
   if (result.success) return result.data;
-  throw toFailure(gateway.origin, answer);
+  const failure = toFailure(gateway.origin, answer);
+  if (failure.code !== "unauthorized") throw failure;
+  const remedy = process.env.DEJABUG_API_KEY ? "It is the one in DEJABUG_API_KEY." : "Run `dejabug login --force`.";
+  throw new Failure(failure.code, `The gateway no longer accepts this machine's key. ${remedy}`);
 }

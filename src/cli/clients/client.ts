@@ -17,7 +17,7 @@ export interface SystemFolders {
 }
 
 /** A file in which a client lists its MCP servers. */
-export interface ConfigLocation {
+interface ConfigLocation {
   file: string;
   /** Any of these shows that the client is installed. By default, the file's folder. */
   signs?: string[];

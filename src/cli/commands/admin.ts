@@ -15,15 +15,6 @@ import { PACKAGE_ROOT, requireFullPackage } from "../installation.ts";
 import { type Format, formatTable, oneLine, print } from "../terminal.ts";
 import { formatKeyTable, KeyList } from "./credentials.ts";
 
-const Workspaces = z.object({ workspaces: z.array(z.string()) });
-const GateStep = z.object({ done: z.boolean(), projects: z.array(ProjectRef) });
-const MemoryStep = z.object({ done: z.boolean(), events: z.number(), total: z.number() });
-
-interface RebuildResult {
-  rebuilt: { workspace: string; project: string; events: number }[];
-  refused: { workspace: string; project: string | null; reason: string }[];
-}
-
 interface Options extends Format {
   data?: string;
 }
@@ -37,18 +28,23 @@ const Reset = z.object({
   url: z.string(),
   expires_in_hours: z.number(),
 });
-const Backlogs = z.object({
-  backlogs: z.array(
-    z.object({
-      workspace: z.string(),
-      project: z.string().nullable(),
-      waiting: z.number(),
-      parked: z.number(),
-      lag_ms: z.number(),
-    }),
-  ),
-  next: z.string().optional(),
+const Backlog = z.object({
+  workspace: z.string(),
+  project: z.string().nullable(),
+  waiting: z.number(),
+  parked: z.number(),
+  lag_ms: z.number(),
 });
+const Backlogs = z.object({ backlogs: z.array(Backlog), next: z.string().optional() });
+
+const Workspaces = z.object({ workspaces: z.array(z.string()) });
+const GateStep = z.object({ done: z.boolean(), projects: z.array(ProjectRef) });
+const MemoryStep = z.object({ done: z.boolean(), events: z.number(), total: z.number() });
+
+interface RebuildResult {
+  rebuilt: { workspace: string; project: string; events: number }[];
+  refused: { workspace: string; project: string | null; reason: string }[];
+}
 
 export async function addUser(email: string, options: Options & Omit<NewUser, "email">): Promise<void> {
   const { team, scopes, vouch } = options;
@@ -107,7 +103,7 @@ export async function limit(workspace: string, options: Options & LimitChanges):
 
 export async function outbox(options: Options & { retry?: boolean }): Promise<void> {
   const gateway = await findGateway(options);
-  const backlogs: z.infer<typeof Backlogs>["backlogs"] = [];
+  const backlogs: z.infer<typeof Backlog>[] = [];
   let after: string | undefined;
   do {
     const page = await callGateway(gateway, "/admin/outbox", Backlogs, { retry: options.retry, after });
@@ -124,38 +120,10 @@ export async function deleteUser(email: string, options: Options & Confirmable):
   await deleteAccount(plan, options, () => callGateway(gateway, "/admin/user-deletion", DeletionStep, { email }));
 }
 
-export async function rebuild(options: Options & { workspace?: string[] }): Promise<void> {
-  await rebuildObjects(await findGateway(options), options.workspace, options);
-}
-
-async function callAdmin<T>(options: Options, path: string, schema: z.ZodType<T>, body?: object): Promise<T> {
-  return callGateway(await findGateway(options), `/admin${path}`, schema, body);
-}
-
-async function findGateway({ data }: Options): Promise<Gateway> {
-  const { DEJABUG_API_BASE, DEJABUG_ADMIN_TOKEN } = process.env;
-  if (!data && DEJABUG_API_BASE && DEJABUG_ADMIN_TOKEN)
-    return { origin: parseGatewayOrigin(DEJABUG_API_BASE), token: DEJABUG_ADMIN_TOKEN };
-  const { url, adminToken } = await readInstance(data || DEFAULT_DATA_DIR);
-  return { origin: url, token: adminToken, direct: true };
-}
-
-export async function migrate(): Promise<void> {
-  requireFullPackage("admin migrate");
-  const url = process.env.DATABASE_URL;
-  if (!url)
-    throw new Failure(
-      "invalid_argument",
-      "Set DATABASE_URL to the database to migrate. `dejabug gateway` migrates its own.",
-    );
-  const { migrateServer } = await import("../../host/database/migrate.ts");
-  await migrateServer(url, PACKAGE_ROOT);
-  console.log("The database is up to date.");
-}
-
 /** Rebuilds each object that it can, and says why it left any other as it was. */
-async function rebuildObjects(gateway: Gateway, named: string[] | undefined, format: Format): Promise<void> {
-  const workspaces = named ?? (await callGateway(gateway, "/admin/workspaces", Workspaces)).workspaces;
+export async function rebuild(options: Options & { workspace?: string[] }): Promise<void> {
+  const gateway = await findGateway(options);
+  const workspaces = options.workspace ?? (await callGateway(gateway, "/admin/workspaces", Workspaces)).workspaces;
   const outcome: RebuildResult = { rebuilt: [], refused: [] };
   const recordRefusal = (workspace: string, project: string | null) => (error: unknown) => {
     if (!(error instanceof Failure)) throw error;
@@ -175,7 +143,7 @@ async function rebuildObjects(gateway: Gateway, named: string[] | undefined, for
   const gates = workspaces.length - refused.filter(({ project }) => project === null).length;
   const events = rebuilt.reduce((sum, each) => sum + each.events, 0);
   const summary = `Rebuilt ${formatCount(gates, "workspace")} and ${formatCount(rebuilt.length, "project")}, from ${formatCount(events, "event")}.`;
-  print(format, outcome, summary);
+  print(options, outcome, summary);
   if (refused.length > 0) process.exitCode = 1;
 }
 
@@ -193,4 +161,29 @@ async function rebuildMemory(gateway: Gateway, workspace: string, { id, name }: 
     console.error(oneLine(`${workspace}, ${name}: ${step.events} of ${formatCount(step.total, "event")}`));
     if (step.done) return step.events;
   }
+}
+
+export async function migrate(): Promise<void> {
+  requireFullPackage("admin migrate");
+  const url = process.env.DATABASE_URL;
+  if (!url)
+    throw new Failure(
+      "invalid_argument",
+      "Set DATABASE_URL to the database to migrate. `dejabug gateway` migrates its own.",
+    );
+  const { migrateServer } = await import("../../host/database/migrate.ts");
+  await migrateServer(url, PACKAGE_ROOT);
+  console.log("The database is up to date.");
+}
+
+async function callAdmin<T>(options: Options, path: string, schema: z.ZodType<T>, body?: object): Promise<T> {
+  return callGateway(await findGateway(options), `/admin${path}`, schema, body);
+}
+
+async function findGateway({ data }: Options): Promise<Gateway> {
+  const { DEJABUG_API_BASE, DEJABUG_ADMIN_TOKEN } = process.env;
+  if (!data && DEJABUG_API_BASE && DEJABUG_ADMIN_TOKEN)
+    return { origin: parseGatewayOrigin(DEJABUG_API_BASE), token: DEJABUG_ADMIN_TOKEN };
+  const { url, adminToken } = await readInstance(data || DEFAULT_DATA_DIR);
+  return { origin: url, token: adminToken, direct: true };
 }

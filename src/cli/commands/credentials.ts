@@ -3,20 +3,17 @@ import { callAccount } from "../../client/login.ts";
 import { PRIVATE } from "../../core/principal.ts";
 import { type Format, formatTable, oneLine, print } from "../terminal.ts";
 
-export const KeyList = z.object({
-  keys: z.array(
-    z.object({
-      id: z.string(),
-      name: z.string().nullable(),
-      email: z.string(),
-      team: z.string().nullable(),
-      scopes: z.array(z.string()),
-      created_at: z.string(),
-      expires_at: z.string().nullable(),
-      revoked_at: z.string().nullable(),
-    }),
-  ),
+const Key = z.object({
+  id: z.string(),
+  name: z.string().nullable(),
+  email: z.string(),
+  team: z.string().nullable(),
+  scopes: z.array(z.string()),
+  created_at: z.string(),
+  expires_at: z.string().nullable(),
+  revoked_at: z.string().nullable(),
 });
+export const KeyList = z.object({ keys: z.array(Key) });
 
 interface KeyOptions extends Format {
   team?: string;
@@ -34,31 +31,24 @@ const NewKey = z.object({
   scopes: z.array(z.string()),
   expires_at: z.string().nullable(),
 });
-const Clients = z.object({
-  clients: z.array(
-    z.object({
-      id: z.string(),
-      client: z.string(),
-      workspace: z.string(),
-      scopes: z.array(z.string()),
-      created_at: z.string(),
-      refreshed_at: z.string(),
-    }),
-  ),
+const Client = z.object({
+  id: z.string(),
+  client: z.string(),
+  workspace: z.string(),
+  scopes: z.array(z.string()),
+  created_at: z.string(),
+  refreshed_at: z.string(),
 });
-const Trail = z.object({
-  entries: z.array(
-    z.object({
-      seq: z.number(),
-      at: z.string(),
-      actor: z.string(),
-      action: z.string(),
-      subject: z.string(),
-      detail: z.string().nullable(),
-    }),
-  ),
-  more: z.boolean(),
+const Clients = z.object({ clients: z.array(Client) });
+const AuditEntry = z.object({
+  seq: z.number(),
+  at: z.string(),
+  actor: z.string(),
+  action: z.string(),
+  subject: z.string(),
+  detail: z.string().nullable(),
 });
+const Trail = z.object({ entries: z.array(AuditEntry), more: z.boolean() });
 
 export async function createKey({ team, name, scopes, expires, ...format }: KeyOptions): Promise<void> {
   const key = await callAccount("/keys", NewKey, { workspace: team, name, scopes, expires_in: expires || undefined });

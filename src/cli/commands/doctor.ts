@@ -33,8 +33,6 @@ interface Finding {
   remedy?: string;
 }
 
-const ok = (subject: string, message: string): Finding => ({ level: "ok", subject, message });
-
 const FETCHES = /(?:^|[\\/])(?:npx|pnpx|bunx|dlx)(?:\.cmd|\.exe)?$/i;
 
 const API_KEY = /djb_[0-9a-f]{16}/;
@@ -77,10 +75,8 @@ async function checkAccount(root: Root | undefined): Promise<Finding[]> {
     const shadowed = gateway.answers ? await checkShadowedKey(config, origin) : [];
     return [...gateway.findings, ...(await checkKey(config, origin, root, gateway.answers)), ...shadowed];
   };
-  return [
-    ...(await checkPermissions()),
-    ...(await checks().catch(asFault("Config", "Mend that, and run this again."))),
-  ];
+  const permissions = await checkPermissions();
+  return [...permissions, ...(await checks().catch(asFault("Config", "Mend that, and run this again.")))];
 }
 
 async function checkPermissions(): Promise<Finding[]> {
@@ -89,14 +85,8 @@ async function checkPermissions(): Promise<Finding[]> {
   // Windows has access lists instead, and a profile is private by default.
   if (!stats || process.platform === "win32") return [];
   if ((stats.mode & 0o077) === 0) return [ok("Config", `${shortPath(path)} is private.`)];
-  const mode = (stats.mode & 0o777).toString(8);
-  return [
-    fault(
-      "Config",
-      `${shortPath(path)} is open to other users (mode ${mode}).`,
-      `Run \`chmod 600 ${quoteForShell(path)}\`.`,
-    ),
-  ];
+  const message = `${shortPath(path)} is open to other users (mode ${(stats.mode & 0o777).toString(8)}).`;
+  return [fault("Config", message, `Run \`chmod 600 ${quoteForShell(path)}\`.`)];
 }
 
 async function checkGateway(origin: string): Promise<{ answers: boolean; findings: Finding[] }> {
@@ -138,13 +128,8 @@ async function checkKey(config: Config, origin: string, root: Root | undefined, 
     const remedy = isInEnvironment
       ? "Set it to a key that works, or unset it."
       : suggestCommand(`login ${origin} --force`);
-    return [
-      fault(
-        "Key",
-        `The one from ${source} does not work. ${error.message}`,
-        error.retryable ? "Try again shortly." : remedy,
-      ),
-    ];
+    const message = `The one from ${source} does not work. ${error.message}`;
+    return [fault("Key", message, error.retryable ? "Try again shortly." : remedy)];
   }
 }
 
@@ -154,13 +139,8 @@ async function checkShadowedKey(config: Config, origin: string): Promise<Finding
   if (!token || !process.env.DEJABUG_API_KEY?.trim()) return [];
   const answer = await toResult(() => whoAmI({ origin, token: validateKey(token) }));
   if (answer.ok) return [];
-  return [
-    fault(
-      "Key",
-      `The stored one, which clients use, does not work. ${answer.error.message}`,
-      suggestCommand("login --force"),
-    ),
-  ];
+  const message = `The stored one, which clients use, does not work. ${answer.error.message}`;
+  return [fault("Key", message, suggestCommand("login --force"))];
 }
 
 async function checkClients(): Promise<Finding[]> {
@@ -226,8 +206,7 @@ function suggestReinstall({ id }: Client): string {
   return suggestCommand(`install --client=${id}`);
 }
 
-// Checks of the hook and the rule, which prompt an agent to use Dejabug. Both are optional.
-
+/** The hook and the rule prompt an agent to use Dejabug. Both are optional. */
 async function checkHook(root: Root | undefined): Promise<Finding[]> {
   if (!isClientInstalled(claudeCode)) return [];
   const own = root ? ["settings.json", "settings.local.json"].map((name) => join(root.path, ".claude", name)) : [];
@@ -235,19 +214,16 @@ async function checkHook(root: Root | undefined): Promise<Finding[]> {
     checkSettings(path).catch(asFault("Hook", "Mend the file.", `${shortPath(path)}: `)),
   );
   const findings = (await Promise.all(checks)).flat();
-  return findings.length > 0
-    ? findings
-    : [warning("Hook", "Claude Code does not have it.", suggestCommand("setup --hook"))];
+  if (findings.length > 0) return findings;
+  return [warning("Hook", "Claude Code does not have it.", suggestCommand("setup --hook"))];
 }
 
 async function checkSettings(path: string): Promise<Finding[]> {
   const hooks = findOurHooks((await readUserFile(path)).text);
   if (hooks.length === 0) return [];
   const where = `The one in ${shortPath(path)}`;
-  const remedy =
-    path === userSettingsPath()
-      ? suggestCommand("setup --hook")
-      : `Take it out of that file. ${suggestCommand("setup --hook")}`;
+  const reinstall = suggestCommand("setup --hook");
+  const remedy = path === userSettingsPath() ? reinstall : `Take it out of that file. ${reinstall}`;
 
   const findings: Finding[] = [];
   const [level, trouble] =
@@ -286,11 +262,15 @@ function findProgramProblem(argv: string[], subcommand: string): [Finding["level
   return ["warning", `starts another copy of Dejabug, at ${program}`];
 }
 
-export function warning(subject: string, message: string, remedy: string): Finding {
+function ok(subject: string, message: string): Finding {
+  return { level: "ok", subject, message };
+}
+
+function warning(subject: string, message: string, remedy: string): Finding {
   return { level: "warning", subject, message, remedy };
 }
 
-export function fault(subject: string, message: string, remedy: string): Finding {
+function fault(subject: string, message: string, remedy: string): Finding {
   return { level: "fault", subject, message, remedy };
 }
 

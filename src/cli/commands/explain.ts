@@ -88,65 +88,17 @@ function rejectLine(line: number): object {
   return { error: { code: "invalid_argument", message } };
 }
 
-function formatExplanation({ errors, clipped, redacted }: Explanation): string {
-  const masked = redacted.split(REDACTED).length - 1;
-  return [
-    ...errors.map((error, index) => describe(error, errors.length > 1 ? `${index + 1}. ` : "")),
-    errors.length > 1 && `The first of these ${errors.length} errors is the primary one.`,
-    masked > 0 && `${masked} ${masked === 1 ? "value is" : "values are"} redacted.`,
-    clipped &&
-      "The text is over 256 KB or 16,384 lines. All of it was read, and the parts that may explain its failure were kept.",
-  ]
-    .filter(Boolean)
-    .join("\n\n");
-}
-
-function describe(
-  { headline, signature, weakness, language, test, locations, parts }: ExplainedError,
-  number: string,
-): string {
-  const field = (name: string, value: string | undefined): string[] =>
-    value ? [`  ${name.padEnd(11)}${shorten(oneLine(value), VALUE_CHARS)}`] : [];
-  const section = (title: string, counted: boolean): string[] => {
-    const lines = parts
-      .filter((part) => part.counted === counted)
-      .flatMap(({ name, value, why }) => [...field(name, value), applyStyle("dim", `${" ".repeat(13)}(${why})`)]);
-    return lines.length > 0 ? ["", ` ${title}`, ...lines] : [];
-  };
-  const places = locations.slice(0, PLACES_SHOWN).map(({ file, line }) => `${file}:${line}`);
-
-  return [
-    applyStyle("bold", number + headline),
-    ...field("signature", signature),
-    ...(weakness ? [`  ${"weak".padEnd(11)}${oneLine(weakness)}`] : []),
-    ...field("language", language),
-    ...field("test", test),
-    ...field("at", places.join(", ")),
-    ...section("Counted", true),
-    ...section("Left out", false),
-  ].join("\n");
-}
-
 /** The root only shortens paths. A signature never depends on it. */
 async function buildExplanation(text: string, root: string | undefined): Promise<Explanation> {
   const { redacted, clipped, errors: recognised } = recognise(text);
   const errors: ExplainedError[] = [];
   for (const { testName, locations, ...error } of recognised) {
-    errors.push({
-      ...error,
-      test: testName,
-      locations: await Promise.all(locations.map((each) => resolveLocation(each, root))),
-    });
+    const resolved = await Promise.all(locations.map((each) => resolveLocation(each, root)));
+    errors.push({ ...error, test: testName, locations: resolved });
   }
   const { signature } = recognised[0];
-  return {
-    signature,
-    weak: isWeak(signature) || undefined,
-    redacted,
-    clipped,
-    locations: errors[0]?.locations ?? [],
-    errors,
-  };
+  const weak = isWeak(signature) || undefined;
+  return { signature, weak, redacted, clipped, locations: errors[0]?.locations ?? [], errors };
 }
 
 async function resolveLocation(location: Location, named: string | undefined): Promise<FileLine> {
@@ -169,4 +121,41 @@ function getFinder(root: string): Promise<FileFinder | undefined> {
     );
   finders.set(root, finder);
   return finder;
+}
+
+function formatExplanation({ errors, clipped, redacted }: Explanation): string {
+  const masked = redacted.split(REDACTED).length - 1;
+  return [
+    ...errors.map((error, index) => describe(error, errors.length > 1 ? `${index + 1}. ` : "")),
+    errors.length > 1 && `The first of these ${errors.length} errors is the primary one.`,
+    masked > 0 && `${masked} ${masked === 1 ? "value is" : "values are"} redacted.`,
+    clipped &&
+      "The text is over 256 KB or 16,384 lines. All of it was read, and the parts that may explain its failure were kept.",
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+function describe(error: ExplainedError, number: string): string {
+  const { headline, signature, weakness, language, test, locations, parts } = error;
+  const field = (name: string, value: string | undefined): string[] =>
+    value ? [`  ${name.padEnd(11)}${shorten(oneLine(value), VALUE_CHARS)}`] : [];
+  const section = (title: string, counted: boolean): string[] => {
+    const lines = parts
+      .filter((part) => part.counted === counted)
+      .flatMap(({ name, value, why }) => [...field(name, value), applyStyle("dim", `${" ".repeat(13)}(${why})`)]);
+    return lines.length > 0 ? ["", ` ${title}`, ...lines] : [];
+  };
+  const places = locations.slice(0, PLACES_SHOWN).map(({ file, line }) => `${file}:${line}`);
+
+  return [
+    applyStyle("bold", number + headline),
+    ...field("signature", signature),
+    ...(weakness ? [`  ${"weak".padEnd(11)}${oneLine(weakness)}`] : []),
+    ...field("language", language),
+    ...field("test", test),
+    ...field("at", places.join(", ")),
+    ...section("Counted", true),
+    ...section("Left out", false),
+  ].join("\n");
 }

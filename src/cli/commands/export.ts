@@ -12,6 +12,7 @@ import { openTransfer } from "../transfer/session.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
+type CountRows = (list: string, count: number) => void;
 type Options = Format & { format: "dejabug" | "recorder" | "toolkit"; project?: string; root?: string };
 
 export async function exportTo(named: string | undefined, options: Options): Promise<void> {
@@ -26,7 +27,7 @@ export async function exportTo(named: string | undefined, options: Options): Pro
   const { remote, workspace } = await openTransfer(options.root);
   const progress = new Progress();
   const exported: Record<string, number> = {};
-  const onRows = (list: string, count: number): void => {
+  const onRows: CountRows = (list, count) => {
     const name = list.replace("saved_search_", "");
     exported[name] = (exported[name] ?? 0) + count;
     if (count > 0) progress.show(`Exporting: ${formatCounts(exported)}`);
@@ -44,11 +45,7 @@ export async function exportTo(named: string | undefined, options: Options): Pro
   else console.error(options.json ? JSON.stringify(answer) : prose);
 }
 
-async function* backupText(
-  remote: RemoteTransfer,
-  onRows: (list: string, count: number) => void,
-  progress: Progress,
-): AsyncGenerator<string> {
+async function* backupText(remote: RemoteTransfer, onRows: CountRows, progress: Progress): AsyncGenerator<string> {
   for await (const { text, counts, note } of remote.backup()) {
     for (const [list, count] of Object.entries(counts)) onRows(list, count);
     if (note) progress.say(note);
@@ -57,10 +54,7 @@ async function* backupText(
 }
 
 /** The pages as one JSON document, a row to a line. Each page has some of every list, so the later lists wait on disk. */
-async function* joinPages(
-  pages: AsyncIterable<DocumentPage>,
-  onRows: (list: string, count: number) => void,
-): AsyncGenerator<string | Buffer> {
+async function* joinPages(pages: AsyncIterable<DocumentPage>, onRows: CountRows): AsyncGenerator<string | Buffer> {
   const folder = await mkdtemp(join(tmpdir(), "dejabug-export-"));
   const remove = removeAtExit(folder);
   try {

@@ -123,9 +123,8 @@ async function moveAside(hook: string): Promise<void> {
   for (const neighbour of await readdir(folder)) {
     if (neighbour === name || neighbour.endsWith(".sample")) continue;
     // Windows may not allow links, and most hooks need none.
-    await symlink(join("..", basename(aside).slice(0, -ASIDE.length), neighbour), join(aside, neighbour)).catch(
-      () => {},
-    );
+    const target = join("..", basename(aside).slice(0, -ASIDE.length), neighbour);
+    await symlink(target, join(aside, neighbour)).catch(() => {});
   }
   await rename(hook, join(aside, name));
 }

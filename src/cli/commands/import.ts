@@ -129,11 +129,7 @@ class BackupReader {
 }
 
 /** Imports a recorder's export or a toolkit's pack. */
-async function importDocument(
-  file: ImportFile,
-  session: TransferSession,
-  named: string | undefined,
-): Promise<ImportReport> {
+async function importDocument(file: ImportFile, session: TransferSession, named?: string): Promise<ImportReport> {
   // The version may come after the rows, and none may be stored before it is known.
   const scan = new JsonListReader([]);
   await scan.items(file).next();
@@ -185,12 +181,9 @@ async function sendRows<Row extends object>(
     const percent = file.percent;
     const good = batch.flatMap(({ row }) => (isInvalid(row) ? [] : [row]));
     const outcomes = (good.length > 0 ? await send(good) : []).values();
-    for (const placed of batch) {
-      const problem = countRow(
-        tally,
-        placed,
-        isInvalid(placed.row) ? placed.row : (outcomes.next().value ?? "skipped"),
-      );
+    for (const positioned of batch) {
+      const outcome = isInvalid(positioned.row) ? positioned.row : (outcomes.next().value ?? "skipped");
+      const problem = countRow(tally, positioned, outcome);
       if (problem) progress.say(`Left out ${problem}.`);
     }
     done += batch.length;
@@ -199,8 +192,8 @@ async function sendRows<Row extends object>(
 
   let sending = Promise.resolve();
   try {
-    for await (const placed of rows) {
-      const full = batcher.add(placed, JSON.stringify(placed.row).length);
+    for await (const positioned of rows) {
+      const full = batcher.add(positioned, JSON.stringify(positioned.row).length);
       if (!full) continue;
       await sending;
       sending = sendBatch(full);

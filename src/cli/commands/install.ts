@@ -66,13 +66,8 @@ function report(options: Options, changes: SetupResult[], notes: string[], ifNon
 async function list(options: Options): Promise<void> {
   const rows = selectClients({ client: options.client, all: true }).flatMap((client) =>
     configFiles(client).map(async (path) => {
-      return {
-        id: client.id,
-        name: client.name,
-        found: isClientInstalled(client),
-        entry: await readEntryState(client, path),
-        path,
-      };
+      const found = isClientInstalled(client);
+      return { id: client.id, name: client.name, found, entry: await readEntryState(client, path), path };
     }),
   );
   const clients = await Promise.all(rows);

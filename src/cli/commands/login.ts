@@ -80,11 +80,8 @@ async function loginWithBrowser(origin: string, opens: boolean, say: PrintLine):
   return whoAmI({ origin, token: await storeNewKey(origin, PRIVATE) });
 }
 
-async function loginWithKey(
-  origin: string,
-  given: string,
-  { login, api_key, team_keys = {} }: Config,
-): Promise<CurrentUser> {
+async function loginWithKey(origin: string, given: string, config: Config): Promise<CurrentUser> {
+  const { login, api_key, team_keys = {} } = config;
   const token = validateKey((given === "-" ? await readText(process.stdin) : given).trim());
   if (login && [api_key, ...Object.values(team_keys)].includes(token)) {
     throw new Failure(

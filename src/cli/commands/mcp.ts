@@ -65,15 +65,10 @@ function createServer(bridge: Bridge): Server {
     { capabilities: CAPABILITIES, instructions: INSTRUCTIONS },
   );
   server.setRequestHandler("tools/list", (_, { mcpReq }) => bridge.listTools(mcpReq.signal));
-  server.setRequestHandler("tools/call", ({ params }, context) =>
-    bridge
-      .call(
-        { name: params.name, args: params.arguments ?? {} },
-        createClientFolders(server, context),
-        context.mcpReq.signal,
-      )
-      .catch(askForRoots),
-  );
+  server.setRequestHandler("tools/call", ({ params }, context) => {
+    const call = { name: params.name, args: params.arguments ?? {} };
+    return bridge.call(call, createClientFolders(server, context), context.mcpReq.signal).catch(askForRoots);
+  });
   registerResourcesAndPrompts(server);
   server.setRequestHandler("resources/read", ({ params }, context) =>
     bridge.read(params.uri, createClientFolders(server, context), context.mcpReq.signal).catch(askForRoots),
@@ -104,10 +99,8 @@ function createClientFolders(server: Server, { mcpReq: { envelope, inputResponse
   return async () => {
     if (!envelope) {
       if (!server.getClientCapabilities()?.roots) return [];
-      return server.listRoots(undefined, { timeout: ANSWER_MS }).then(
-        ({ roots }) => toPaths(roots),
-        () => [],
-      );
+      const listed = await server.listRoots(undefined, { timeout: ANSWER_MS }).catch(() => undefined);
+      return toPaths(listed?.roots ?? []);
     }
     if (!inputResponses && HasRoots.safeParse(envelope).success) throw new RootsNeeded();
     const answer = inputResponse(inputResponses, ROOTS_KEY);

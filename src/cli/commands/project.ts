@@ -21,11 +21,8 @@ export async function list(options: Options): Promise<void> {
   const unfinished = answer.deleting.map(({ id, name }) =>
     oneLine(`The deletion of ${name} is unfinished. Run \`dejabug project delete ${id}\`.`),
   );
-  print(
-    options,
-    answer,
-    [formatTable(answer.projects) || "This workspace has no projects yet.", ...unfinished].join("\n"),
-  );
+  const prose = [formatTable(answer.projects) || "This workspace has no projects yet.", ...unfinished].join("\n");
+  print(options, answer, prose);
 }
 
 export async function remove(nameOrId: string, options: Options & Confirmable): Promise<void> {

@@ -1,18 +1,16 @@
 import { realpath } from "node:fs/promises";
 import { recognise } from "../../core/errors/recognise.ts";
 import { getErrorMessage } from "../../core/failure.ts";
-import { printable } from "../../core/text/printable.ts";
 import { describeCommand } from "../../relay/grants/grants.ts";
 import { hasOpenFailure } from "../../relay/proof/notes.ts";
 import { takeSnapshot } from "../../relay/proof/snapshot.ts";
-import { openRoot, type Root } from "../../relay/root.ts";
-import type { Command } from "../../relay/run/command.ts";
+import { openRoot } from "../../relay/root.ts";
 import { describeMemory } from "../memory-prose.ts";
-import { type AskMemory, createImpatientAsk } from "../run/ask-memory.ts";
+import { createImpatientAsk } from "../run/ask-memory.ts";
 import { catchUp } from "../run/catch-up.ts";
 import { exitLike, passThrough } from "../run/pass-through.ts";
 import { learnFix, rememberFailure } from "../run/remember.ts";
-import { isCi } from "../terminal.ts";
+import { isCi, oneLine } from "../terminal.ts";
 
 type Follower = (
   ended: { exitCode: number; output: string; startedAt: number },
@@ -21,7 +19,7 @@ type Follower = (
 
 /** Whatever goes wrong on our side is one line on standard error, and never changes how the command ends. */
 export async function run(argv: [string, ...string[]], { learn = !isCi() }: { learn?: boolean }): Promise<void> {
-  const follower = await prepare(argv, learn).catch((error: unknown) => getErrorMessage(error));
+  const follower = await follow(argv, learn).catch((error: unknown) => getErrorMessage(error));
   const startedAt = Date.now();
   const { exitCode, signal, isVoid, output } = await passThrough(argv);
 
@@ -33,20 +31,16 @@ export async function run(argv: [string, ...string[]], { learn = !isCi() }: { le
       tell([`Memory is out of reach. ${getErrorMessage(error)}`]),
     );
   }
-  const said = lines.map(
-    (line) => `${line.startsWith(" ") ? "" : "Dejabug: "}${printable(line).replaceAll("\n", " ")}\n`,
-  );
+  const said = lines.map((line) => `${line.startsWith(" ") ? "" : "Dejabug: "}${oneLine(line)}\n`);
 
   await exitLike({ exitCode, signal }, said.join(""));
 }
 
-async function prepare(argv: [string, ...string[]], learns: boolean): Promise<Follower> {
-  const [root, cwd] = await Promise.all([openRoot(undefined), realpath(".")]);
-  return follow(root, { argv, cwd, env: {} }, createImpatientAsk(root), learns);
-}
-
 /** Called before `dejabug run` starts a command. Gives what to call when it has ended. */
-async function follow(root: Root, command: Command, ask: AskMemory, learns: boolean): Promise<Follower> {
+async function follow(argv: [string, ...string[]], learns: boolean): Promise<Follower> {
+  const [root, cwd] = await Promise.all([openRoot(undefined), realpath(".")]);
+  const command = { argv, cwd, env: {} };
+  const ask = createImpatientAsk(root);
   // Taken first, so that an edit made while the command runs is no part of its fix.
   const tree = learns && hasOpenFailure(root, describeCommand(root, command)) ? await takeSnapshot(root) : undefined;
 

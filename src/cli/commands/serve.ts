@@ -20,17 +20,13 @@ import { ServerProcesses } from "../serve/server-processes.ts";
 import { findTauri } from "../serve/tauri.ts";
 import { applyStyle } from "../terminal.ts";
 
+/** How long one of our messages waits for the dev server to finish its line. */
 const MAX_WAIT_MS = 250;
 
-const RETRY_MS = 5_000;
+const RELAY_RETRY_MS = 5_000;
 
 /** Below the ports that systems hand out at random. */
 const USUAL_PORTS = { first: 20_000, count: 10_000 };
-
-interface ProxyOptions {
-  port?: number;
-  proxy: boolean;
-}
 
 /** The proxy between a browser and the dev server. With --no-proxy, it takes only the Vite plugin's reports. */
 interface ServerProxy extends Served {
@@ -43,10 +39,12 @@ interface ServerProxy extends Served {
 /** An agent that is waiting for output gets this long to read why the server died. */
 const LAST_READ_MS = 2_000;
 
-interface Options extends GrantFlags, ProxyOptions {
+interface Options extends GrantFlags {
   root?: string;
   log?: string[];
   upstream?: string;
+  port?: number;
+  proxy: boolean;
 }
 
 export async function serve(argv: [string, ...string[]], options: Options): Promise<void> {
@@ -113,7 +111,7 @@ function buildServerEnvironment(defaults: Record<string, string>, ours: Record<s
 
 async function openProxy(
   { root, capture }: Checkout,
-  { port, proxy: isProxied }: ProxyOptions,
+  { port, proxy: isProxied }: Options,
   upstream: () => URL | undefined,
 ): Promise<ServerProxy> {
   const start = (at: number): ReturnType<typeof startPageProxy> =>
@@ -146,9 +144,7 @@ function parseUpstream(text: string): URL {
   throw new Failure("invalid_argument", "--upstream takes the dev server's address, such as http://localhost:3000.");
 }
 
-/**
- * Runs a relay beside the dev server, retrying as needed. No failure stops the dev server, and each is printed once.
- */
+/** Runs a relay beside the dev server, and retries. No failure stops the dev server, and each is printed once. */
 async function runServerRelay(checkout: Checkout, signal: AbortSignal): Promise<void> {
   const { root, say } = checkout;
   const server = randomUUID();
@@ -169,7 +165,7 @@ async function runServerRelay(checkout: Checkout, signal: AbortSignal): Promise<
       sayOnce(`${getErrorMessage(error)} The dev server runs on, and no agent can see it until then.`);
       if (error instanceof Dismissed) return;
     }
-    await sleep(RETRY_MS, undefined, { signal }).catch(() => {});
+    await sleep(RELAY_RETRY_MS, undefined, { signal }).catch(() => {});
   }
 }
 
@@ -180,9 +176,8 @@ class MessagePrinter {
   #timer: NodeJS.Timeout | undefined;
 
   print(line: string): void {
-    this.#held.push(
-      `${applyStyle("dim", `${new Date().toTimeString().slice(0, 8)} [dejabug]`)} ${escapeInvisible(line)}\n`,
-    );
+    const prefix = applyStyle("dim", `${new Date().toTimeString().slice(0, 8)} [dejabug]`);
+    this.#held.push(`${prefix} ${escapeInvisible(line)}\n`);
     if (this.#isMidLine) this.#timer ??= setTimeout(() => this.flush(), MAX_WAIT_MS);
     else this.flush();
   }

@@ -28,6 +28,7 @@ import { applyStyle, type Format, oneLine, print } from "../terminal.ts";
 import { noClientsNote } from "./install.ts";
 import { fetchSignedInUser, type LoginOptions, login, type PrintLine } from "./login.ts";
 
+type ShowResults = (outcomes: SetupResult[]) => void;
 type ConnectionCheck = { ok: true; tools: number; project: string } | { ok: false; problem: string };
 
 const SAMPLE = "Error: dejabug setup is checking the connection";
@@ -60,7 +61,7 @@ async function run(address: string | undefined, options: Options): Promise<void>
   else await signIn(origin, options, root, say);
 
   const changes: SetupResult[] = [];
-  const show = (outcomes: SetupResult[]): void => {
+  const show: ShowResults = (outcomes) => {
     changes.push(...outcomes);
     if (!json) for (const outcome of outcomes) say(describeResult(outcome, dryRun));
   };
@@ -84,12 +85,7 @@ async function run(address: string | undefined, options: Options): Promise<void>
 }
 
 /** Returns the offers that were not put to the user, as when there is no terminal. */
-async function makeOffers(
-  offers: Offer[],
-  options: Options,
-  show: (outcomes: SetupResult[]) => void,
-  say: (line: string) => void,
-): Promise<Offer[]> {
+async function makeOffers(offers: Offer[], options: Options, show: ShowResults, say: PrintLine): Promise<Offer[]> {
   const unasked: Offer[] = [];
   let hasDeclinedHook = options.hook === false;
   for (const offer of offers) {

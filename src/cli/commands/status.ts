@@ -20,11 +20,7 @@ export async function status(options: { root?: string; json?: boolean }): Promis
     Scopes: self.scopes.join(", "),
     ...(root && { Checkout: `${root.path} is in ${workspace}${remedy}` }),
   };
-  print(
-    options,
-    { gateway: account.origin, ...self, source, checkout: root ? { root: root.path, workspace } : null },
-    Object.entries(lines)
-      .map(([name, value]) => name.padEnd(11) + oneLine(value))
-      .join("\n"),
-  );
+  const checkout = root ? { root: root.path, workspace } : null;
+  const prose = Object.entries(lines).map(([name, value]) => name.padEnd(11) + oneLine(value));
+  print(options, { gateway: account.origin, ...self, source, checkout }, prose.join("\n"));
 }

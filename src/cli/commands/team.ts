@@ -12,11 +12,8 @@ const teamPath = (team: string): string => `/teams/${encodeURIComponent(team)}`;
 export async function create(slug: string, options: Format): Promise<void> {
   const answer = await callAccount("/teams", z.object({ team: z.string() }), { team: slug });
   const team = oneLine(answer.team);
-  print(
-    options,
-    answer,
-    `You own the team ${team}. Next:\n  dejabug team invite ${team} EMAIL\n  dejabug workspace use ${team}   (in a checkout)`,
-  );
+  const prose = `You own the team ${team}. Next:\n  dejabug team invite ${team} EMAIL\n  dejabug workspace use ${team}   (in a checkout)`;
+  print(options, answer, prose);
 }
 
 export async function members(team: string, options: Format): Promise<void> {
@@ -44,11 +41,8 @@ export async function role(team: string, email: string, role: string, options: F
 
 export async function remove(team: string, email: string, options: Format): Promise<void> {
   const answer = await callAccount(`${teamPath(team)}/remove`, Removed, { email });
-  print(
-    options,
-    answer,
-    oneLine(`${answer.removed} is out of ${team}. Their keys and clients for it stop within 5 s.`),
-  );
+  const prose = oneLine(`${answer.removed} is out of ${team}. Their keys and clients for it stop within 5 s.`);
+  print(options, answer, prose);
 }
 
 export async function leave(team: string, options: Format): Promise<void> {

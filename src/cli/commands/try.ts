@@ -5,8 +5,7 @@ import { git } from "../../relay/git/run.ts";
 import { quoteForShell, selfCommand } from "../installation.ts";
 import { type Format, print } from "../terminal.ts";
 
-// In both, the coupons are filed under lower-case codes, and the failure shows two files away.
-
+/** In both, the coupons are filed under lower-case codes, and the failure shows two files away. */
 const FIRST_BUGS = {
   python: {
     command: `${process.platform === "win32" ? "python" : "python3"} main.py`,
@@ -78,10 +77,7 @@ export async function tryIt(folder: string, options: Format & { lang: keyof type
   }
   await commitAll(path);
 
-  print(
-    options,
-    { folder: path, files: Object.keys(files), command, error },
-    `Made ${path}: three files with one bug, in a file that the trace does not name.
+  const prose = `Made ${path}: three files with one bug, in a file that the trace does not name.
 
 1. See it fail with ${error}
      cd ${quoteForShell(folder.startsWith("-") ? path : folder)}
@@ -90,8 +86,8 @@ export async function tryIt(folder: string, options: Format & { lang: keyof type
      ${selfCommand()} allow ${quoteForShell(command)}
 3. Start your agent in that folder, and say:
      "${command} fails. Use Dejabug to find the cause, fix it and verify the fix."
-4. Bring the bug back with \`git checkout .\`, and ask again. This time lookup_error has the fix.`,
-  );
+4. Bring the bug back with \`git checkout .\`, and ask again. This time lookup_error has the fix.`;
+  print(options, { folder: path, files: Object.keys(files), command, error }, prose);
 }
 
 /** As a repository it is a project of its own, even inside another, and its fix is remembered as a diff. */

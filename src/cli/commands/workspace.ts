@@ -25,11 +25,8 @@ export async function use(name: string, options: Format & { root?: string }): Pr
 
   const reach = workspace === PRIVATE ? "is private" : `shares its errors and fixes with ${workspace}`;
   const caveat = process.env.DEJABUG_API_KEY ? " DEJABUG_API_KEY is set, and wins over this." : "";
-  print(
-    options,
-    { root: root.path, workspace },
-    oneLine(`${root.path} ${reach}. Restart its relay, if one runs.${caveat}`),
-  );
+  const prose = oneLine(`${root.path} ${reach}. Restart its relay, if one runs.${caveat}`);
+  print(options, { root: root.path, workspace }, prose);
 }
 
 async function ensureKey(workspace: string): Promise<void> {

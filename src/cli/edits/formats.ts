@@ -12,11 +12,7 @@ export interface FileFormat {
   emptyContainers(text: string, path: string[]): Container[];
 }
 
-export const JSONC: FileFormat = {
-  parse: (text) => parseJsonc(text, "It"),
-  edit: applyEdit,
-  emptyContainers,
-};
+export const JSONC: FileFormat = { parse: (text) => parseJsonc(text, "It"), edit: applyEdit, emptyContainers };
 
 export const TOML: FileFormat = {
   parse(text) {
@@ -35,8 +31,6 @@ export function readAs<T>(format: FileFormat, schema: z.ZodType<T>, text: string
   const { data, error } = schema.safeParse(format.parse(text));
   if (!error) return data;
   const place = error.issues[0]?.path.join(".");
-  throw new Failure(
-    "invalid_argument",
-    `${place ? `Its ${place}` : "It"} does not have the shape that the client reads.`,
-  );
+  const subject = place ? `Its ${place}` : "It";
+  throw new Failure("invalid_argument", `${subject} does not have the shape that the client reads.`);
 }

@@ -1,5 +1,5 @@
 import { rm } from "node:fs/promises";
-import { type JSONPath, parseTree } from "jsonc-parser";
+import { parseTree } from "jsonc-parser";
 import * as z from "zod";
 import { besideConfig } from "../../client/config-path.ts";
 import { applyEdit, nodeAt } from "../../client/jsonc-edit.ts";
@@ -7,10 +7,8 @@ import { replacePrivateFile, whileLocked } from "../../client/private-file.ts";
 import { readIfThere } from "../../client/read-if-there.ts";
 import { parseJson } from "../../core/json.ts";
 
-/**
- * An object or list that was missing (`was` is null) or empty before we added to it. Uninstalling needs to know which.
- */
-export const Container = z.object({ path: z.array(z.string()), was: z.string().nullable() });
+/** An object or list that was missing (`was` is null) or empty before we added to it. Uninstalling needs to know. */
+const Container = z.object({ path: z.array(z.string()), was: z.string().nullable() });
 export type Container = z.infer<typeof Container>;
 
 /** What `uninstall` needs to restore a file exactly, and cannot tell from the file itself. */
@@ -51,18 +49,13 @@ export function restoreContainers(text: string, containers: Container[]): string
 }
 
 function restore(text: string, { path, was }: Container): string {
-  const [start, end] = findSpan(text, path) ?? [];
-  if (start === undefined) return text;
+  const node = path.length === 0 ? { offset: 0, length: text.length } : nodeAt(parseTree(text), path);
+  if (!node) return text;
+  const [start, end] = [node.offset, node.offset + node.length];
   const now = stripWhitespace(text.slice(start, end));
   if (was === null) return now === "{}" || now === "[]" ? applyEdit(text, [path, undefined]) : text;
   const isAsItWas = now === stripWhitespace(was) || now === `${stripWhitespace(was)}{}`;
   return isAsItWas ? text.slice(0, start) + was + text.slice(end) : text;
-}
-
-function findSpan(text: string, path: JSONPath): [number, number] | undefined {
-  if (path.length === 0) return [0, text.length];
-  const node = nodeAt(parseTree(text), path);
-  return node && [node.offset, node.offset + node.length];
 }
 
 function stripWhitespace(text: string): string {

@@ -124,11 +124,8 @@ export function triage({ exitCode, output }: ShellEvent, steps: Step[]): Command
     if (output.trim() === "") throw new NothingToReport("The command printed nothing.");
     // In `npm test && grep …` the 1 may be the first command's.
     const isAnswer = exitCode === 1 && isKind(QUESTION, last);
-    if (
-      isAnswer &&
-      (steps.every((step) => isKind(QUESTION, step) || isKind(VIEWER, step) || step.program === "cd") ||
-        !containsError(output))
-    )
+    const onlyLooks = (step: Step): boolean => isKind(QUESTION, step) || isKind(VIEWER, step) || step.program === "cd";
+    if (isAnswer && (steps.every(onlyLooks) || !containsError(output)))
       throw new NothingToReport("The command's exit code is an answer, not a failure.");
     return "failed";
   }

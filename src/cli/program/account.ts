@@ -1,13 +1,10 @@
 import { type Command, Option } from "commander";
-import { JSON_FLAG, parseLifetime, parseList, YES_FLAG } from "./arguments.ts";
+import { addCommand, JSON_FLAG, parseLifetime, parseList, YES_FLAG } from "./arguments.ts";
 
 const ROOT = ["--root <dir>", "the checkout (default: the repository that you are in)"] as const;
 
 const addJsonCommand = (parent: Command, usage: string, description: string): Command =>
-  parent
-    .command(usage)
-    .description(description)
-    .option(...JSON_FLAG);
+  addCommand(parent, usage, description).option(...JSON_FLAG);
 
 export function describeAccountCommands(program: Command): void {
   describeSignIn(program);
@@ -17,28 +14,25 @@ export function describeAccountCommands(program: Command): void {
 }
 
 function describeSignIn(program: Command): void {
-  program
-    .command("login [url]")
-    .description("sign in to a gateway in your browser")
+  addCommand(program, "login [url]", "sign in to a gateway in your browser")
     .option("--key <key>", "store this API key instead, or with - the one on standard input")
     .option("--force", "sign in again, or to another gateway")
     .option("--no-browser", "only print the address to open")
     .action(async (url, options) => (await import("../commands/login.ts")).login(url, options));
-  program
-    .command("logout")
-    .description("end this machine's sign-in, and remove its keys")
-    .action(async () => (await import("../commands/login.ts")).logout());
+  addCommand(program, "logout", "end this machine's sign-in, and remove its keys").action(async () =>
+    (await import("../commands/login.ts")).logout(),
+  );
   addJsonCommand(program, "status", "show which gateway, account and workspace are in use here")
     .option(...ROOT)
     .action(async (options) => (await import("../commands/status.ts")).status(options));
-  const account = program.command("account").description("delete your account");
+  const account = addCommand(program, "account", "delete your account");
   addJsonCommand(account, "delete", "delete your account and your private workspace, and leave your teams")
     .option(...YES_FLAG)
     .action(async (options) => (await import("../commands/login.ts")).deleteOwnAccount(options));
 }
 
 function describeCheckouts(program: Command): void {
-  const workspace = program.command("workspace").description("choose whom a checkout shares its memory with");
+  const workspace = addCommand(program, "workspace", "choose whom a checkout shares its memory with");
   const workspaces = () => import("../commands/workspace.ts");
   addJsonCommand(workspace, "list", "list your workspaces").action(async (options) =>
     (await workspaces()).list(options),
@@ -47,7 +41,7 @@ function describeCheckouts(program: Command): void {
     .option(...ROOT)
     .action(async (name, options) => (await workspaces()).use(name, options));
 
-  const project = program.command("project").description("list, link and delete a workspace's projects");
+  const project = addCommand(program, "project", "list, link and delete a workspace's projects");
   const projects = () => import("../commands/project.ts");
   addJsonCommand(project, "list", "list the projects in this checkout's workspace")
     .option(...ROOT)
@@ -65,7 +59,7 @@ function describeCheckouts(program: Command): void {
 }
 
 function describeTeams(program: Command): void {
-  const team = program.command("team").description("make a team, and manage who is in it");
+  const team = addCommand(program, "team", "make a team, and manage who is in it");
   const teams = () => import("../commands/team.ts");
   addJsonCommand(team, "create <team>", "make a team that you own").action(async (slug, options) =>
     (await teams()).create(slug, options),
@@ -89,7 +83,7 @@ function describeTeams(program: Command): void {
 
 function describeCredentials(program: Command): void {
   const credentials = () => import("../commands/credentials.ts");
-  const key = program.command("key").description("manage API keys, for CI and for clients without OAuth");
+  const key = addCommand(program, "key", "manage API keys, for CI and for clients without OAuth");
   addJsonCommand(key, "create", "make a key")
     .option("--team <team>", "the team that it is for (default: your private workspace)")
     .option("--name <name>", "what it is for")
@@ -107,7 +101,7 @@ function describeCredentials(program: Command): void {
     (await credentials()).revoke("keys", id, options),
   );
 
-  const client = program.command("client").description("manage the clients that you have signed in to");
+  const client = addCommand(program, "client", "manage the clients that you have signed in to");
   addJsonCommand(client, "list", "list them").action(async (options) => (await credentials()).listClients(options));
   addJsonCommand(client, "revoke <id>", "disconnect one").action(async (id, options) =>
     (await credentials()).revoke("clients", id, options),

@@ -1,6 +1,14 @@
-import { InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
+
+export const JSON_FLAG = ["--json", "print JSON"] as const;
+export const PROJECT_ROOT = ["--root <dir>", "the project's folder (default: the repository that you are in)"] as const;
+export const YES_FLAG = ["-y, --yes", "delete without asking"] as const;
 
 const SECONDS_IN: Record<string, number> = { s: 1, m: 60, h: 3_600, d: 86_400 };
+
+export function addCommand(parent: Command, usage: string, description: string): Command {
+  return parent.command(usage).description(description);
+}
 
 export function parsePort(text: string): number {
   if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
@@ -28,7 +36,3 @@ export function parseLifetime(text: string): number {
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
-
-export const JSON_FLAG = ["--json", "print JSON"] as const;
-export const PROJECT_ROOT = ["--root <dir>", "the project's folder (default: the repository that you are in)"] as const;
-export const YES_FLAG = ["-y, --yes", "delete without asking"] as const;

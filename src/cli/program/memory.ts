@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { JSON_FLAG, PROJECT_ROOT, parseWholeNumber } from "./arguments.ts";
+import { addCommand, JSON_FLAG, PROJECT_ROOT, parseWholeNumber } from "./arguments.ts";
 
 const TRACE_HELP = `
 Examples:
@@ -29,10 +29,11 @@ const IMPORT_HELP = `
 The format is told from the file. Rows that are there already are skipped, so running it again resumes it.`;
 
 export function describeMemoryCommands(program: Command): void {
-  program
-    .command("trace")
-    .description("run a failing test or script, and show the calls that led to the failure and where to look")
-    .argument("<command...>")
+  addCommand(
+    program,
+    "trace <command...>",
+    "run a failing test or script, and show the calls that led to the failure and where to look",
+  )
     .usage("[options] -- <command...>")
     .option("--test <name>", "part of the name of the failing test to explain (default: the first)")
     .addOption(
@@ -48,19 +49,18 @@ export function describeMemoryCommands(program: Command): void {
     .addHelpText("after", TRACE_HELP)
     .action(async (argv, options) => (await import("../commands/trace.ts")).trace(argv, options));
 
-  program
-    .command("run")
-    .description("run a command; if it fails, show what memory knows, and learn the fix when it passes")
-    .argument("<command...>")
+  addCommand(
+    program,
+    "run <command...>",
+    "run a command; if it fails, show what memory knows, and learn the fix when it passes",
+  )
     .option("--learn", "learn fixes even where CI is set")
     .option("--no-learn", "only look up and record")
     .usage("[options] -- <command...>")
     .addHelpText("after", RUN_HELP)
     .action(async (argv, options) => (await import("../commands/run.ts")).run(argv, options));
 
-  program
-    .command("hook")
-    .description("answer a Claude Code hook: put what memory knows beside a command that failed")
+  addCommand(program, "hook", "answer a Claude Code hook: put what memory knows beside a command that failed")
     .option("--verbose", "say on standard error what it did, or why it was silent")
     // Only for its help. main.ts runs the hook itself, without loading this parser.
     .addHelpText("after", HOOK_HELP);
@@ -69,14 +69,10 @@ export function describeMemoryCommands(program: Command): void {
     .command("experiments <root>", { hidden: true })
     .action(async (root) => (await import("../commands/experiments.ts")).runExperiments(root));
 
-  const memory = program
-    .command("memory")
-    .description("see what is stored about an error, retract its fix, or forget it");
+  const memory = addCommand(program, "memory", "see what is stored about an error, retract its fix, or forget it");
   const commands = () => import("../commands/memory.ts");
   const addMemoryCommand = (usage: string, description: string): Command =>
-    memory
-      .command(usage)
-      .description(description)
+    addCommand(memory, usage, description)
       .option(...PROJECT_ROOT)
       .option(...JSON_FLAG);
 
@@ -96,9 +92,7 @@ export function describeMemoryCommands(program: Command): void {
   }
 
   const transfer = (usage: string, description: string): Command =>
-    program
-      .command(usage)
-      .description(description)
+    addCommand(program, usage, description)
       .option("--root <dir>", "a checkout of the workspace (default: the repository that you are in)")
       .option("--json", "print the counts as JSON");
 
@@ -115,9 +109,7 @@ export function describeMemoryCommands(program: Command): void {
     .addHelpText("after", IMPORT_HELP)
     .action(async (file, options) => (await import("../commands/import.ts")).importFrom(file, options));
 
-  program
-    .command("explain")
-    .description("show how the error in a log is recognised, offline")
+  addCommand(program, "explain", "show how the error in a log is recognised, offline")
     .argument("[file]", "the log, if it is not on standard input")
     .option("--root <dir>", "the project's folder, to make paths relative to it")
     .option(...JSON_FLAG)

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { collect, JSON_FLAG, PROJECT_ROOT, parsePort } from "./arguments.ts";
+import { addCommand, collect, JSON_FLAG, PROJECT_ROOT, parsePort } from "./arguments.ts";
 
 const MCP_HELP = `
 An MCP client starts this, and \`dejabug setup\` writes the entry. To write one by hand:
@@ -36,18 +36,18 @@ const withGrantFlags = (command: Command): Command =>
     .option("--allow-all", "let them run any command and any code, as you");
 
 export function describeRelayCommands(program: Command): void {
-  const mcp = program
-    .command("mcp")
-    .description("serve the tools to a local agent over stdio, and be its relay")
+  const mcp = addCommand(program, "mcp", "serve the tools to a local agent over stdio, and be its relay")
     .option("--root <dir>", "the project's folder (default: the repository that it is started in)")
     .addOption(new Option("--tools <set>", "list another set of tools").choices(["core", "journal", "all"]));
   withGrantFlags(mcp)
     .addHelpText("after", MCP_HELP)
     .action(async (options) => (await import("../commands/mcp.ts")).mcp(options));
 
-  const relay = program
-    .command("relay")
-    .description("let your own agents, wherever they run, read and debug projects on this machine")
+  const relay = addCommand(
+    program,
+    "relay",
+    "let your own agents, wherever they run, read and debug projects on this machine",
+  )
     .option("--root <dir>", "a folder to serve; repeatable (default: the repository that you are in)", collect)
     .option("--allowed", "serve every folder that `dejabug allow` has listed");
   withGrantFlags(relay)
@@ -56,10 +56,11 @@ export function describeRelayCommands(program: Command): void {
     .addHelpText("after", RELAY_HELP)
     .action(async (options) => (await import("../commands/relay.ts")).relay(options));
 
-  const serve = program
-    .command("serve")
-    .description("run your dev server, and let your agents see its terminal, its logs and its pages' consoles")
-    .argument("<command...>")
+  const serve = addCommand(
+    program,
+    "serve <command...>",
+    "run your dev server, and let your agents see its terminal, its logs and its pages' consoles",
+  )
     .usage("[options] -- <command...>")
     .option(...PROJECT_ROOT)
     .option("--log <file>", "a log file to follow; repeatable", collect)
@@ -74,9 +75,7 @@ export function describeRelayCommands(program: Command): void {
     .addHelpText("after", SERVE_HELP)
     .action(async (argv, options) => (await import("../commands/serve.ts")).serve(argv, options));
 
-  program
-    .command("allow")
-    .description("choose what your agents may read, run and open in a project")
+  addCommand(program, "allow", "choose what your agents may read, run and open in a project")
     .argument("[command...]", "in quotes")
     .usage("[options] ['command']")
     .option(...PROJECT_ROOT)
@@ -88,23 +87,18 @@ export function describeRelayCommands(program: Command): void {
     .addHelpText("after", ALLOW_HELP)
     .action(async (words, options) => (await import("../commands/allow.ts")).allow(words, options));
 
-  program
-    .command("cleanup")
-    .description("remove the logging that debug_instrument added, offline")
+  addCommand(program, "cleanup", "remove the logging that debug_instrument added, offline")
     .option(...PROJECT_ROOT)
     .option(...JSON_FLAG)
     .action(async (options) => (await import("../commands/cleanup.ts")).cleanup(options));
 
-  const guard = program.command("guard").description("refuse commits that hold debug_instrument's logging");
-  const actions = {
-    install: "add the check to this repository's pre-commit hook",
-    uninstall: "put the hook back as it was",
-    check: "fail if what is staged has a marker",
-  };
-  for (const action of ["install", "uninstall", "check"] as const) {
-    guard
-      .command(action)
-      .description(actions[action])
+  const guard = addCommand(program, "guard", "refuse commits that hold debug_instrument's logging");
+  for (const [action, description] of [
+    ["install", "add the check to this repository's pre-commit hook"],
+    ["uninstall", "put the hook back as it was"],
+    ["check", "fail if what is staged has a marker"],
+  ] as const) {
+    addCommand(guard, action, description)
       .option("--root <dir>", "the repository (default: the one that you are in)")
       .action(async (options) => (await import("../commands/guard.ts"))[action](options));
   }

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { JSON_FLAG, parseList } from "./arguments.ts";
+import { addCommand, JSON_FLAG, parseList } from "./arguments.ts";
 
 const CLIENT = [
   "--client <ids>",
@@ -21,9 +21,7 @@ const allClients = (): Option => new Option("--all", "every client, found here o
 const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  dejabug ${line}`).join("\n")}`;
 
 export function describeSetupCommands(program: Command): void {
-  const setup = program
-    .command("setup [url]")
-    .description("sign in, add Dejabug to your agents, and check that it works")
+  const setup = addCommand(program, "setup [url]", "sign in, add Dejabug to your agents, and check that it works")
     .option("--key <key>", "store this API key instead of signing in, or with - the one on standard input")
     .option("--force", "sign in again, or to another gateway")
     .option("--no-browser", "only print the address to open")
@@ -39,9 +37,7 @@ export function describeSetupCommands(program: Command): void {
     .addHelpText("after", "\nRun it inside your project. It exits with 1 if a file was left alone or the check failed.")
     .action(async (url, options) => (await import("../commands/setup.ts")).setup(url, options));
 
-  program
-    .command("install")
-    .description("add Dejabug to the MCP clients on this machine")
+  addCommand(program, "install", "add Dejabug to the MCP clients on this machine")
     .addOption(new Option("--list", "show every client, its config and its entry").conflicts("remove"))
     .option(...CLIENT)
     .addOption(allClients())
@@ -51,25 +47,19 @@ export function describeSetupCommands(program: Command): void {
     .addHelpText("after", examples("install --list", "install --client=cursor,codex --dry-run"))
     .action(async (options) => (await import("../commands/install.ts")).install(options));
 
-  program
-    .command("uninstall")
-    .description("take out the clients' entries, the hook, the skill and this project's rule")
+  addCommand(program, "uninstall", "take out the clients' entries, the hook, the skill and this project's rule")
     .option(...CLIENT)
     .option(...DRY_RUN)
     .option(...JSON_FLAG)
     .addHelpText("after", examples("uninstall --dry-run", "uninstall --client=zed"))
     .action(async (options) => (await import("../commands/install.ts")).uninstall(options));
 
-  program
-    .command("doctor")
-    .description("find what is wrong with this machine's setup, and say what to do")
+  addCommand(program, "doctor", "find what is wrong with this machine's setup, and say what to do")
     .option(...JSON_FLAG)
     .addHelpText("after", `${examples("doctor", "doctor --json")}\n\nIt exits with 1 on a fault, and 0 on a warning.`)
     .action(async (options) => (await import("../commands/doctor.ts")).doctor(options));
 
-  program
-    .command("try")
-    .description("make a small project with one bug, to try Dejabug on")
+  addCommand(program, "try", "make a small project with one bug, to try Dejabug on")
     .argument("[folder]", "a folder that does not exist yet", "dejabug-first-bug")
     .addOption(new Option("--lang <language>", "its language").choices(["python", "js"]).default("python"))
     .option(...JSON_FLAG)

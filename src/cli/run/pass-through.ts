@@ -47,10 +47,8 @@ export async function passThrough(
 ): Promise<CommandResult> {
   const isShared = isOneDestination();
   const terminals = isAtTerminal() ? await import("./terminal/terminals.ts") : undefined;
-  const [out, err] = [
-    terminals?.openTerminal(process.stdout),
-    isShared ? undefined : terminals?.openTerminal(process.stderr),
-  ];
+  const out = terminals?.openTerminal(process.stdout);
+  const err = isShared ? undefined : terminals?.openTerminal(process.stderr);
   const opened = [out, err].filter((terminal) => terminal !== undefined);
   // Two pipes would reorder what is bound for one terminal or file.
   const [file, ...args] = isShared && !out ? ["/bin/sh", "-c", 'exec "$@" 2>&1', "sh", ...argv] : argv;
@@ -129,9 +127,7 @@ export async function passThrough(
   };
 }
 
-/**
- * Flushes our output, then exits with the command's code or signal. A pending request would otherwise keep us alive.
- */
+/** Flushes our output, and exits with the command's code or signal. A pending request would keep us alive. */
 export async function exitLike(
   { exitCode, signal }: Pick<CommandResult, "exitCode" | "signal">,
   lastWords = "",

@@ -106,14 +106,8 @@ export async function learnFix(watched: WatchedRun, { output, isCertain, tree }:
 
   const after = await takeSnapshot(root);
   const outputs = listWrittenSince(after, startedAt);
-  const pass = {
-    command: describeCommand(root, command),
-    tree: tree ?? after,
-    outputs,
-    startedAt,
-    durationMs,
-    isClaimed: false,
-  };
+  const typed = describeCommand(root, command);
+  const pass = { command: typed, tree: tree ?? after, outputs, startedAt, durationMs, isClaimed: false };
   const change = await findChange(root, first, pass);
   if (!("verdict" in change) && (await startControl(root, change, pass, cases))) {
     tell([
@@ -134,15 +128,10 @@ export async function learnFix(watched: WatchedRun, { output, isCertain, tree }:
 }
 
 /** False when neither the command that passed nor the one that failed may be run again. */
-async function startControl(
-  root: Root,
-  { failure, unlearned }: CandidateFix,
-  pass: Pass,
-  cases: Case[],
-): Promise<boolean> {
-  if (unlearned) return false;
+async function startControl(root: Root, fix: CandidateFix, pass: Pass, cases: Case[]): Promise<boolean> {
+  if (fix.unlearned) return false;
   const grants = await Grants.from(root, {});
-  for (const command of [pass.command, describeCommand(root, failure.command)]) {
+  for (const command of [pass.command, describeCommand(root, fix.failure.command)]) {
     if (!(await findRepeatable(root, grants, command, pass))) continue;
     const work = { command, pass, cases, recipient: await findRecipient(root) };
     const saved = await toResult(() => openWorkFolder().write(nameForNow(root), work));

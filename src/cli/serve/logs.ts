@@ -22,9 +22,7 @@ const folderLogRule: LogRule = async (path) => {
 };
 
 const CHUNK_BYTES = 64 * 1024;
-/**
- * The last bytes read are kept. If the file no longer has them at that offset, it was truncated and has grown again.
- */
+/** The last bytes read are kept. If they are no longer at that offset, the file was truncated and has grown again. */
 const TAIL_BYTES = 64;
 const SNIFFED_BYTES = 256;
 
@@ -89,10 +87,8 @@ export class Logs {
     }
     for (const [path, file] of this.#files) {
       await work(file).catch((error: unknown) => {
-        const why =
-          error instanceof Failure
-            ? error.message
-            : `${path} cannot be read (${getErrorCode(error) ?? getErrorMessage(error)}).`;
+        const cause = getErrorCode(error) ?? getErrorMessage(error);
+        const why = error instanceof Failure ? error.message : `${path} cannot be read (${cause}).`;
         if (!this.#unreadable.has(path)) this.#checkout.say(why);
         this.#unreadable.add(path);
       });
@@ -102,10 +98,8 @@ export class Logs {
   #add(path: string, rule: LogRule): void {
     if (this.#files.has(path) || this.#files.size === MAX_LOGS) return;
     const { capture, say } = this.#checkout;
-    this.#files.set(
-      path,
-      new LogFile(path, rule, () => capture.openSink({ source: "log", from: this.#formatName(path) })),
-    );
+    const createSink = (): OutputSink => capture.openSink({ source: "log", from: this.#formatName(path) });
+    this.#files.set(path, new LogFile(path, rule, createSink));
     say(`Following ${path}`);
   }
 

@@ -35,10 +35,8 @@ export class ServerFinder {
     if (earlier ? earlier.isLabelled || !isLabelled : this.#printed.size >= MAX_PRINTED && !isLabelled) return;
     const reachable = { "0.0.0.0": "127.0.0.1", "[::]": "localhost" }[host] ?? host;
     // Any other line's path may be that of one request.
-    this.#printed.set(Number(port), {
-      url: new URL(`${scheme}://${reachable}:${port}${isLabelled ? path : ""}`),
-      isLabelled,
-    });
+    const url = new URL(`${scheme}://${reachable}:${port}${isLabelled ? path : ""}`);
+    this.#printed.set(Number(port), { url, isLabelled });
     this.#nextCheckAt = 0;
   }
 
@@ -85,8 +83,6 @@ async function probePort(port: number): Promise<{ url: URL; isPage: boolean } | 
   const response = await request(new URL(`http://localhost:${port}`), options).catch(() => undefined);
   // Node's inspector says 400 to all but a debugger.
   if (!response || response.status === 400) return undefined;
-  return {
-    url: new URL(`http://${response.host}:${port}`),
-    isPage: response.status < 400 && /^\s*</.test(response.body),
-  };
+  const isPage = response.status < 400 && /^\s*</.test(response.body);
+  return { url: new URL(`http://${response.host}:${port}`), isPage };
 }

@@ -6,9 +6,7 @@ import { listProcessTree } from "../../relay/run/processes.ts";
 const GRACE_MS = 2_000;
 const POLL_MS = 50;
 const LIST_EVERY_MS = 5_000;
-/**
- * Only Linux exposes another process's environment. Elsewhere, orphans are tracked by listing the processes regularly.
- */
+/** Only Linux exposes another process's environment. Elsewhere, orphans are tracked by listing processes regularly. */
 const CAN_READ_ENVIRONMENTS = process.platform === "linux";
 
 /** The dev server and its descendants. They stay in our process group, or they could not read the terminal. */

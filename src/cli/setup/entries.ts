@@ -6,9 +6,9 @@ import { configFiles } from "../clients/index.ts";
 import { addToFile, readUserFile, removeFromFile } from "../edits/edit-file.ts";
 import { readAs } from "../edits/formats.ts";
 import { buildLaunch, type Launch } from "./launch.ts";
-import { mapInSequence, type SetupResult, toChangeResult, tryChange } from "./result.ts";
+import { type SetupResult, toChangeResult, tryChanges } from "./result.ts";
 
-// The `dejabug` entry in the text of a client's config.
+// The `dejabug` entry in each client's config.
 
 const NAME = "dejabug";
 
@@ -28,37 +28,35 @@ const Projects = z.object({
 const REMOTE = "Its dejabug entry is a URL that you added, and stays.";
 
 export function addEntries(clients: Client[], dryRun?: boolean): Promise<SetupResult[]> {
-  const files = clients.flatMap((client) => configFiles(client).map((path) => ({ client, path })));
-  return mapInSequence(files, ({ client, path }) =>
-    tryChange({ what: client.name, path, paste: upsertEntry(client, "").trim() }, async () => {
-      const entry = readEntry(client, (await readUserFile(path)).text);
-      if (entry && isRemote(entry))
-        return { status: "skipped", note: `${REMOTE} To use the local server instead, remove it and run this again.` };
-      const edited = await addToFile(
-        { path, dryRun },
-        (text) => requireReadable(client, upsertEntry(client, text)),
-        (text) => client.format.emptyContainers(text, [client.section]),
-      );
-      return toChangeResult(edited, entry ? "updated" : "added");
-    }),
+  const changes = clients.flatMap((client) =>
+    configFiles(client).map((path) => ({ client, what: client.name, path, paste: upsertEntry(client, "").trim() })),
   );
+  return tryChanges(changes, async ({ client, path }) => {
+    const entry = readEntry(client, (await readUserFile(path)).text);
+    if (entry && isRemote(entry))
+      return { status: "skipped", note: `${REMOTE} To use the local server instead, remove it and run this again.` };
+    const edited = await addToFile(
+      { path, dryRun },
+      (text) => requireReadable(client, upsertEntry(client, text)),
+      (text) => client.format.emptyContainers(text, [client.section]),
+    );
+    return toChangeResult(edited, entry ? "updated" : "added");
+  });
 }
 
 export function removeEntries(clients: Client[], dryRun?: boolean): Promise<SetupResult[]> {
-  const files = clients.flatMap((client) =>
-    client.places(getSystemFolders()).map(({ file }) => ({ client, path: file })),
+  const changes = clients.flatMap((client) =>
+    client.places(getSystemFolders()).map(({ file }) => ({ client, what: client.name, path: file })),
   );
-  return mapInSequence(files, ({ client, path }) =>
-    tryChange({ what: client.name, path }, async () => {
-      const { text } = await readUserFile(path);
-      // A file that does not mention us is not parsed, so a syntax error in it is not reported.
-      if (!text.includes("dejabug")) return { status: "unchanged" };
-      const entry = readEntry(client, text);
-      const edited = await removeFromFile({ path, dryRun }, (current) => deleteEntries(client, current));
-      if (!entry || !isRemote(entry)) return toChangeResult(edited, "removed");
-      return { status: edited.changed ? "removed" : "skipped", backup: edited.backup, note: REMOTE };
-    }),
-  );
+  return tryChanges(changes, async ({ client, path }) => {
+    const { text } = await readUserFile(path);
+    // A file that does not mention us is not parsed, so a syntax error in it is not reported.
+    if (!text.includes("dejabug")) return { status: "unchanged" };
+    const entry = readEntry(client, text);
+    const edited = await removeFromFile({ path, dryRun }, (current) => deleteEntries(client, current));
+    if (!entry || !isRemote(entry)) return toChangeResult(edited, "removed");
+    return { status: edited.changed ? "removed" : "skipped", backup: edited.backup, note: REMOTE };
+  });
 }
 
 /** Parses the edited text, so that we never write what the client could not read. */
@@ -93,27 +91,19 @@ export function upsertEntry(client: Client, text: string): string {
   const { format, section, fields } = client;
   const { command, args, env } = buildLaunch("mcp");
   const entry = readEntry(client, text);
-  if (!entry) {
-    return format.edit(text, [
-      [section, NAME],
-      { ...fields, command, args, ...(Object.keys(env).length > 0 && { env }) },
-    ]);
-  }
+  const added = { ...fields, command, args, ...(Object.keys(env).length > 0 && { env }) };
+  if (!entry) return format.edit(text, [[section, NAME], added]);
 
   const old = readLaunch(entry);
   const allEnv = { ...old.env, ...env };
-  const settings: [path: string[], now: unknown, wanted: unknown][] = [
-    [["command"], entry.command, command],
-    [["args"], entry.args, [...args, ...extraArguments(old.args)]],
-    ...Object.entries(allEnv).map(([name, value]): [string[], unknown, unknown] => [
-      ["env", name],
-      entry.env?.[name],
-      value,
-    ]),
+  const settings = [
+    { path: ["command"], now: entry.command, wanted: command },
+    { path: ["args"], now: entry.args, wanted: [...args, ...extraArguments(old.args)] },
+    ...Object.entries(allEnv).map(([name, wanted]) => ({ path: ["env", name], now: entry.env?.[name], wanted })),
   ];
   return settings
-    .filter(([, now, wanted]) => !isDeepStrictEqual(now, wanted))
-    .map(([path, , wanted]): Edit => [[section, NAME, ...path], wanted])
+    .filter(({ now, wanted }) => !isDeepStrictEqual(now, wanted))
+    .map(({ path, wanted }): Edit => [[section, NAME, ...path], wanted])
     .reduce(format.edit, text);
 }
 

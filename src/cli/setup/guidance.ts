@@ -5,7 +5,7 @@ import { type Root, relativeInside } from "../../relay/root.ts";
 import { type Client, getSystemFolders } from "../clients/client.ts";
 import { CLIENTS, isClientInstalled } from "../clients/index.ts";
 import { addToFile, appendBlock, readUserFile, removeBlock, removeFromFile } from "../edits/edit-file.ts";
-import { mapInSequence, type SetupResult, toChangeResult, tryChange } from "./result.ts";
+import { type SetupResult, toChangeResult, tryChanges } from "./result.ts";
 
 // What agents are told. docs/setup.md shows the rule, and a test keeps the two the same.
 
@@ -55,27 +55,23 @@ export async function addRule(root: Root, clients: Client[], dryRun?: boolean): 
   const names = new Set(clients.flatMap((client) => chooseRuleFile(client, texts) ?? []));
   const affected = CLIENTS.filter((client) => clients.includes(client) || isClientInstalled(client));
 
-  return mapInSequence([...names], (name) => {
-    const path = join(root.path, name);
-    return tryChange({ what: "Rule", path }, async () => {
-      const obstacle = texts.has(name) ? undefined : describeShadowedFile(name, affected, texts);
-      if (obstacle) return { status: "skipped", note: obstacle };
-      if (await leadsOutside(root, path)) return { status: "skipped", note: "It is a link that leaves the project." };
-      const add = (text: string): string => (hasRule(text) ? text : appendBlock(text, BLOCK));
-      return toChangeResult(await addToFile({ path, dryRun, isProse: true }, add), "added");
-    });
+  const changes = [...names].map((name) => ({ name, what: "Rule", path: join(root.path, name) }));
+  return tryChanges(changes, async ({ name, path }) => {
+    const obstacle = texts.has(name) ? undefined : describeShadowedFile(name, affected, texts);
+    if (obstacle) return { status: "skipped", note: obstacle };
+    if (await leadsOutside(root, path)) return { status: "skipped", note: "It is a link that leaves the project." };
+    const add = (text: string): string => (hasRule(text) ? text : appendBlock(text, BLOCK));
+    return toChangeResult(await addToFile({ path, dryRun, isProse: true }, add), "added");
   });
 }
 
 export async function removeRule(root: Root, dryRun?: boolean): Promise<SetupResult[]> {
-  const paths = [...(await readInstructionFiles(root)).keys()].map((name) => join(root.path, name));
-  return mapInSequence(paths, (path) =>
-    tryChange({ what: "Rule", path }, async () =>
-      (await leadsOutside(root, path))
-        ? { status: "unchanged" }
-        : toChangeResult(await removeFromFile({ path, dryRun, isProse: true }, deleteRule), "removed"),
-    ),
-  );
+  const names = [...(await readInstructionFiles(root)).keys()];
+  const changes = names.map((name) => ({ what: "Rule", path: join(root.path, name) }));
+  return tryChanges(changes, async ({ path }) => {
+    if (await leadsOutside(root, path)) return { status: "unchanged" };
+    return toChangeResult(await removeFromFile({ path, dryRun, isProse: true }, deleteRule), "removed");
+  });
 }
 
 /** A rule that the user pasted or reworded counts too. */
@@ -121,26 +117,23 @@ async function leadsOutside(root: Root, path: string): Promise<boolean> {
 }
 
 export function skillFiles(clients: Client[]): string[] {
-  return [
-    ...new Set(clients.flatMap(({ skills }) => (skills ? join(skills(getSystemFolders()), "dejabug/SKILL.md") : []))),
-  ];
+  const folders = clients.flatMap(({ skills }) => skills?.(getSystemFolders()) ?? []);
+  return [...new Set(folders.map((folder) => join(folder, "dejabug/SKILL.md")))];
 }
 
 export function addSkills(clients: Client[], dryRun?: boolean): Promise<SetupResult[]> {
-  return mapInSequence(skillFiles(clients), (path) =>
-    tryChange({ what: "Skill", path }, async () => {
-      const { text, saved } = await readUserFile(path);
-      if (saved && !text.includes(SKILL_MARK)) return { status: "skipped", note: "That skill is your own, and stays." };
-      return toChangeResult(await addToFile({ path, dryRun, isProse: true }, () => SKILL), saved ? "updated" : "added");
-    }),
-  );
+  const changes = skillFiles(clients).map((path) => ({ what: "Skill", path }));
+  return tryChanges(changes, async ({ path }) => {
+    const { text, saved } = await readUserFile(path);
+    if (saved && !text.includes(SKILL_MARK)) return { status: "skipped", note: "That skill is your own, and stays." };
+    return toChangeResult(await addToFile({ path, dryRun, isProse: true }, () => SKILL), saved ? "updated" : "added");
+  });
 }
 
 export function removeSkills(paths: string[], dryRun?: boolean): Promise<SetupResult[]> {
   const take = (text: string): string => (text.includes(SKILL_MARK) ? "" : text);
-  return mapInSequence(paths, (path) =>
-    tryChange({ what: "Skill", path }, async () =>
-      toChangeResult(await removeFromFile({ path, dryRun, isProse: true }, take), "removed"),
-    ),
+  const changes = paths.map((path) => ({ what: "Skill", path }));
+  return tryChanges(changes, async ({ path }) =>
+    toChangeResult(await removeFromFile({ path, dryRun, isProse: true }, take), "removed"),
   );
 }

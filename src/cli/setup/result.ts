@@ -15,11 +15,12 @@ export interface SetupResult {
   paste?: string;
 }
 
+type Change = Pick<SetupResult, "what" | "path" | "paste">;
 type ChangeResult = Omit<SetupResult, "what" | "path">;
 
 /** Turns an expected failure into a "failed" result, so that the other files are still processed. */
 export async function tryChange(
-  { what, path, paste }: Pick<SetupResult, "what" | "path" | "paste">,
+  { what, path, paste }: Change,
   work: () => Promise<ChangeResult>,
 ): Promise<SetupResult> {
   try {
@@ -28,6 +29,16 @@ export async function tryChange(
     if (!(error instanceof Failure)) throw error;
     return { what, path, status: "failed", note: `${error.message} It was left alone.`, paste };
   }
+}
+
+/** One at a time, since two changes may name the same file. */
+export async function tryChanges<T extends Change>(
+  changes: T[],
+  work: (change: T) => Promise<ChangeResult>,
+): Promise<SetupResult[]> {
+  const outcomes: SetupResult[] = [];
+  for (const change of changes) outcomes.push(await tryChange(change, () => work(change)));
+  return outcomes;
 }
 
 export function toChangeResult({ changed, backup }: EditResult, status: SetupResult["status"]): ChangeResult {
@@ -40,13 +51,6 @@ export function isChange({ status }: SetupResult): boolean {
 
 export function hasFailed({ status }: SetupResult): boolean {
   return status === "failed";
-}
-
-/** One at a time, since two items may name the same file. */
-export async function mapInSequence<T>(items: T[], work: (item: T) => Promise<SetupResult>): Promise<SetupResult[]> {
-  const outcomes: SetupResult[] = [];
-  for (const item of items) outcomes.push(await work(item));
-  return outcomes;
 }
 
 const PLANNED: Partial<Record<SetupResult["status"], string>> = {

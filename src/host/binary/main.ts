@@ -22,7 +22,7 @@ runMain(join(unpackedPackage(), EMBEDDED.entry));
 function unpackedPackage(): string {
   try {
     const folder = join(cacheFolder(), EMBEDDED.hash);
-    unpack(folder, EMBEDDED.sizes);
+    unpack(folder);
     return folder;
   } catch (error) {
     console.error(
@@ -36,8 +36,8 @@ function unpackedPackage(): string {
  * Writes each embedded file that is missing or cut short, as after a crash or a cache cleaner. A file appears whole,
  * by a rename, and everyone who writes it writes the same bytes: first starts can race, and need no lock.
  */
-function unpack(folder: string, sizes: Record<string, number>): void {
-  for (const [name, size] of Object.entries(sizes)) {
+function unpack(folder: string): void {
+  for (const [name, size] of Object.entries(EMBEDDED.sizes)) {
     const path = join(folder, name);
     if (hasSize(path, size)) continue;
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });

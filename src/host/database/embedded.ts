@@ -28,8 +28,6 @@ const nodeFsInternals = z.object({ stream_ops: z.custom<object>((ops) => typeof 
 
 type Module = postgresMod.PostgresMod;
 
-const { serialize } = protocol;
-
 const MINUTE_MS = 60_000;
 
 /** PGlite has no background processes, so the checkpointer's and autovacuum's work falls to us. */
@@ -42,23 +40,23 @@ const MAINTENANCE: [statement: string, everyMs: number][] = [
 export async function openEmbedded(folder: string, packageRoot: string): Promise<Backend> {
   const lock = tryLock(`${folder}.lock`);
   if (!lock) throw new Failure("refused", `The embedded database in ${folder} is in use by another process.`);
-  try {
-    const session = new EmbeddedSession(await openMigrated(folder, packageRoot));
-    const timers = MAINTENANCE.map(([statement, everyMs]) =>
-      setInterval(() => session.maintain(statement).catch(console.error), everyMs),
-    );
-    return {
-      transact: (statements, modes) => session.transact(statements, modes),
-      async close() {
-        timers.forEach(clearInterval);
-        await session.close();
-        lock.release();
-      },
-    };
-  } catch (error) {
+  const database = await openMigrated(folder, packageRoot).catch((error: unknown) => {
     lock.release();
     throw error;
-  }
+  });
+  // PGlite has a single connection, so one transaction runs at a time. VACUUM may not run inside one.
+  const mutex = new Mutex();
+  const timers = MAINTENANCE.map(([statement, everyMs]) =>
+    setInterval(() => mutex.runExclusive(() => run(database, statement)).catch(console.error), everyMs),
+  );
+  return {
+    transact: (statements, modes) => mutex.runExclusive(() => transact(database, statements, modes)),
+    async close() {
+      timers.forEach(clearInterval);
+      await mutex.runExclusive(() => database.close());
+      lock.release();
+    },
+  };
 }
 
 async function openMigrated(folder: string, packageRoot: string): Promise<PGlite> {
@@ -108,55 +106,34 @@ async function open(folder: string): Promise<PGlite> {
   }
 }
 
-/**
- * PGlite's single connection, used by one transaction at a time. It speaks the wire protocol, so values stay raw text.
- */
-class EmbeddedSession implements Backend {
-  readonly #database: PGlite;
-  readonly #mutex = new Mutex();
-
-  constructor(database: PGlite) {
-    this.#database = database;
+async function transact(database: PGlite, statements: Statement[], modes: string[]): Promise<StatementResult[]> {
+  await run(database, `begin ${modes.join(", ")}`);
+  try {
+    const results: StatementResult[] = [];
+    for (const { query, params } of statements) results.push(await run(database, query, params));
+    await run(database, "commit");
+    return results;
+  } catch (error) {
+    await run(database, "rollback");
+    throw error;
   }
+}
 
-  transact(statements: Statement[], modes: string[]): Promise<StatementResult[]> {
-    return this.#mutex.runExclusive(async () => {
-      await this.#run(`begin ${modes.join(", ")}`);
-      try {
-        const results: StatementResult[] = [];
-        for (const { query, params } of statements) results.push(await this.#run(query, params));
-        await this.#run("commit");
-        return results;
-      } catch (error) {
-        await this.#run("rollback");
-        throw error;
-      }
-    });
-  }
-
-  /** Runs a statement that no transaction may contain, such as VACUUM. */
-  async maintain(query: string): Promise<void> {
-    await this.#mutex.runExclusive(() => this.#run(query));
-  }
-
-  close(): Promise<void> {
-    return this.#mutex.runExclusive(() => this.#database.close());
-  }
-
-  async #run(query: string, params: Statement["params"] = []): Promise<StatementResult> {
-    if (this.#database.closed) throw new Error("the embedded database has stopped");
-    const request = Buffer.concat([
-      serialize.parse({ text: query }),
-      serialize.bind({ values: params }),
-      serialize.describe({ type: "P" }),
-      serialize.execute({}),
-      serialize.sync(),
-    ]);
-    try {
-      return toStatementResult(await this.#database.execProtocolStream(request));
-    } catch (error) {
-      throw error instanceof messages.DatabaseError ? new SqlError(error) : error;
-    }
+/** Speaks the wire protocol, so that values stay raw text. */
+async function run(database: PGlite, query: string, params: Statement["params"] = []): Promise<StatementResult> {
+  if (database.closed) throw new Error("the embedded database has stopped");
+  const { serialize } = protocol;
+  const request = Buffer.concat([
+    serialize.parse({ text: query }),
+    serialize.bind({ values: params }),
+    serialize.describe({ type: "P" }),
+    serialize.execute({}),
+    serialize.sync(),
+  ]);
+  try {
+    return toStatementResult(await database.execProtocolStream(request));
+  } catch (error) {
+    throw error instanceof messages.DatabaseError ? new SqlError(error) : error;
   }
 }
 

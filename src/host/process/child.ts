@@ -7,13 +7,6 @@ import { parseJson } from "../../core/json.ts";
 import type { FileLock } from "../folder/lock.ts";
 import type { RotatingLog } from "../folder/log.ts";
 
-interface Command {
-  file: string;
-  args: string[];
-  /** Added to our own environment. Secrets go here, because any user can list a process's arguments. */
-  env: Record<string, string>;
-}
-
 /** The descriptor on which a child reports that it is listening, or why it cannot. */
 export const CONTROL_FD = 3;
 const WATCHDOG_FD = 4;
@@ -41,9 +34,13 @@ const reportSchema = z.discriminatedUnion("event", [
 
 export type Report = z.infer<typeof reportSchema>;
 
-export interface Program extends Command {
+export interface Program {
   /** As it appears at the start of a sentence. */
   name: string;
+  file: string;
+  args: string[];
+  /** Added to our own environment. Secrets go here, because any user can list a process's arguments. */
+  env: Record<string, string>;
   askToStop(child: ChildProcess): void;
   /** How long it has to stop before it is killed. */
   graceMs: number;
@@ -123,7 +120,7 @@ function onLine(stream: unknown, listener: (line: string) => void): void {
 }
 
 /** Starts a child that shares our lock, cannot outlive us, and does not receive the terminal's Ctrl-C. */
-function spawnWithWatchdog({ file, args, env }: Command, lock: FileLock): ChildProcess {
+function spawnWithWatchdog({ file, args, env }: Program, lock: FileLock): ChildProcess {
   const options = {
     env: { ...process.env, ...env },
     stdio: [...Array.from({ length: LOCK_FD }, () => "pipe" as const), lock.fd],

@@ -22,40 +22,36 @@ const MAX_FAILED_STARTS = 5;
 export class Supervisor {
   /** Rejects when it gives up, and resolves after `stop()`. */
   readonly done: Promise<void>;
+  child: Child;
   readonly #options: SupervisorOptions;
-  #child: Child;
   #delayMs = FIRST_DELAY_MS;
 
   constructor(options: SupervisorOptions) {
     this.#options = options;
-    this.#child = options.child;
+    this.child = options.child;
     this.done = this.#watch().catch((error: unknown) => {
       if (!options.stopping.aborted) throw error;
     });
   }
 
-  get child(): Child {
-    return this.#child;
-  }
-
   /** Call it after aborting `stopping`. */
   async stop(): Promise<void> {
-    await this.#child.stop();
+    await this.child.stop();
     await Promise.allSettled([this.done]);
     // A restart may have finished just as we were told to stop.
-    await this.#child.stop();
+    await this.child.stop();
   }
 
   async #watch(): Promise<void> {
     const { name, stopping, onRestart, onProgress } = this.#options;
     while (!stopping.aborted) {
       const startedAt = Date.now();
-      const how = await this.#child.ended;
+      const how = await this.child.ended;
       if (Date.now() - startedAt > STEADY_MS) this.#delayMs = FIRST_DELAY_MS;
       // Wait before reporting a crash: a service manager may be stopping every process at once, including us.
       await this.#backOff();
       onProgress(`${name} stopped unexpectedly (${how}); restarting it.`);
-      this.#child = await this.#restart();
+      this.child = await this.#restart();
       onRestart();
       onProgress(`${name} is running again.`);
     }

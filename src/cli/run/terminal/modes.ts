@@ -3,7 +3,7 @@ import { openSync } from "node:fs";
 import { ReadStream } from "node:tty";
 import type { Pty } from "./pty.ts";
 
-const TIMEOUT_MS = 5_000;
+const STTY_TIMEOUT_MS = 5_000;
 
 const CHECK_MS = 100;
 /** The alternate screen, the keypad's mode or a cleared screen. What follows may rely on new modes. */
@@ -115,20 +115,20 @@ export class ModeCopier {
  * It runs outside our job, or Ctrl-Z could stop it while we wait for it.
  */
 export function stty(fd: number, ...args: string[]): string | undefined {
-  return run(fd, args, true);
+  return runStty(fd, args, true);
 }
 
 /** In a background job this stops the job until `fg`, as setting the terminal's modes always does. */
 function sttyInForeground(fd: number, ...args: string[]): void {
   // The time limit may pass while the job is stopped.
-  if (run(fd, args, false) === undefined) run(fd, args, false);
+  if (runStty(fd, args, false) === undefined) runStty(fd, args, false);
 }
 
-function run(fd: number, args: string[], detached: boolean): string | undefined {
+function runStty(fd: number, args: string[], detached: boolean): string | undefined {
   const options: SpawnSyncOptionsWithStringEncoding & { detached: boolean } = {
     stdio: [fd, "pipe", "ignore"],
     encoding: "utf8",
-    timeout: TIMEOUT_MS,
+    timeout: STTY_TIMEOUT_MS,
     killSignal: "SIGKILL",
     detached,
   };
