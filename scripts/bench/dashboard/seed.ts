@@ -4,7 +4,7 @@ import type { Summary } from "../../../src/core/insights/summary.ts";
 import type { MemoryState } from "../../../src/core/memory/record.ts";
 import { printable, shorten } from "../../../src/core/text/printable.ts";
 import { upsertSummaries } from "../../../src/db/errors/summaries.ts";
-import { formatCursor } from "../../../src/gateway/web/dashboard/errors/query.ts";
+import { formatCursor } from "../../../src/gateway/web/dashboard/error-query.ts";
 import { type RealError, withOtherNumbers } from "../journal/search-corpus.ts";
 
 const PROJECTS = 5;

@@ -69,16 +69,15 @@ account.post("/keys/revoke", async (c) => {
 });
 
 account.get("/clients", async (c) => {
-  const clients = (await listClients(getCaller(c))).map(
-    ({ id, client, workspace, scopes, createdAt, refreshedAt }) => ({
-      id,
-      client,
-      workspace,
-      scopes,
-      created_at: createdAt,
-      refreshed_at: refreshedAt,
-    }),
-  );
+  const grants = await listClients(getCaller(c));
+  const clients = grants.map(({ id, client, workspace, scopes, createdAt, refreshedAt }) => ({
+    id,
+    client,
+    workspace,
+    scopes,
+    created_at: createdAt,
+    refreshed_at: refreshedAt,
+  }));
   return c.json({ clients });
 });
 

@@ -9,12 +9,14 @@ import type { Scope } from "../../core/principal.ts";
 import { Repository } from "../../core/projects/project.ts";
 import { MAX_PROOFS, ProjectFiles, Proof } from "../../core/protocol/proof.ts";
 import { describeOldClient, isTooOld, USER_AGENT_PREFIX } from "../../core/protocol/versions.ts";
+import { getCaller } from "../auth/authenticate.ts";
 import { getGatewayOrigin } from "../http/addresses.ts";
 import type { AppEnv } from "../http/env.ts";
 import { parseBody } from "../http/parse-arguments.ts";
 import { errorUrl } from "../http/paths.ts";
 import { storable } from "../http/storable.ts";
-import { type Caller, createCaller, requireBinding, requireScope } from "../services/caller.ts";
+import type { Caller } from "../services/caller.ts";
+import { requireBinding, requireScope } from "../services/caller.ts";
 import { chooseProject } from "../services/choose-project.ts";
 import { type ErrorLookup, lookUpError, recordFailedRun } from "../services/memory/look-up.ts";
 import { storeRepositoryProofs } from "../services/memory/outcomes.ts";
@@ -95,7 +97,7 @@ for (const [path, type] of [
 
 /** `bound` is the workspace that the checkout is bound to. */
 function admit(c: Context<AppEnv>, bound: string | undefined, ...scopes: Scope[]): Caller {
-  const caller = createCaller(c.env, c.var.principal);
+  const caller = getCaller(c);
   for (const scope of scopes) requireScope(caller, scope, "This");
   requireBinding(caller, bound);
   return caller;

@@ -1,12 +1,33 @@
-import { Hono } from "hono";
-import { requireLogin } from "../auth/authenticate.ts";
+import { type Handler, Hono } from "hono";
+import { Failure } from "../../core/failure.ts";
+import { bearerToken, requireLogin } from "../auth/authenticate.ts";
+import { getGatewayOrigin } from "../http/addresses.ts";
 import type { AppEnv } from "../http/env.ts";
 import { throttle } from "../services/auth/throttle.ts";
+import { requireBinding, requireScope } from "../services/caller.ts";
+import { acceptRelay } from "../services/relays/relays.ts";
 import { account } from "./account.ts";
 import { memory } from "./memory.ts";
 import { projects } from "./projects.ts";
 import { teams } from "./teams.ts";
 import { transfer } from "./transfer.ts";
+
+export const connectRelay: Handler<AppEnv> = async (c) => {
+  const { principal } = c.var;
+  if (c.req.header("Upgrade")?.toLowerCase() !== "websocket") {
+    throw new Failure(
+      "invalid_argument",
+      "This route takes a WebSocket from `dejabug relay`. A proxy must pass Upgrade on.",
+    );
+  }
+  requireScope(principal, "relay", "A relay");
+  // Refused before the hello, so that not even its name reaches the wrong workspace.
+  requireBinding(principal, c.req.query("workspace"));
+
+  const response = await acceptRelay(c.env, principal, bearerToken(c.req.raw) ?? "", getGatewayOrigin(c));
+  // An object's headers are frozen, and a refusal is still to be given its request id.
+  return response.webSocket ? response : new Response(response.body, response);
+};
 
 /** What the `dejabug` command calls. The caller is already authenticated. */
 export const api = new Hono<AppEnv>();

@@ -5,10 +5,12 @@ import { Repository } from "../../core/projects/project.ts";
 import { AnyHeader, ProjectLine } from "../../core/transfer/backup.ts";
 import { BATCH } from "../../core/transfer/batches.ts";
 import { JournalLine, readRow } from "../../core/transfer/rows.ts";
+import { getCaller } from "../auth/authenticate.ts";
 import type { AppEnv } from "../http/env.ts";
 import { parseBody } from "../http/parse-arguments.ts";
 import { projectName } from "../http/storable.ts";
-import { type Caller, createCaller, requireBinding, requireScope } from "../services/caller.ts";
+import type { Caller } from "../services/caller.ts";
+import { requireBinding, requireScope } from "../services/caller.ts";
 import { requireProject } from "../services/projects/projects.ts";
 import { readBackupPage, restoreBatch } from "../services/transfer/backup.ts";
 import { ensureDestination, exportDocument, importLines } from "../services/transfer/documents.ts";
@@ -58,7 +60,7 @@ transfer.post("/restore", async (c) => {
 });
 
 function authorise(c: Context<AppEnv>, { workspace }: z.infer<typeof Bound>, scope: Scope): Caller {
-  const caller = createCaller(c.env, c.var.principal);
+  const caller = getCaller(c);
   requireScope(caller, scope, scope === "memory:read" ? "Exporting" : "Importing");
   requireBinding(caller, workspace);
   c.header("Cache-Control", "no-store");

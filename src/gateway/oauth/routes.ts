@@ -1,18 +1,20 @@
 import { Hono, type MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
+import type { JWK } from "jose";
 import type { Failure } from "../../core/failure.ts";
+import { ASSERTION_ALGORITHMS, AUTH_METHODS, GRANT_TYPES } from "../../core/oauth/client.ts";
 import { OAUTH_PATHS } from "../../core/oauth/paths.ts";
 import { SCOPES } from "../../core/principal.ts";
 import { getGatewayOrigin, parseResource } from "../http/addresses.ts";
 import type { Env, Incoming } from "../http/env.ts";
-import { setErrorStatus } from "../http/error-response.ts";
+import { setErrorStatus } from "../http/failures.ts";
 import { readForm, readJson } from "../http/request-body.ts";
+import { deriveSigningKey, publishedKeyIds } from "../services/auth/access-token.ts";
 import { type Limit, throttleAddress } from "../services/auth/throttle.ts";
 import { startDeviceGrant } from "../services/oauth/authorization.ts";
 import { registerClient } from "../services/oauth/clients.ts";
 import { OAuthError, Parameters } from "../services/oauth/protocol.ts";
 import { issueTokens, revokeToken } from "../services/oauth/token.ts";
-import { listPublicKeys, resourceMetadata, serverMetadata } from "./metadata.ts";
 
 const MAX_REGISTRATION_BYTES = 8 * 1024;
 
@@ -80,4 +82,45 @@ async function readParameters({ req }: Incoming): Promise<Parameters> {
 function toOAuthCode({ code, retryable }: Failure): string {
   if (retryable) return "temporarily_unavailable";
   return code === "internal" ? "server_error" : "invalid_request";
+}
+
+/** RFC 8414. */
+function serverMetadata(issuer: string, env: Env): object {
+  return {
+    issuer,
+    authorization_endpoint: issuer + OAUTH_PATHS.authorize,
+    token_endpoint: issuer + OAUTH_PATHS.token,
+    registration_endpoint: issuer + OAUTH_PATHS.register,
+    revocation_endpoint: issuer + OAUTH_PATHS.revoke,
+    device_authorization_endpoint: issuer + OAUTH_PATHS.device,
+    jwks_uri: issuer + OAUTH_PATHS.keys,
+    scopes_supported: SCOPES,
+    response_types_supported: ["code"],
+    response_modes_supported: ["query"],
+    grant_types_supported: GRANT_TYPES,
+    code_challenge_methods_supported: ["S256"],
+    token_endpoint_auth_methods_supported: AUTH_METHODS,
+    token_endpoint_auth_signing_alg_values_supported: ASSERTION_ALGORITHMS,
+    revocation_endpoint_auth_methods_supported: AUTH_METHODS,
+    revocation_endpoint_auth_signing_alg_values_supported: ASSERTION_ALGORITHMS,
+    authorization_response_iss_parameter_supported: true,
+    // A client that sees this does not register, so a gateway that cannot reach the internet must not offer it.
+    client_id_metadata_document_supported: env.DEJABUG_CLIENT_DOCUMENTS !== "off",
+  };
+}
+
+/** RFC 9728. A client checks that `resource` is the URL that its user typed. */
+function resourceMetadata(issuer: string, resource: string): object {
+  return {
+    resource,
+    resource_name: "Dejabug",
+    authorization_servers: [issuer],
+    scopes_supported: SCOPES,
+    bearer_methods_supported: ["header"],
+  };
+}
+
+async function listPublicKeys(gatewaySecret: string): Promise<{ keys: JWK[] }> {
+  const keys = await Promise.all(publishedKeyIds(Date.now()).map((kid) => deriveSigningKey(gatewaySecret, kid)));
+  return { keys: keys.map(({ jwk }) => jwk) };
 }

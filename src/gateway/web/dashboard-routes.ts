@@ -1,48 +1,84 @@
 import { Hono } from "hono";
 import { Failure } from "../../core/failure.ts";
-import { accountPages, disconnect } from "./dashboard/account/routes.tsx";
-import { activityPages } from "./dashboard/activity/routes.tsx";
-import { connectPages } from "./dashboard/connect/connect.tsx";
-import { FIX_FORM } from "./dashboard/error/forms.tsx";
-import { errorPages } from "./dashboard/error/routes.tsx";
-import { errorsPages } from "./dashboard/errors/routes.tsx";
-import { overview, overviewPages } from "./dashboard/overview/routes.tsx";
-import { relaysPages } from "./dashboard/relays/routes.tsx";
-import { auditPages } from "./dashboard/settings/audit.tsx";
-import { clientsPages } from "./dashboard/settings/clients.tsx";
-import { exportPages } from "./dashboard/settings/export.tsx";
-import { keysPages } from "./dashboard/settings/keys.tsx";
-import { membersPage, membersPages } from "./dashboard/settings/members.tsx";
-import { projectsPages } from "./dashboard/settings/projects.tsx";
+import { showFeedback, showLog, showLogs } from "./dashboard/activity/logs.tsx";
+import { showPatterns } from "./dashboard/activity/patterns.tsx";
+import { showSession, showSessions } from "./dashboard/activity/sessions.tsx";
+import { showConnect } from "./dashboard/connect.tsx";
+import * as edit from "./dashboard/error/edit.tsx";
+import { showError } from "./dashboard/error/page.tsx";
+import { onError } from "./dashboard/error/subject.ts";
+import { showErrors } from "./dashboard/error-list.tsx";
+import { asMember, handleChange } from "./dashboard/member.tsx";
+import { showOverview } from "./dashboard/overview.tsx";
+import { disconnectOwnRelay, showRelays } from "./dashboard/relays.tsx";
+import * as account from "./dashboard/settings/account.tsx";
+import { showAuditTrail } from "./dashboard/settings/audit.tsx";
+import { revokeClient, showClients } from "./dashboard/settings/clients.tsx";
+import { downloadBackup, showExport } from "./dashboard/settings/export.tsx";
+import { addKey, revokeKey, showKeys } from "./dashboard/settings/keys.tsx";
+import * as members from "./dashboard/settings/members.tsx";
+import { deleteConfirmed, showConfirmation, showProjects } from "./dashboard/settings/projects.tsx";
 import { type PageEnv, preparePage, preparePageWith } from "./pages/session.ts";
 
-const settingsPages = new Hono<PageEnv>();
-settingsPages.get("/settings", membersPage);
-settingsPages.route("/settings/members", membersPages);
-settingsPages.route("/settings/clients", clientsPages);
-settingsPages.route("/settings/keys", keysPages);
-settingsPages.route("/settings/projects", projectsPages);
-settingsPages.route("/settings/audit", auditPages);
-settingsPages.route("/settings/export", exportPages);
+const ERROR = "/errors/:project/:signature";
 
-const WORKSPACE_PAGES = [
-  overviewPages,
-  connectPages,
-  errorsPages,
-  errorPages,
-  activityPages,
-  relaysPages,
-  settingsPages,
-];
+/** Every page of a workspace, with what a member's role must allow. */
+const workspace = new Hono<PageEnv>();
+
+workspace.get("/", asMember("read", showOverview));
+workspace.get("/connect", asMember("read", showConnect));
+
+workspace.get("/errors", asMember("read", showErrors));
+workspace.get(ERROR, onError("read", showError));
+workspace.get(`${ERROR}/fix`, onError("write", edit.showCorrection));
+workspace.get(`${ERROR}/forget`, onError("write", edit.showForgetForm));
+workspace.post(`${ERROR}/fix`, onError("write", edit.correct));
+workspace.post(`${ERROR}/verdict`, onError("write", edit.judge));
+workspace.post(`${ERROR}/retract`, onError("write", edit.retract));
+workspace.post(`${ERROR}/forget`, onError("write", edit.forget));
+
+workspace.get("/logs", asMember("read", showLogs));
+workspace.get("/logs/:id", asMember("read", showLog));
+workspace.get("/sessions", asMember("read", showSessions));
+workspace.get("/sessions/:id", asMember("read", showSession));
+workspace.get("/feedback", asMember("read", showFeedback));
+workspace.get("/patterns", asMember("read", showPatterns));
+
+workspace.get("/relays", asMember("read", showRelays));
+workspace.post("/relays/disconnect", handleChange("read", disconnectOwnRelay));
+
+workspace.get("/settings", asMember("read", members.showMembers));
+workspace.get("/settings/members", asMember("read", members.showMembers));
+workspace.post("/settings/members", handleChange("manage", members.invite, members.showMembers));
+workspace.post("/settings/members/withdraw", handleChange("manage", members.withdraw));
+workspace.post("/settings/members/role", handleChange("manage", members.changeRole));
+workspace.post("/settings/members/remove", handleChange("manage", members.remove));
+workspace.post("/settings/members/leave", handleChange("read", members.leave));
+workspace.get("/settings/clients", asMember("read", showClients));
+workspace.post("/settings/clients/revoke", handleChange("read", revokeClient));
+workspace.get("/settings/keys", asMember("read", showKeys));
+workspace.post("/settings/keys", handleChange("read", addKey, showKeys));
+workspace.post("/settings/keys/revoke", handleChange("read", revokeKey));
+workspace.get("/settings/projects", asMember("read", showProjects));
+workspace.get("/settings/projects/:project/delete", asMember("manage", showConfirmation));
+workspace.post("/settings/projects/:project/delete", handleChange("manage", deleteConfirmed, showConfirmation));
+workspace.get("/settings/audit", asMember("manage", showAuditTrail));
+workspace.get("/settings/export", asMember("manage", showExport));
+workspace.post("/settings/export", handleChange("manage", downloadBackup));
 
 export const dashboard = new Hono<PageEnv>();
 
-dashboard.get("/", preparePage, overview);
-dashboard.use("/w/*", preparePageWith(FIX_FORM));
-for (const pages of WORKSPACE_PAGES) dashboard.route("/w/:workspace", pages);
+dashboard.get("/", preparePage, asMember("read", showOverview));
+dashboard.use("/w/*", preparePageWith(edit.FIX_FORM));
+dashboard.route("/w/:workspace", workspace);
+
 dashboard.use("/account/*", preparePage);
-dashboard.route("/account", accountPages);
-dashboard.post("/disconnect", preparePage, disconnect);
+dashboard.get("/account", asMember("read", account.showAccount));
+dashboard.post("/account", handleChange("read", account.addTeam, account.showAccount));
+dashboard.get("/account/delete", asMember("read", account.showDeletion));
+dashboard.post("/account/delete", handleChange("read", account.deleteOwnAccount, account.showDeletion));
+dashboard.post("/disconnect", preparePage, handleChange("read", account.disconnectAnyClient));
+
 for (const rest of ["/w/*", "/account/*"]) {
   dashboard.use(rest, () => {
     throw new Failure("not_found", "There is no page at this address.");

@@ -1,19 +1,17 @@
 import { Hono } from "hono";
 import { Failure } from "../../core/failure.ts";
-import { setErrorStatus } from "../http/error-response.ts";
+import { setErrorStatus } from "../http/failures.ts";
 import { OAuthError } from "../services/oauth/protocol.ts";
-import { DASHBOARD_STYLE } from "./dashboard/styles/stylesheet.ts";
+import { DASHBOARD_STYLE } from "./dashboard/shell.tsx";
 import { dashboard } from "./dashboard-routes.ts";
-import { ICON, STYLE } from "./pages/assets.ts";
-import { authorizePage } from "./pages/authorize.tsx";
-import { devicePage } from "./pages/device.tsx";
+import { consentPages } from "./pages/consent.tsx";
 import { invitationPage } from "./pages/invitation.tsx";
-import { Problem, showPage, Unsaved } from "./pages/layout.tsx";
+import { ICON, Problem, STYLE, showPage, Unsaved } from "./pages/layout.tsx";
 import { providerPages } from "./pages/provider-sign-in.ts";
 import type { PageEnv } from "./pages/session.ts";
 import { signInPages } from "./pages/sign-in.tsx";
 
-const PAGES = [dashboard, signInPages, providerPages, invitationPage, authorizePage, devicePage];
+const PAGES = [dashboard, signInPages, providerPages, invitationPage, consentPages];
 
 export const pages = new Hono<PageEnv>();
 

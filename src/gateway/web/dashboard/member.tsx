@@ -2,7 +2,7 @@ import type { Handler } from "hono";
 import { isManager } from "../../../core/accounts/roster.ts";
 import { Failure } from "../../../core/failure.ts";
 import { type Role, roleAllows, SCOPES, type User, type UserWorkspace } from "../../../core/principal.ts";
-import { setErrorStatus } from "../../http/error-response.ts";
+import { setErrorStatus } from "../../http/failures.ts";
 import { listWorkspaces, recoverGate } from "../../services/accounts/teams.ts";
 import { throttle } from "../../services/auth/throttle.ts";
 import type { Caller } from "../../services/caller.ts";

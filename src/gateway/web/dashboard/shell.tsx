@@ -1,10 +1,18 @@
 import type { Child, FC } from "hono/jsx";
 import { pathTo, workspacePath } from "../../http/paths.ts";
-import { ICON } from "../pages/assets.ts";
-import { Document, Form, workspaceLabel } from "../pages/layout.tsx";
+import { createStylesheet, Document, Form, ICON, workspaceLabel } from "../pages/layout.tsx";
 import { cookie, type PageContext, redirectTo } from "../pages/session.ts";
 import type { Member } from "./member.tsx";
-import { DASHBOARD_STYLE } from "./styles/stylesheet.ts";
+import connect from "./styles/connect.css";
+import error from "./styles/error.css";
+import errors from "./styles/errors.css";
+import overview from "./styles/overview.css";
+import parts from "./styles/parts.css";
+import relays from "./styles/relays.css";
+import settings from "./styles/settings.css";
+import shell from "./styles/shell.css";
+
+export const DASHBOARD_STYLE = createStylesheet(shell, parts, overview, connect, errors, error, relays, settings);
 
 const SECTIONS = {
   Overview: "",
@@ -20,13 +28,12 @@ interface Heading {
   section?: keyof typeof SECTIONS;
   /** In place of the plain heading. It must hold the page's `h1`. */
   header?: Child;
+  /** Beside the plain heading. */
+  aside?: Child;
 }
 
-export function render(
-  member: Member,
-  { title, section, header }: Heading,
-  content: Child,
-): Response | Promise<Response> {
+export function render(member: Member, heading: Heading, content: Child): Response | Promise<Response> {
+  const { title, section, header } = heading;
   const { c, workspace } = member;
   const notice = takeNotice(c);
   return c.html(
@@ -57,12 +64,22 @@ export function render(
             {notice}
           </p>
         )}
-        {header ?? <h1>{title}</h1>}
+        {header ?? <Title {...heading} />}
         {content}
       </main>
     </Document>,
   );
 }
+
+const Title: FC<Heading> = ({ title, aside }) =>
+  aside === undefined ? (
+    <h1>{title}</h1>
+  ) : (
+    <div class="line apart">
+      <h1>{title}</h1>
+      {aside}
+    </div>
+  );
 
 const Workspaces: FC<{ member: Member }> = ({ member: { workspace, workspaces } }) => (
   <details class="menu" name="menu">

@@ -5,9 +5,9 @@ import type { Role } from "../../../core/principal.ts";
 import { workspacePath } from "../../http/paths.ts";
 import { acceptInvitation, findInvitationBySecret, type OpenInvitation } from "../../services/accounts/teams.ts";
 import { createPasswordAccount, findPasswordProblem } from "../../services/sign-in/password.ts";
-import { EmailField, NewPasswordField, ProviderButtons } from "./fields.tsx";
 import { Form, Problem, Submit, showPage } from "./layout.tsx";
 import { type PageContext, type PageEnv, preparePage, readField, redirectTo, signIn } from "./session.ts";
+import { EmailField, NewPasswordField, ProviderButtons } from "./sign-in.tsx";
 
 const AS_ROLE: Record<Role, string> = {
   owner: "as an owner, with full control of the team",

@@ -1,9 +1,25 @@
 import { raw } from "hono/html";
 import type { Child, FC, JSX, PropsWithChildren } from "hono/jsx";
+import { digest } from "../../../core/digest.ts";
 import type { Workspace } from "../../../core/principal.ts";
 import { printable } from "../../../core/text/printable.ts";
-import { type Asset, ICON, STYLE } from "./assets.ts";
 import { currentPath, type PageContext } from "./session.ts";
+import css from "./style.css";
+import theme from "./theme.css";
+
+interface Asset {
+  path: string;
+  type: string;
+  text: string;
+}
+
+export const STYLE = createStylesheet(css);
+export const ICON = createAsset(
+  "svg",
+  "image/svg+xml",
+  `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32"><rect width="32" height="32" rx="8" fill="#0f766e"/>
+  <circle cx="19.5" cy="16" r="6.5" fill="#fff"/><circle cx="12.5" cy="16" r="6.5" fill="#fff" opacity=".5"/></svg>`,
+);
 
 /** Answers with a page whose heading is `title`. */
 export function showPage(c: PageContext, title: string, content: Child): Response | Promise<Response> {
@@ -111,4 +127,13 @@ export const Unsaved: FC<{ c: PageContext }> = ({ c }) =>
 
 export function workspaceLabel({ kind, name }: Workspace): string {
   return kind === "private" ? "Private" : name;
+}
+
+/** Named by its content, so that a browser can keep it for good. */
+function createAsset(extension: string, type: string, text: string): Asset {
+  return { path: `/assets/${digest(text).slice(0, 12)}.${extension}`, type, text };
+}
+
+export function createStylesheet(...parts: string[]): Asset {
+  return createAsset("css", "text/css; charset=utf-8", [theme, ...parts].join("\n"));
 }

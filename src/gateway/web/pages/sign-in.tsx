@@ -1,4 +1,5 @@
 import { Hono } from "hono";
+import type { FC } from "hono/jsx";
 import { Email } from "../../../core/accounts/names.ts";
 import { Failure } from "../../../core/failure.ts";
 import { throttleAddress } from "../../services/auth/throttle.ts";
@@ -7,9 +8,10 @@ import {
   createPasswordAccount,
   findPasswordProblem,
   openPasswordLink,
+  PASSWORD_LENGTH,
   redeemPasswordLink,
 } from "../../services/sign-in/password.ts";
-import { EmailField, NewPasswordField, ProviderButtons } from "./fields.tsx";
+import { listProviders } from "../../services/sign-in/providers/index.ts";
 import { Field, Form, Problem, Submit, showPage } from "./layout.tsx";
 import { type PageContext, type PageEnv, preparePage, readField, redirectTo, signIn, signOut } from "./session.ts";
 
@@ -117,3 +119,38 @@ function showSignUp(c: PageContext, problem?: string): Response | Promise<Respon
     </>,
   );
 }
+
+/** Not of type email, which refuses addresses that an operator may have used. */
+export const EmailField: FC<{ value?: string; fixed?: boolean }> = ({ value, fixed }) => (
+  <Field
+    label="Email"
+    input={{
+      name: "email",
+      inputmode: "email",
+      autocomplete: "username",
+      autocapitalize: "none",
+      spellcheck: false,
+      value,
+      readonly: fixed,
+      autofocus: !value,
+    }}
+  />
+);
+
+export const NewPasswordField: FC = () => (
+  <Field
+    label="New password"
+    hint={`At least ${PASSWORD_LENGTH.min} characters.`}
+    input={{ name: "password", type: "password", autocomplete: "new-password", minlength: PASSWORD_LENGTH.min }}
+  />
+);
+
+export const ProviderButtons: FC<{ c: PageContext; next: string }> = ({ c, next }) => (
+  <>
+    {listProviders(c.env).map(({ id, name }) => (
+      <Form c={c} action={`/sign-in/${id}`} hidden={{ next }}>
+        <button type="submit">Continue with {name}</button>
+      </Form>
+    ))}
+  </>
+);

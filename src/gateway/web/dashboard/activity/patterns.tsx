@@ -5,10 +5,21 @@ import type { Pattern } from "../../../../core/insights/patterns.ts";
 import { printable } from "../../../../core/text/printable.ts";
 import { pathTo } from "../../../http/paths.ts";
 import { EVENTS_READ, findPatterns, listLogs } from "../../../services/journal/history.ts";
-import { asMember, type Member } from "../member.tsx";
-import { Card, Empty, Facts, Row } from "../parts/blocks.tsx";
-import { parseQuery, Select } from "../parts/forms.tsx";
-import { formatCount, formatNumber, oneLine, State, Time } from "../parts/text.tsx";
+import {
+  Card,
+  Empty,
+  Facts,
+  formatCount,
+  formatNumber,
+  LabelledTime,
+  oneLine,
+  parseQuery,
+  Row,
+  Select,
+  State,
+  Time,
+} from "../components.tsx";
+import type { Member } from "../member.tsx";
 import { render } from "../shell.tsx";
 import { readProjectNames } from "./shared.tsx";
 
@@ -21,23 +32,18 @@ const TITLES: Record<Pattern["type"], string> = {
 
 const Query = z.object({ project: z.string().optional() });
 
-export const patterns = asMember("read", async (member) => {
+export async function showPatterns(member: Member): Promise<Response> {
   const [projects, [latest]] = await Promise.all([readProjectNames(member), listLogs(member, undefined, 1)]);
   const usual = [latest?.projectId ?? "", ...projects.keys()].find((id) => projects.has(id));
   const { project = usual } = parseQuery(Query, member.c);
   if (project && !projects.has(project)) throw new Failure("not_found", "This workspace has no such project.");
   const { patterns: found, suggestions, telemetry } = await findPatterns(member, project);
 
-  const header = (
-    <div class="line apart">
-      <h1>Patterns</h1>
-      {projects.size > 1 && (
-        <form class="line fields" action={pathTo(member, "/patterns")}>
-          <Select label="Project" name="project" value={project} options={[...projects]} />
-          <button type="submit">Show</button>
-        </form>
-      )}
-    </div>
+  const aside = projects.size > 1 && (
+    <form class="line fields" action={pathTo(member, "/patterns")}>
+      <Select label="Project" name="project" value={project} options={[...projects]} />
+      <button type="submit">Show</button>
+    </form>
   );
   const groups = Object.entries(TITLES).flatMap(([type, title]) => {
     const numbers = found.flatMap((pattern, at) => (pattern.type === type ? at + 1 : []));
@@ -53,7 +59,7 @@ export const patterns = asMember("read", async (member) => {
   };
   return render(
     member,
-    { title: "Patterns", section: "Patterns", header },
+    { title: "Patterns", section: "Patterns", aside },
     <div class={telemetry.errors > 0 ? "columns" : "stack"}>
       <div class="stack">
         {groups.length === 0 && (
@@ -84,7 +90,7 @@ export const patterns = asMember("read", async (member) => {
       )}
     </div>,
   );
-});
+}
 
 const PatternRow: FC<{ member: Member; project: string | undefined; pattern: Pattern }> = ({
   member,
@@ -96,9 +102,7 @@ const PatternRow: FC<{ member: Member; project: string | undefined; pattern: Pat
     error && file && <code>{oneLine(file)}</code>,
     type !== "error_cluster" && formatCount(count, "time"),
     percent !== undefined && `${percent}% of all`,
-    <>
-      last seen <Time at={new Date(to)} />
-    </>,
+    <LabelledTime label="last seen" at={new Date(to)} />,
   ];
   return (
     <Row details={details} end={state && <State state={state} />}>

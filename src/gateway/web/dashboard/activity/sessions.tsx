@@ -1,13 +1,28 @@
 import type { FC } from "hono/jsx";
 import * as z from "zod";
-import { CHARS, STATUSES, type Status, storedText } from "../../../../core/journal/rows.ts";
-import { pathTo, sessionPath } from "../../../http/paths.ts";
+import { Failure } from "../../../../core/failure.ts";
+import { CHARS, ENTRIES_READ, type Session, STATUSES, type Status, storedText } from "../../../../core/journal/rows.ts";
+import { printable } from "../../../../core/text/printable.ts";
+import { errorPath, pathTo, sessionPath } from "../../../http/paths.ts";
+import { findWholeSession } from "../../../services/journal/sessions.ts";
 import { listSessions, searchSessions } from "../../../services/search/sessions.ts";
-import { asMember } from "../member.tsx";
-import { Card, Empty, Pager, Row } from "../parts/blocks.tsx";
-import { parseQuery, Select } from "../parts/forms.tsx";
-import { Badge, oneLine, Time, type Tone } from "../parts/text.tsx";
-import { PAGE_ROWS, readProjectNames, renderList } from "./shared.tsx";
+import {
+  Badge,
+  Card,
+  Empty,
+  Facts,
+  oneLine,
+  Pager,
+  parseQuery,
+  Row,
+  Select,
+  Time,
+  type Tone,
+  Verbatim,
+} from "../components.tsx";
+import { Trace } from "../error/trace.tsx";
+import type { Member } from "../member.tsx";
+import { Files, PAGE_ROWS, Passage, readProjectNames, renderItem, renderList } from "./shared.tsx";
 
 const LOOKS: Record<Status, [string, Tone]> = {
   open: ["Open", "warn"],
@@ -21,11 +36,7 @@ const Query = z.object({
   from: z.coerce.number().int().min(0).max(1e9).default(0),
 });
 
-export const StatusBadge: FC<{ status: Status }> = ({ status }) => (
-  <Badge tone={LOOKS[status][1]}>{LOOKS[status][0]}</Badge>
-);
-
-export const sessions = asMember("read", async (member) => {
+export async function showSessions(member: Member): Promise<Response> {
   const { q, status, from } = parseQuery(Query, member.c);
   const page = { offset: from, limit: PAGE_ROWS + 1 };
   const [found, projects] = await Promise.all([
@@ -77,4 +88,107 @@ export const sessions = asMember("read", async (member) => {
       <Pager first={from ? pageFrom(0) : undefined} next={found[PAGE_ROWS] && pageFrom(from + PAGE_ROWS)} />
     </>,
   );
-});
+}
+
+export async function showSession(member: Member): Promise<Response> {
+  const id = member.c.req.param("id") ?? "";
+  const [found, projects] = await Promise.all([findWholeSession(member, id), readProjectNames(member)]);
+  if (!found) throw new Failure("not_found", "This workspace has no such session. It may have been deleted.");
+  const { project_id, signature, chain, description, error_message, stack_trace } = found;
+  const title = oneLine(found.title) || "A session";
+  const message = error_message && !stack_trace?.includes(error_message) ? error_message : "";
+  const trace = [message, stack_trace].filter(Boolean).join("\n");
+  const labels = {
+    Who: found.author,
+    Type: found.error_type,
+    Language: found.language,
+    Framework: found.framework,
+    Environment: found.environment,
+    Tags: found.tags.join(", "),
+    Category: chain?.category,
+    "Showed in": chain?.errorFile,
+    "Caused in": chain?.causeFile,
+  };
+  const facts = {
+    Status: <StatusBadge status={found.status} />,
+    Opened: <Time at={found.created_at} />,
+    Closed: found.closed_at !== null && <Time at={found.closed_at} />,
+    ...Object.fromEntries(Object.entries(labels).map(([name, text]) => [name, printable(text ?? "")])),
+    Memory: signature && <a href={pathTo(member, errorPath(project_id, signature))}>All about this error</a>,
+  };
+  return renderItem(
+    member,
+    { list: "Sessions", project: projects.get(project_id), title },
+    <div class="columns">
+      <div class="stack">
+        {(description || trace || chain?.trigger) && (
+          <Card title="The problem">
+            {description && <p class="prose">{printable(description)}</p>}
+            {trace && <Trace text={trace} />}
+            <Passage name="What sets it off" text={chain?.trigger} />
+          </Card>
+        )}
+        <Fixes fixes={found.fixes} />
+        {found.commands.length > 0 && <Commands commands={found.commands} />}
+      </div>
+      <div class="stack">
+        <Card>
+          <Facts facts={facts} />
+        </Card>
+        {chain && chain.files.length > 0 && (
+          <Card title="Files">
+            <Files files={chain.files} />
+          </Card>
+        )}
+      </div>
+    </div>,
+  );
+}
+
+const StatusBadge: FC<{ status: Status }> = ({ status }) => <Badge tone={LOOKS[status][1]}>{LOOKS[status][0]}</Badge>;
+
+const Fixes: FC<Pick<Session, "fixes">> = ({ fixes }) => (
+  <Card title="Fixes tried" aside={<Cut shown={fixes.length} />}>
+    {fixes.length === 0 ? (
+      <p class="quiet">None.</p>
+    ) : (
+      <ul class="rows">
+        {fixes.map(({ description, code_snippet, notes, worked, author, created_at }) => (
+          <Row details={[<Time at={created_at} />, oneLine(author)]}>
+            <div class="entry">
+              <p class="prose">
+                {/* An import cannot tell a fix that failed from one that nobody judged. */}
+                <Badge tone={worked ? "good" : "plain"}>{worked ? "Worked" : "Tried"}</Badge> {printable(description)}
+              </p>
+              {code_snippet && <Verbatim text={code_snippet} />}
+              {notes && <p class="prose quiet">{printable(notes)}</p>}
+            </div>
+          </Row>
+        ))}
+      </ul>
+    )}
+  </Card>
+);
+
+const Commands: FC<Pick<Session, "commands">> = ({ commands }) => (
+  <Card title="Commands" aside={<Cut shown={commands.length} />}>
+    <ul class="rows">
+      {commands.map(({ command, output, exit_code, author, ran_at }) => (
+        <Row details={[<Time at={ran_at} />, oneLine(author), exit_code !== null && `Exit code ${exit_code}`]}>
+          {output ? (
+            <details>
+              <summary>
+                <code class="prose">{printable(command)}</code>
+              </summary>
+              <Verbatim text={output} />
+            </details>
+          ) : (
+            <code class="prose">{printable(command)}</code>
+          )}
+        </Row>
+      ))}
+    </ul>
+  </Card>
+);
+
+const Cut: FC<{ shown: number }> = ({ shown }) => (shown < ENTRIES_READ ? null : <small>The latest {shown}</small>);

@@ -2,10 +2,8 @@ import type { FC } from "hono/jsx";
 import { isTrusted, rankFixes } from "../../../../core/memory/recollection.ts";
 import type { ErrorRecord } from "../../../../core/memory/record.ts";
 import { fixState, type StoredFix } from "../../../../core/memory/stored-fixes.ts";
+import { Action, Badge, Card, Empty, Facts, oneLine, Time } from "../components.tsx";
 import { may } from "../member.tsx";
-import { Card, Empty, Facts } from "../parts/blocks.tsx";
-import { Action } from "../parts/forms.tsx";
-import { Badge, oneLine, Time } from "../parts/text.tsx";
 import { FixBody } from "./fix-body.tsx";
 import type { Subject } from "./subject.ts";
 

@@ -1,19 +1,34 @@
-import type { FC } from "hono/jsx";
+import type { Child, FC } from "hono/jsx";
 import { isWeak } from "../../../../core/errors/signature/sign.ts";
-import { getMemoryState } from "../../../../core/memory/record.ts";
+import type { StoredSession } from "../../../../core/journal/rows.ts";
+import type { Neighbour } from "../../../../core/memory/lookup.ts";
+import { listRecentFailures } from "../../../../core/memory/recollection.ts";
+import { type ErrorRecord, getMemoryState } from "../../../../core/memory/record.ts";
 import { printable, shorten } from "../../../../core/text/printable.ts";
-import { pathTo } from "../../../http/paths.ts";
+import { errorPath, pathTo, sessionPath } from "../../../http/paths.ts";
 import { readLatest } from "../../../services/journal/history.ts";
 import { type Dossier, listErrorSessions, readError } from "../../../services/memory/review.ts";
-import { may } from "../member.tsx";
-import { Card, Details, Facts } from "../parts/blocks.tsx";
-import { formatCount, formatNumber, oneLine, State, Time } from "../parts/text.tsx";
+import {
+  Card,
+  Details,
+  Facts,
+  formatCount,
+  formatNumber,
+  LabelledTime,
+  oneLine,
+  Row,
+  State,
+  Time,
+} from "../components.tsx";
+import { type Member, may } from "../member.tsx";
 import { render } from "../shell.tsx";
+import { Advice } from "./fix-body.tsx";
 import { FixCards } from "./fix-card.tsx";
-import { EarlierFixes, FailedFixes, RuledOutCauses, Sessions, SimilarErrors } from "./related.tsx";
 import { type Subject, tryPostgres } from "./subject.ts";
 import { TIMELINE_EVENTS, Timeline } from "./timeline.tsx";
 import { parseTrace, TraceView } from "./trace.tsx";
+
+const ENDINGS = { replaced: "Replaced", retracted: "Retracted", outranked: "Never stored: another fix stood" };
 
 const SESSIONS_LISTED = 10;
 const TITLE_CHARS = 80;
@@ -87,11 +102,7 @@ export async function showError(subject: Subject): Promise<Response> {
 const Header: FC<{ subject: Subject; dossier: Dossier }> = ({ subject: { member, project }, dossier }) => {
   const { record, file } = dossier;
   const errors = <a href={pathTo(member, "/errors", { project: project.id })}>{oneLine(project.name)}</a>;
-  const last = (
-    <>
-      last seen <Time at={record.lastSeenAt} />
-    </>
-  );
+  const last = <LabelledTime label="last seen" at={record.lastSeenAt} />;
   return (
     <header class="error-head">
       <h1>{oneLine(record.headline)}</h1>
@@ -102,3 +113,65 @@ const Header: FC<{ subject: Subject; dossier: Dossier }> = ({ subject: { member,
     </header>
   );
 };
+
+const RuledOutCauses: FC<{ record: ErrorRecord }> = ({ record: { ruledOut } }) => {
+  const rows = (ruledOut ?? []).map(({ text, realCause, by, at }) => (
+    <Row details={[oneLine(by.email), <Time at={at} />]}>
+      <Advice text={realCause ? `${text}\nThe real cause: ${realCause}` : text} />
+    </Row>
+  ));
+  return <ListCard title="Causes that were ruled out" look="rows past-fixes" rows={rows} />;
+};
+
+const FailedFixes: FC<{ record: ErrorRecord }> = ({ record }) => {
+  const recent = listRecentFailures(record, Date.now());
+  const rows = record.failedFixes.map((fix) => (
+    <Row details={[oneLine(fix.by.email), <Time at={fix.at} />, !recent.includes(fix) && "Warning has lapsed"]}>
+      <Advice text={fix.text} />
+    </Row>
+  ));
+  const aside = <small>Agents are warned for a week</small>;
+  return <ListCard title="Fixes that failed" aside={aside} look="rows past-fixes" rows={rows} />;
+};
+
+const EarlierFixes: FC<{ record: ErrorRecord }> = ({ record: { earlierFixes } }) => {
+  const rows = (earlierFixes ?? []).map(({ text, evidence, ended, by, at }) => (
+    <Row details={[ENDINGS[ended], `${evidence} by ${oneLine(by.email)}`, <Time at={at} />]}>
+      <Advice text={text} />
+    </Row>
+  ));
+  return <ListCard title="Earlier fixes" look="rows past-fixes" rows={rows} />;
+};
+
+const SimilarErrors: FC<{ subject: Subject; similar: Neighbour[] }> = ({ subject, similar }) => {
+  const rows = similar.map(({ signature, file, record }) => (
+    <Row
+      details={[file && oneLine(file), formatCount(record.seenCount, "sighting"), <Time at={record.lastSeenAt} />]}
+      end={<State state={getMemoryState(record)} />}
+    >
+      <a class="clamp" href={pathTo(subject.member, errorPath(subject.project.id, signature))}>
+        {oneLine(record.headline)}
+      </a>
+    </Row>
+  ));
+  return <ListCard title="Similar errors" rows={rows} />;
+};
+
+const Sessions: FC<{ member: Member; sessions: StoredSession[] }> = ({ member, sessions }) => {
+  const rows = sessions.map(({ id, title, status, author, created_at }) => (
+    <Row details={[status, oneLine(author), <Time at={created_at} />]}>
+      <a class="clamp" href={pathTo(member, sessionPath(id))}>
+        {oneLine(title) || "Untitled"}
+      </a>
+    </Row>
+  ));
+  return <ListCard title="Sessions" rows={rows} />;
+};
+
+/** Most errors have nothing to list, and then the card is left out. */
+const ListCard: FC<{ title: string; aside?: Child; look?: string; rows: Child[] }> = ({ title, aside, look, rows }) =>
+  rows.length > 0 ? (
+    <Card title={title} aside={aside}>
+      <ul class={look ?? "rows"}>{rows}</ul>
+    </Card>
+  ) : null;

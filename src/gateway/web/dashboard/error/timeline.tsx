@@ -2,9 +2,8 @@ import type { FC } from "hono/jsx";
 import { buildHistory, type HistoryEntry } from "../../../../core/journal/history.ts";
 import type { MemoryEvent } from "../../../../core/memory/events.ts";
 import { logPath, pathTo, sessionPath } from "../../../http/paths.ts";
+import { Card, Details, Empty, formatCount, oneLine, Time, type Tone } from "../components.tsx";
 import type { Member } from "../member.tsx";
-import { Card, Details, Empty } from "../parts/blocks.tsx";
-import { formatCount, oneLine, Time, type Tone } from "../parts/text.tsx";
 import { groupAdjacent } from "./runs.ts";
 
 export const TIMELINE_EVENTS = 50;

@@ -1,13 +1,9 @@
-import { Hono } from "hono";
 import * as z from "zod";
 import { type AuditEntry, CLIENT, GATEWAY, OPERATOR } from "../../../../core/accounts/audit.ts";
 import { pathTo } from "../../../http/paths.ts";
 import { type ListedEntry, readAuditTrail, readSubjectNames } from "../../../services/accounts/audit.ts";
-import type { PageEnv } from "../../pages/session.ts";
-import { asMember } from "../member.tsx";
-import { Card, Empty, Pager, Row } from "../parts/blocks.tsx";
-import { parseQuery } from "../parts/forms.tsx";
-import { oneLine, Time } from "../parts/text.tsx";
+import { Card, Empty, oneLine, Pager, parseQuery, Row, Time } from "../components.tsx";
+import type { Member } from "../member.tsx";
 import { formatScopes, PAGE_ROWS, renderTab, tabPath } from "./frame.tsx";
 
 const Query = z.object({ before: z.coerce.number().int().positive().optional() });
@@ -47,42 +43,37 @@ const PHRASES: Record<AuditEntry["action"], (it: string, detail: string) => stri
 };
 const KNOWN = new Map(Object.entries(PHRASES));
 
-export const auditPages = new Hono<PageEnv>();
-
-auditPages.get(
-  "/",
-  asMember("manage", async (member) => {
-    const { before } = parseQuery(Query, member.c);
-    const { entries, more } = await readAuditTrail(member, before, PAGE_ROWS);
-    const names = await readSubjectNames(member, entries);
-    const next = more ? pathTo(member, "/settings/audit", { before: entries.at(-1)?.seq }) : undefined;
-    return renderTab(
-      member,
-      "Audit trail",
-      <>
-        <Card title="Audit trail" aside={<small>Newest first</small>}>
-          {entries.length === 0 && (
-            <Empty title="Nothing here">Changes to members, keys, clients and projects are recorded.</Empty>
-          )}
-          <ul class="rows">
-            {entries.map((entry) => (
-              <Row
-                end={
-                  <small>
-                    <Time at={entry.at} />
-                  </small>
-                }
-              >
-                <b>{ACTORS.get(entry.actor) ?? oneLine(entry.actor)}</b> {describeEntry(entry, names)}
-              </Row>
-            ))}
-          </ul>
-        </Card>
-        <Pager first={before ? tabPath(member, "Audit trail") : undefined} next={next} />
-      </>,
-    );
-  }),
-);
+export async function showAuditTrail(member: Member): Promise<Response> {
+  const { before } = parseQuery(Query, member.c);
+  const { entries, more } = await readAuditTrail(member, before, PAGE_ROWS);
+  const names = await readSubjectNames(member, entries);
+  const next = more ? pathTo(member, "/settings/audit", { before: entries.at(-1)?.seq }) : undefined;
+  return renderTab(
+    member,
+    "Audit trail",
+    <>
+      <Card title="Audit trail" aside={<small>Newest first</small>}>
+        {entries.length === 0 && (
+          <Empty title="Nothing here">Changes to members, keys, clients and projects are recorded.</Empty>
+        )}
+        <ul class="rows">
+          {entries.map((entry) => (
+            <Row
+              end={
+                <small>
+                  <Time at={entry.at} />
+                </small>
+              }
+            >
+              <b>{ACTORS.get(entry.actor) ?? oneLine(entry.actor)}</b> {describeEntry(entry, names)}
+            </Row>
+          ))}
+        </ul>
+      </Card>
+      <Pager first={before ? tabPath(member, "Audit trail") : undefined} next={next} />
+    </>,
+  );
+}
 
 function describeEntry({ action, subject, detail }: ListedEntry, names: Map<string, string | null>): string {
   const [it = "", more = ""] = [subject, detail ?? ""].map((text) => oneLine(names.get(text) || text, 300));

@@ -1,45 +1,31 @@
-import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import { Failure } from "../../../../core/failure.ts";
 import { ACCOUNT_SCOPE } from "../../../../core/principal.ts";
 import { pathTo } from "../../../http/paths.ts";
 import { disconnectClient, type ListedGrant, listClients } from "../../../services/accounts/credentials.ts";
-import { type PageEnv, readField } from "../../pages/session.ts";
-import { asMember, handleChange, type Member } from "../member.tsx";
-import { Card, Empty, Row } from "../parts/blocks.tsx";
-import { Action } from "../parts/forms.tsx";
-import { oneLine, Time } from "../parts/text.tsx";
+import { readField } from "../../pages/session.ts";
+import { Action, Card, Empty, LabelledTime, oneLine, Row } from "../components.tsx";
+import type { Member } from "../member.tsx";
 import { redirectWithNotice } from "../shell.tsx";
 import { formatScopes, renderTab, tabPath } from "./frame.tsx";
 
-export const clientsPages = new Hono<PageEnv>();
+export async function showClients(member: Member): Promise<Response> {
+  const grants = await listClients(member, member.workspace.id);
+  return renderTab(
+    member,
+    "Clients",
+    <Card title="Your clients in this workspace" aside={<a href="/account#clients">All of yours</a>}>
+      <Clients member={member} grants={grants} action={tabPath(member, "Clients", "/revoke")} />
+    </Card>,
+  );
+}
 
-clientsPages.get(
-  "/",
-  asMember("read", async (member) =>
-    renderTab(
-      member,
-      "Clients",
-      <Card title="Your clients in this workspace" aside={<a href="/account#clients">All of yours</a>}>
-        <Clients
-          member={member}
-          grants={await listClients(member, member.workspace.id)}
-          action={tabPath(member, "Clients", "/revoke")}
-        />
-      </Card>,
-    ),
-  ),
-);
-
-clientsPages.post(
-  "/revoke",
-  handleChange("read", async (member) => {
-    const { c, workspace } = member;
-    const grant = await disconnectClient(member, readField(c, "id"), workspace.id);
-    if (!grant) throw new Failure("not_found", "You have no such client here. It may be disconnected already.");
-    return redirectWithNotice(c, tabPath(member, "Clients"), `${oneLine(grant.client)} is disconnected.`);
-  }),
-);
+export async function revokeClient(member: Member): Promise<Response> {
+  const { c, workspace } = member;
+  const grant = await disconnectClient(member, readField(c, "id"), workspace.id);
+  if (!grant) throw new Failure("not_found", "You have no such client here. It may be disconnected already.");
+  return redirectWithNotice(c, tabPath(member, "Clients"), `${oneLine(grant.client)} is disconnected.`);
+}
 
 export const Clients: FC<{ member: Member; grants: ListedGrant[]; action: string }> = ({ member, grants, action }) =>
   grants.length === 0 ? (
@@ -54,9 +40,7 @@ export const Clients: FC<{ member: Member; grants: ListedGrant[]; action: string
           details={[
             scopes.includes(ACCOUNT_SCOPE) ? "all workspaces" : workspace,
             formatScopes(scopes),
-            <>
-              connected <Time at={createdAt} />
-            </>,
+            <LabelledTime label="connected" at={createdAt} />,
           ]}
           end={
             <Action c={member.c} action={action} send={{ id }} label={`Disconnect ${oneLine(client)}`} look="danger">

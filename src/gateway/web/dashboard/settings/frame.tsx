@@ -2,10 +2,9 @@ import type { Child, FC } from "hono/jsx";
 import * as z from "zod";
 import { pathTo } from "../../../http/paths.ts";
 import { Field } from "../../pages/layout.tsx";
+import { Pager, parseQuery, Tabs } from "../components.tsx";
 import type { Answer } from "../member.tsx";
 import { type Member, may } from "../member.tsx";
-import { Pager, Tabs } from "../parts/blocks.tsx";
-import { parseQuery } from "../parts/forms.tsx";
 import { render } from "../shell.tsx";
 
 const TABS = {

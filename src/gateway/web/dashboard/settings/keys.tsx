@@ -1,9 +1,9 @@
-import { Hono } from "hono";
 import type { Child, FC } from "hono/jsx";
 import * as z from "zod";
-import { CredentialId } from "../../../../core/accounts/names.ts";
+import { CredentialId, Label } from "../../../../core/accounts/names.ts";
 import { manages } from "../../../../core/accounts/roster.ts";
 import { Failure } from "../../../../core/failure.ts";
+import type { Scope } from "../../../../core/principal.ts";
 import {
   createKey,
   isLiveKey,
@@ -12,55 +12,48 @@ import {
   revokeKeyById,
 } from "../../../services/accounts/credentials.ts";
 import { readTeam } from "../../../services/accounts/teams.ts";
-import { Problem } from "../../pages/layout.tsx";
-import type { PageEnv } from "../../pages/session.ts";
-import { asMember, handleChange, type Member, may } from "../member.tsx";
-import { Card, Empty, Row } from "../parts/blocks.tsx";
-import { Action, parseForm } from "../parts/forms.tsx";
-import { oneLine, Time } from "../parts/text.tsx";
+import { SCOPE_DESCRIPTIONS } from "../../pages/consent.tsx";
+import { Field, Form, Problem, Submit } from "../../pages/layout.tsx";
+import { readField } from "../../pages/session.ts";
+import { Action, Card, Empty, LabelledTime, oneLine, parseForm, Row, Select } from "../components.tsx";
+import { type Member, may } from "../member.tsx";
 import { redirectWithNotice } from "../shell.tsx";
 import { formatScopes, paginate, renderTab, ShownOnce, tabPath } from "./frame.tsx";
-import { NewKey, parseNewKey } from "./new-key.tsx";
+
+const DAY_MS = 86_400_000;
+const EXPIRIES = ["7", "30", "90", "365", "never"] as const;
+const DEFAULT_EXPIRY = "90";
+
+const KeyForm = z.object({
+  name: Label.refine((name) => name !== "", "expected some visible text"),
+  expires: z.enum(EXPIRIES).default(DEFAULT_EXPIRY),
+});
 
 const ById = z.object({ id: CredentialId });
 const ADVICE = "Send it as a Bearer token, or set DEJABUG_API_KEY. Whoever has it acts as you.";
 
-export const keysPages = new Hono<PageEnv>();
-
-keysPages.get("/", asMember("read", showKeys));
-
-keysPages.post(
-  "/",
-  handleChange(
-    "read",
-    async (member) => {
-      const details = parseNewKey(member);
-      const { api_key } = await createKey(member, details, { signedIn: member.user });
-      return showKeys(
-        member,
-        undefined,
-        <ShownOnce title={`The key ${details.name}`} secret={api_key} advice={ADVICE} />,
-      );
-    },
-    showKeys,
-  ),
-);
-
-keysPages.post(
-  "/revoke",
-  handleChange("read", async (member) => {
-    const { c, workspace } = member;
-    const isRevoked = await revokeKeyById(member, parseForm(ById, c).id, workspace.id);
-    if (!isRevoked) throw new Failure("not_found", "You have no such key here.");
-    return redirectWithNotice(c, tabPath(member, "Keys"), "The key is revoked. It stops within 5 seconds.");
-  }),
-);
-
-function keyName({ name }: ListedKey): string {
-  return oneLine(name ?? "") || "Unnamed key";
+export async function addKey(member: Member): Promise<Response> {
+  const details = parseNewKey(member);
+  const { api_key } = await createKey(member, details, { signedIn: member.user });
+  return showKeys(member, undefined, <ShownOnce title={`The key ${details.name}`} secret={api_key} advice={ADVICE} />);
 }
 
-async function showKeys(member: Member, problem?: string, newKey?: Child): Promise<Response> {
+function parseNewKey(member: Member): { name: string; scopes: Scope[]; expiresAt: Date | undefined } {
+  const { name, expires } = parseForm(KeyForm, member.c);
+  const ticked = member.c.var.form.getAll("scopes");
+  const scopes = member.scopes.filter((scope) => ticked.includes(scope));
+  if (scopes.length === 0) throw new Failure("invalid_argument", "Tick at least one thing that the key may do.");
+  return { name, scopes, expiresAt: expires === "never" ? undefined : new Date(Date.now() + Number(expires) * DAY_MS) };
+}
+
+export async function revokeKey(member: Member): Promise<Response> {
+  const { c, workspace } = member;
+  const isRevoked = await revokeKeyById(member, parseForm(ById, c).id, workspace.id);
+  if (!isRevoked) throw new Failure("not_found", "You have no such key here.");
+  return redirectWithNotice(c, tabPath(member, "Keys"), "The key is revoked. It stops within 5 seconds.");
+}
+
+export async function showKeys(member: Member, problem?: string, newKey?: Child): Promise<Response> {
   const { user, workspace } = member;
   const seesTeam = workspace.kind === "team" && may(member, "manage");
   const [all, team] = await Promise.all([
@@ -104,16 +97,8 @@ const Key: FC<{ member: Member; of: ListedKey; showsOwner: boolean; canRevoke: b
     details={[
       showsOwner && oneLine(of.email),
       formatScopes(of.scopes),
-      <>
-        made <Time at={of.created_at} />
-      </>,
-      of.expires_at ? (
-        <>
-          expires <Time at={of.expires_at} />
-        </>
-      ) : (
-        "never expires"
-      ),
+      <LabelledTime label="made" at={of.created_at} />,
+      of.expires_at ? <LabelledTime label="expires" at={of.expires_at} /> : "never expires",
     ]}
     end={
       canRevoke && (
@@ -132,3 +117,41 @@ const Key: FC<{ member: Member; of: ListedKey; showsOwner: boolean; canRevoke: b
     {keyName(of)} <code class="quiet">{of.id}</code>
   </Row>
 );
+
+function keyName({ name }: ListedKey): string {
+  return oneLine(name ?? "") || "Unnamed key";
+}
+
+const NewKey: FC<{ member: Member; wasRefused: boolean }> = ({ member, wasRefused }) => {
+  const { c } = member;
+  return (
+    <Card title="New key">
+      <Form c={c} action={tabPath(member, "Keys")}>
+        <Field label="Name" input={{ name: "name", value: wasRefused ? readField(c, "name") : "", maxlength: 200 }} />
+        <fieldset class="choices">
+          <legend>It may</legend>
+          {member.scopes.map((scope) => (
+            <label>
+              <input
+                type="checkbox"
+                name="scopes"
+                value={scope}
+                checked={!wasRefused || c.var.form.getAll("scopes").includes(scope)}
+              />
+              <span>
+                {SCOPE_DESCRIPTIONS[scope][0]} <small>{SCOPE_DESCRIPTIONS[scope][1]}</small>
+              </span>
+            </label>
+          ))}
+        </fieldset>
+        <Select
+          label="Expires"
+          name="expires"
+          value={(wasRefused && readField(c, "expires")) || DEFAULT_EXPIRY}
+          options={EXPIRIES.map((days) => [days, days === "never" ? "Never" : `In ${days} days`])}
+        />
+        <Submit>Create key</Submit>
+      </Form>
+    </Card>
+  );
+};

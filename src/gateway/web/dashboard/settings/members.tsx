@@ -1,26 +1,36 @@
-import { Hono } from "hono";
 import type { Child, FC } from "hono/jsx";
 import * as z from "zod";
 import { Email } from "../../../../core/accounts/names.ts";
+import { manages, type TeamMember } from "../../../../core/accounts/roster.ts";
 import { ROLES, type Role } from "../../../../core/principal.ts";
 import { invitationUrl } from "../../../http/addresses.ts";
 import {
   INVITATION_DAYS,
+  type Invitation,
   inviteMember,
   readTeam,
   removeMember,
   setRole,
   withdrawInvitation,
 } from "../../../services/accounts/teams.ts";
-import { Problem } from "../../pages/layout.tsx";
-import type { PageEnv } from "../../pages/session.ts";
-import { asMember, handleChange, type Member, may } from "../member.tsx";
-import { Card, Empty, Facts, Row } from "../parts/blocks.tsx";
-import { parseForm } from "../parts/forms.tsx";
-import { Badge, formatCount, oneLine } from "../parts/text.tsx";
+import { Field, Form, Problem, Submit } from "../../pages/layout.tsx";
+import { readField } from "../../pages/session.ts";
+import {
+  Action,
+  Badge,
+  Card,
+  Empty,
+  Facts,
+  formatCount,
+  LabelledTime,
+  oneLine,
+  parseForm,
+  Row,
+  Select,
+} from "../components.tsx";
+import { type Member, may } from "../member.tsx";
 import { redirectWithNotice } from "../shell.tsx";
 import { paginate, renderTab, ShownOnce, tabPath } from "./frame.tsx";
-import { Invitations, Invite, RoleMenu } from "./roster.tsx";
 
 const ByEmail = z.object({ email: Email });
 const NewInvitation = ByEmail.extend({ role: z.enum(ROLES).default("member") });
@@ -33,74 +43,43 @@ const ROLE_DESCRIPTIONS: Record<Role, string> = {
   viewer: "Only reads.",
 };
 
-export const membersPages = new Hono<PageEnv>();
+export async function invite(member: Member): Promise<Response> {
+  const { c, workspace } = member;
+  const { email, role } = parseForm(NewInvitation, c);
+  const link = invitationUrl(c, await inviteMember(member, workspace.name, email, role));
+  const advice = `No mail is sent, so pass it on yourself. It works once, for ${INVITATION_DAYS} days.`;
+  return showMembers(member, undefined, <ShownOnce title={`The link for ${email}`} secret={link} advice={advice} />);
+}
 
-export const membersPage = asMember("read", showMembers);
+export async function withdraw(member: Member): Promise<Response> {
+  const { c, workspace } = member;
+  const { email } = parseForm(ByEmail, c);
+  await withdrawInvitation(member, workspace.name, email);
+  return redirectWithNotice(c, tabPath(member, "Members"), `The invitation to ${email} is withdrawn.`);
+}
 
-membersPages.get("/", membersPage);
-membersPages.post(
-  "/",
-  handleChange(
-    "manage",
-    async (member) => {
-      const { c, workspace } = member;
-      const { email, role } = parseForm(NewInvitation, c);
-      const link = invitationUrl(c, await inviteMember(member, workspace.name, email, role));
-      const advice = `No mail is sent, so pass it on yourself. It works once, for ${INVITATION_DAYS} days.`;
-      return showMembers(
-        member,
-        undefined,
-        <ShownOnce title={`The link for ${email}`} secret={link} advice={advice} />,
-      );
-    },
-    showMembers,
-  ),
-);
+export async function changeRole(member: Member): Promise<Response> {
+  const { c, workspace } = member;
+  const { email, role } = parseForm(NewRole, c);
+  await setRole(member, workspace.name, email, role);
+  return redirectWithNotice(c, tabPath(member, "Members"), `The role of ${email} is now ${role}.`);
+}
 
-membersPages.post(
-  "/withdraw",
-  handleChange("manage", async (member) => {
-    const { c, workspace } = member;
-    const { email } = parseForm(ByEmail, c);
-    await withdrawInvitation(member, workspace.name, email);
-    return redirectWithNotice(c, tabPath(member, "Members"), `The invitation to ${email} is withdrawn.`);
-  }),
-);
+export async function remove(member: Member): Promise<Response> {
+  const { c, user, workspace } = member;
+  const { email } = parseForm(ByEmail, c);
+  await removeMember(member, workspace.name, email);
+  const next = email === user.email ? "/account" : tabPath(member, "Members");
+  return redirectWithNotice(c, next, `${email} is out of the team.`);
+}
 
-membersPages.post(
-  "/role",
-  handleChange("manage", async (member) => {
-    const { c, workspace } = member;
-    const { email, role } = parseForm(NewRole, c);
-    await setRole(member, workspace.name, email, role);
-    return redirectWithNotice(c, tabPath(member, "Members"), `The role of ${email} is now ${role}.`);
-  }),
-);
+export async function leave(member: Member): Promise<Response> {
+  const { c, user, workspace } = member;
+  await removeMember(member, workspace.name, user.email);
+  return redirectWithNotice(c, "/account", `You have left ${workspace.name}.`);
+}
 
-membersPages.post(
-  "/remove",
-  handleChange("manage", async (member) => {
-    const { c, user, workspace } = member;
-    const { email } = parseForm(ByEmail, c);
-    await removeMember(member, workspace.name, email);
-    return redirectWithNotice(
-      c,
-      email === user.email ? "/account" : tabPath(member, "Members"),
-      `${email} is out of the team.`,
-    );
-  }),
-);
-
-membersPages.post(
-  "/leave",
-  handleChange("read", async (member) => {
-    const { c, user, workspace } = member;
-    await removeMember(member, workspace.name, user.email);
-    return redirectWithNotice(c, "/account", `You have left ${workspace.name}.`);
-  }),
-);
-
-async function showMembers(member: Member, problem?: string, newLink?: Child): Promise<Response> {
+export async function showMembers(member: Member, problem?: string, newLink?: Child): Promise<Response> {
   const { user, workspace } = member;
   if (workspace.kind === "private") return renderTab(member, "Members", <PrivateWorkspace problem={problem} />);
   const { roster } = await readTeam(member, workspace.name);
@@ -149,3 +128,78 @@ const PrivateWorkspace: FC<{ problem: string | undefined }> = ({ problem }) => (
     </Card>
   </>
 );
+
+/** The last owner can neither step down nor leave. */
+const RoleMenu: FC<{ member: Member; of: TeamMember; isLastOwner: boolean }> = ({ member, of, isLastOwner }) => {
+  const { c, user } = member;
+  const { email, role } = of;
+  const [isSelf, isManaged] = [of.id === user.id, manages(member.role, role)];
+  if (isLastOwner || !(isSelf || isManaged)) return <span class="role">{role}</span>;
+  const others = isManaged ? ROLES.filter((each) => each !== role && manages(member.role, each)) : [];
+  return (
+    <details class="menu end" name="menu">
+      <summary aria-label={`${role}: change ${oneLine(email)}`}>{role}</summary>
+      <div>
+        {others.map((each) => (
+          <Action c={c} action={tabPath(member, "Members", "/role")} send={{ email, role: each }}>
+            Make {each}
+          </Action>
+        ))}
+        <Action c={c} action={tabPath(member, "Members", isSelf ? "/leave" : "/remove")} send={{ email }} look="danger">
+          {isSelf ? "Leave the team" : "Remove from the team"}
+        </Action>
+        <small class="caution">That ends {isSelf ? "your" : "their"} keys, clients and relays here.</small>
+      </div>
+    </details>
+  );
+};
+
+const Invitations: FC<{ member: Member; invitations: Invitation[] }> = ({ member, invitations }) => (
+  <Card title="Invitations">
+    {invitations.length === 0 && <Empty title="None is open">An invitation stays here until it is accepted.</Empty>}
+    <ul class="rows">
+      {invitations.map(({ email, role, expiresAt }) => (
+        <Row
+          details={[role, <LabelledTime label="expires" at={expiresAt} />]}
+          end={
+            manages(member.role, role) && (
+              <Action
+                c={member.c}
+                action={tabPath(member, "Members", "/withdraw")}
+                send={{ email }}
+                label={`Withdraw the invitation to ${oneLine(email)}`}
+              >
+                Withdraw
+              </Action>
+            )
+          }
+        >
+          {oneLine(email)}
+        </Row>
+      ))}
+    </ul>
+  </Card>
+);
+
+const Invite: FC<{ member: Member; wasRefused: boolean }> = ({ member, wasRefused }) => {
+  const { c } = member;
+  const typed = (name: string): string | undefined => (wasRefused ? readField(c, name) : undefined);
+  const roles = ROLES.filter((role) => manages(member.role, role));
+  return (
+    <Card title="Invite a teammate" id="invite">
+      <Form c={c} action={tabPath(member, "Members")}>
+        <Field
+          label="Email"
+          input={{ name: "email", value: typed("email"), inputmode: "email", autocapitalize: "none", maxlength: 254 }}
+        />
+        <Select
+          label="Role"
+          name="role"
+          value={typed("role") || "member"}
+          options={roles.map((role) => [role, role])}
+        />
+        <Submit>Invite</Submit>
+      </Form>
+    </Card>
+  );
+};

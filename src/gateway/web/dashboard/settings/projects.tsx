@@ -1,4 +1,3 @@
-import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import { Failure } from "../../../../core/failure.ts";
 import type { ProjectRef } from "../../../../core/projects/project.ts";
@@ -6,89 +5,69 @@ import { pathTo } from "../../../http/paths.ts";
 import { deleteProject } from "../../../services/deletion/deletion.ts";
 import { listProjectDetails, requireOneProject } from "../../../services/projects/projects.ts";
 import { Form, Problem } from "../../pages/layout.tsx";
-import { type PageEnv, readField } from "../../pages/session.ts";
-import { asMember, handleChange, type Member, may } from "../member.tsx";
-import { Card, Empty, Row } from "../parts/blocks.tsx";
-import { Action } from "../parts/forms.tsx";
-import { Badge, oneLine } from "../parts/text.tsx";
+import { readField } from "../../pages/session.ts";
+import { Action, Badge, Card, Empty, oneLine, Row } from "../components.tsx";
+import { type Member, may } from "../member.tsx";
 import { redirectWithNotice } from "../shell.tsx";
 import { Confirmation, paginate, renderTab, tabPath } from "./frame.tsx";
 
 /** More than any name has, so that the whole of it is typed. */
 const NAME_CHARS = 1_000;
 
-export const projectsPages = new Hono<PageEnv>();
+export async function showProjects(member: Member): Promise<Response> {
+  const { projects: all, deleting: unfinished } = await listProjectDetails(member);
+  const names = new Map(all.map((project) => [project.id, projectLabel(project)]));
+  const sorted = [...all].sort((a, b) => a.name.localeCompare(b.name));
+  const { shown, pager } = paginate(member, "Projects", sorted);
+  return renderTab(
+    member,
+    "Projects",
+    <>
+      <Card title="Projects">
+        {all.length + unfinished.length === 0 && (
+          <Empty title="No projects yet">
+            Each repository becomes one once an agent works in it.{" "}
+            <a href={pathTo(member, "/connect")}>Connect an agent</a>.
+          </Empty>
+        )}
+        <ul class="rows">
+          {unfinished.map((project) => (
+            <Unfinished member={member} project={project} />
+          ))}
+          {shown.map((project) => (
+            <Row
+              details={[project.id, project.linkedTo && `uses the memory of ${names.get(project.linkedTo)}`]}
+              end={
+                may(member, "manage") && (
+                  <a class="button" href={deletionPath(member, project)} aria-label={`Delete ${projectLabel(project)}`}>
+                    Delete…
+                  </a>
+                )
+              }
+            >
+              {projectLabel(project)}
+            </Row>
+          ))}
+        </ul>
+      </Card>
+      {pager}
+    </>,
+  );
+}
 
-projectsPages.get(
-  "/",
-  asMember("read", async (member) => {
-    const { projects: all, deleting: unfinished } = await listProjectDetails(member);
-    const names = new Map(all.map((project) => [project.id, projectLabel(project)]));
-    const sorted = [...all].sort((a, b) => a.name.localeCompare(b.name));
-    const { shown, pager } = paginate(member, "Projects", sorted);
-    return renderTab(
-      member,
-      "Projects",
-      <>
-        <Card title="Projects">
-          {all.length + unfinished.length === 0 && (
-            <Empty title="No projects yet">
-              Each repository becomes one once an agent works in it.{" "}
-              <a href={pathTo(member, "/connect")}>Connect an agent</a>.
-            </Empty>
-          )}
-          <ul class="rows">
-            {unfinished.map((project) => (
-              <Unfinished member={member} project={project} />
-            ))}
-            {shown.map((project) => (
-              <Row
-                details={[project.id, project.linkedTo && `uses the memory of ${names.get(project.linkedTo)}`]}
-                end={
-                  may(member, "manage") && (
-                    <a
-                      class="button"
-                      href={deletionPath(member, project)}
-                      aria-label={`Delete ${projectLabel(project)}`}
-                    >
-                      Delete…
-                    </a>
-                  )
-                }
-              >
-                {projectLabel(project)}
-              </Row>
-            ))}
-          </ul>
-        </Card>
-        {pager}
-      </>,
-    );
-  }),
-);
+export async function deleteConfirmed(member: Member): Promise<Response> {
+  const { c } = member;
+  const { project, hasBegun } = await findProjectInPath(member);
+  const name = projectLabel(project);
+  if (!hasBegun && oneLine(readField(c, "confirm"), NAME_CHARS) !== name) {
+    throw new Failure("refused", "That is not the project's name. Nothing was deleted.");
+  }
+  const step = await deleteProject(member, project.id);
+  const notice = step.done ? `${name} is deleted.` : `${name} is partly deleted. Press Carry on for the rest.`;
+  return redirectWithNotice(c, tabPath(member, "Projects"), notice);
+}
 
-projectsPages.get("/:project/delete", asMember("manage", showConfirmation));
-
-projectsPages.post(
-  "/:project/delete",
-  handleChange(
-    "manage",
-    async (member) => {
-      const { c } = member;
-      const { project, hasBegun } = await findProjectInPath(member);
-      const name = projectLabel(project);
-      if (!hasBegun && oneLine(readField(c, "confirm"), NAME_CHARS) !== name) {
-        throw new Failure("refused", "That is not the project's name. Nothing was deleted.");
-      }
-      const step = await deleteProject(member, project.id);
-      const notice = step.done ? `${name} is deleted.` : `${name} is partly deleted. Press Carry on for the rest.`;
-      return redirectWithNotice(c, tabPath(member, "Projects"), notice);
-    },
-    showConfirmation,
-  ),
-);
-
-async function showConfirmation(member: Member, problem?: string): Promise<Response> {
+export async function showConfirmation(member: Member, problem?: string): Promise<Response> {
   const { c } = member;
   const name = projectLabel((await findProjectInPath(member)).project);
   return renderTab(

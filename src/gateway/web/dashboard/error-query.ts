@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { LANGUAGES } from "../../../../core/errors/language.ts";
-import { isProjectId } from "../../../../core/ids.ts";
-import { CHARS } from "../../../../core/journal/rows.ts";
-import { MEMORY_STATES } from "../../../../core/memory/record.ts";
-import type { ListPlace } from "../../../services/search/errors.ts";
+import { LANGUAGES } from "../../../core/errors/language.ts";
+import { isProjectId } from "../../../core/ids.ts";
+import { CHARS } from "../../../core/journal/rows.ts";
+import { MEMORY_STATES } from "../../../core/memory/record.ts";
+import type { ListPlace } from "../../services/search/errors.ts";
 
 /** As for `search_sessions`, so that a pasted trace fits. */
 export const SEARCH_CHARS = CHARS.long;

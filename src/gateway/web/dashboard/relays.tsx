@@ -1,11 +1,11 @@
-import type { FC } from "hono/jsx";
-import { type GrantList, HISTORY, type RelayLogLine } from "../../../../core/protocol/setup.ts";
-import { pathTo } from "../../../http/paths.ts";
-import { type ListedRelay, MAX_RELAYS_ASKED } from "../../../services/relays/relays.ts";
-import type { Member } from "../member.tsx";
-import { Card, Facts } from "../parts/blocks.tsx";
-import { Action } from "../parts/forms.tsx";
-import { Badge, formatNumber, oneLine, Time } from "../parts/text.tsx";
+import type { Child, FC } from "hono/jsx";
+import * as z from "zod";
+import { type GrantList, HISTORY, type RelayLogLine } from "../../../core/protocol/setup.ts";
+import { pathTo } from "../../http/paths.ts";
+import { disconnectRelay, type ListedRelay, listRelays, MAX_RELAYS_ASKED } from "../../services/relays/relays.ts";
+import { Action, Badge, Card, Empty, Facts, formatNumber, oneLine, parseForm, Time } from "./components.tsx";
+import { type Member, may } from "./member.tsx";
+import { redirectWithNotice, render } from "./shell.tsx";
 
 const KINDS: Record<ListedRelay["kind"], { what: string; command: string }> = {
   relay: { what: "Relay", command: "dejabug relay" },
@@ -15,7 +15,40 @@ const KINDS: Record<ListedRelay["kind"], { what: string; command: string }> = {
 const OPEN_LINES = 8;
 const GRANTS_SHOWN = 20;
 
-export const Relay: FC<{ member: Member; relay: ListedRelay }> = ({ member, relay }) => {
+const RelayForm = z.object({ id: z.string().max(200) });
+
+export async function showRelays(member: Member): Promise<Response> {
+  const relays = await listRelays(member);
+  return render(
+    member,
+    { title: "Relays", section: "Relays" },
+    <>
+      <p class="quiet">A relay lets your agents read and debug a folder. Only you can see or use yours.</p>
+      {relays.length === 0 && <Card>{explainEmpty(member)}</Card>}
+      {relays.map((relay) => (
+        <Relay member={member} relay={relay} />
+      ))}
+    </>,
+  );
+}
+
+export async function disconnectOwnRelay(member: Member): Promise<Response> {
+  await disconnectRelay(member, parseForm(RelayForm, member.c).id);
+  const notice = "The relay is disconnected, until you start it again.";
+  return redirectWithNotice(member.c, pathTo(member, "/relays"), notice);
+}
+
+function explainEmpty(member: Member): Child {
+  if (!may(member, "write")) return <Empty title="A viewer runs no relay">Ask an admin for the member role.</Empty>;
+  return (
+    <Empty title="None of your relays is online here">
+      An agent on your machine starts its own. For one on the web, run <code>dejabug relay</code> in your project.{" "}
+      <a href={pathTo(member, "/connect")}>See the steps</a>.
+    </Empty>
+  );
+}
+
+const Relay: FC<{ member: Member; relay: ListedRelay }> = ({ member, relay }) => {
   const { id, kind, root, machine, project, version, connectedAt, description } = relay;
   const folder = oneLine(root);
   const facts = {
