@@ -191,5 +191,5 @@ test("the rule goes neither into the home folder nor through a link out of the p
 });
 
 test("the manual shows the rule as it is written", () => {
-  expect(readFileSync(join(REPOSITORY, "docs/setup.md"), "utf8")).toContain(RULE);
+  expect(readFileSync(join(REPOSITORY, "docs/clients.md"), "utf8")).toContain(RULE);
 });
