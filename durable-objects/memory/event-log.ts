@@ -24,6 +24,12 @@ const storageKey = (userId: string): string => `departed:${userId}`;
 
 const REFOLD_ATTEMPTS = 5;
 
+export class ErrorIsBusy extends Failure {
+  constructor() {
+    super("unavailable", "That error is being recorded again and again just now. Try again shortly.");
+  }
+}
+
 /**
  * Every change to a project's memory goes through here: an event is committed with its effect, then sent to Postgres.
  */
@@ -119,7 +125,7 @@ export class EventLog {
         this.#ctx.storage.transactionSync(() => this.#store.replace(signatures, events));
         return await this.summariser.resend(project, signatures);
       }
-      throw new Failure("unavailable", "That error is being recorded again and again just now. Try again shortly.");
+      throw new ErrorIsBusy();
     } finally {
       this.#refolding.delete(refold);
     }

@@ -15,7 +15,7 @@ import type { ObjectEnv } from "../env.ts";
 import type { Alarm } from "../support/alarm.ts";
 import { isErased } from "../support/erasure.ts";
 import { QUEUEING_MS } from "./double-sends.ts";
-import type { EventLog } from "./event-log.ts";
+import { ErrorIsBusy, type EventLog } from "./event-log.ts";
 import type { MemoryStore } from "./memory-store.ts";
 import type { Withdrawals } from "./withdrawals.ts";
 
@@ -37,6 +37,8 @@ type Write = { actor: Actor } & (
   | { type: "import"; lines: StoredLine[]; skipExisting: boolean }
   | { type: "delete"; sessionId: string; signature: string | null }
 );
+
+type SavedWrite = Write & { savedAt: number };
 
 type Finished = { outcomes: Outcome[] } | { error: unknown };
 
@@ -84,10 +86,12 @@ export class JournalWriter {
   }
 
   /** Returns the fix's id. A fix that worked, then failed, then worked again is three entries, however quickly. */
-  addFix(actor: Actor, fix: Authored<FixRow>, event: JournalEvent | undefined): Promise<string> {
-    const subject = [actor.by.id, fix.session_id, fix.description, fix.code_snippet];
-    const content = [fix.worked, fix.notes, event !== undefined];
+  addFix(actor: Actor, fix: Authored<FixRow>, event: JournalEvent | undefined, isAbandoned: boolean): Promise<string> {
+    const subject = [fix.session_id, fix.description, fix.code_snippet];
+    const content = [actor.by.id, fix.worked, fix.notes, event !== undefined];
     this.#refuseIfUpgrading(event?.signature);
+    // A fix that worked resolves its session, so one that finds it abandoned is not the repeat of a stored one.
+    if (fix.worked && isAbandoned) this.forgetStoredFixes();
     return this.#writeOnce(
       { subject, content, id: fix.id, receivedAt: fix.created_at, repeatMs: REPEAT_MS.fix },
       (id) => ({
@@ -106,6 +110,12 @@ export class JournalWriter {
   async deleteSession(actor: Actor, sessionId: string, signature: string | null): Promise<void> {
     if (signature) this.#log.upgrade.refuseIfDue();
     await this.#write({ actor, type: "delete", sessionId, signature });
+  }
+
+  /** After a fix is retracted or its error forgotten, the same `add_fix` is a new report and no repeat. */
+  forgetStoredFixes(): void {
+    if (isErased(this.#ctx.storage)) return;
+    this.#ctx.storage.sql.exec("DELETE FROM journal_ids WHERE expires_at <= ?", Date.now() + REPEAT_MS.fix);
   }
 
   /** For the alarm: finishes the writes whose callers have gone. */
@@ -144,7 +154,7 @@ export class JournalWriter {
     // The outbox's numbers only rise, and have 16 digits until the year 2286, so the keys sort in the order of arrival.
     this.#log.outbox.skipNumber();
     const key = KEY_PREFIX + this.#log.outbox.lastNumber();
-    this.#ctx.storage.kv.put(key, write);
+    this.#ctx.storage.kv.put<SavedWrite>(key, { ...write, savedAt: Date.now() });
     const finished = await this.#enqueue(key);
     if ("error" in finished) throw finished.error;
     return finished.outcomes;
@@ -164,13 +174,14 @@ export class JournalWriter {
   async #runUpTo(lastKey: string): Promise<Finished> {
     const { kv } = this.#ctx.storage;
     for (;;) {
-      const [[key, write] = []] = kv.list<Write>({ prefix: KEY_PREFIX, limit: 1 });
+      const [[key, write] = []] = kv.list<SavedWrite>({ prefix: KEY_PREFIX, limit: 1 });
       // Only erasing the project takes a write away from a caller who is waiting for it.
       if (!key || !write || key > lastKey) return { error: projectDeleted() };
       const finished = await this.#apply(write).then(
         (outcomes): Finished => ({ outcomes }),
         (error): Finished => {
-          if (error instanceof Failure && error.code === "unavailable") throw error;
+          // A busy error may stay so, and would hold up every later write. Its caller is told to try again.
+          if (error instanceof Failure && error.code === "unavailable" && !(error instanceof ErrorIsBusy)) throw error;
           if (!(error instanceof Failure)) logDefect("journal write", error);
           return { error };
         },
@@ -181,21 +192,21 @@ export class JournalWriter {
     }
   }
 
-  async #apply(write: Write): Promise<Outcome[]> {
+  async #apply(write: SavedWrite): Promise<Outcome[]> {
     const { actor } = write;
     const journal = { settings: this.#env, workspaceId: actor.workspaceId };
     switch (write.type) {
       case "session":
         await insertSession(journal, write.session).catch(ignoreViolation("unique"));
-        this.#appendOnce(actor, buildSessionEvent(write.session));
+        this.#appendOnce(write, buildSessionEvent(write.session));
         return [];
       case "fix":
         if ((await insertEntry(journal, write.fix).catch(ignoreViolation("unique"))) === false) throw unknownSession();
-        this.#appendOnce(actor, write.event);
+        this.#appendOnce(write, write.event);
         return [];
       case "import": {
         const outcomes = await storeLines(journal, write.lines, write.skipExisting);
-        await this.#appendImported(actor, journal, write.lines);
+        await this.#appendImported(write, journal, write.lines);
         return outcomes;
       }
       case "delete":
@@ -210,24 +221,29 @@ export class JournalWriter {
    * Skipped rows count too, since an earlier run of this write may have stored them. They are read back from Postgres,
    * where a row of the same id may say something else.
    */
-  async #appendImported(actor: Actor, journal: Journal, lines: StoredLine[]): Promise<void> {
+  async #appendImported(write: SavedWrite, journal: Journal, lines: StoredLine[]): Promise<void> {
     const selectIds = (kind: "session" | "fix"): string[] => lines.flatMap((it) => (it.kind === kind ? it.id : []));
     const fixes = await readWorkedFixes(journal, selectIds("fix"));
     const sessionIds = new Set([...selectIds("session"), ...fixes.map(({ session_id }) => session_id)]);
     const now = Date.now();
     for await (const sessions of readSessionsWithErrors(journal, [...sessionIds])) {
       for (const session of sessions) {
-        const opened = session.project_id === actor.projectId && buildSessionEvent(session);
+        const opened = session.project_id === write.actor.projectId && buildSessionEvent(session);
         if (!opened) continue;
         const worked = fixes.filter((fix) => fix.session_id === session.id).map((fix) => buildFixEvent(opened, fix));
         // A fix dated in the future would outrank every later one.
-        for (const event of [opened, ...worked]) this.#appendOnce(actor, { ...event, at: Math.min(event.at, now) });
+        for (const event of [opened, ...worked]) this.#appendOnce(write, { ...event, at: Math.min(event.at, now) });
       }
     }
   }
 
-  #appendOnce(actor: Actor, fields: JournalEvent | undefined): void {
+  #appendOnce({ actor, savedAt }: SavedWrite, fields: JournalEvent | undefined): void {
     const event: MemoryEvent | undefined = fields && { ...actor, ...fields, type: "journaled" };
-    if (event && !this.#store.appliedEvents.has(event)) this.#log.append(event);
+    if (!event || this.#store.appliedEvents.has(event)) return;
+    // An error that was forgotten while this write waited must not come back with it.
+    const signatures = [event.signature, this.#store.currentSignature(event.signature, event.sessionId)];
+    const isForgotten = this.#store.tombstones.timesBySignature(signatures).some((at) => at > savedAt);
+    if (isForgotten) this.#store.appliedEvents.add(event);
+    else this.#log.append(event);
   }
 }

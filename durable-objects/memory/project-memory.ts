@@ -128,6 +128,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   }
 
   withdraw(actor: Actor, error: ErrorKey, type: Withdrawal, fixAt?: number): Withdrawn | undefined {
+    this.#journal.forgetStoredFixes();
     return this.#withdrawals.withdraw(
       actor,
       { ...error, signature: this.#store.currentSignature(error.signature) },
@@ -140,8 +141,13 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     return toResult(() => this.#journal.startSession(actor, session, receivedAt));
   }
 
-  addFix(actor: Actor, fix: Authored<FixRow>, event: JournalEvent | undefined): Promise<Result<string>> {
-    return toResult(() => this.#journal.addFix(actor, fix, event));
+  addFix(
+    actor: Actor,
+    fix: Authored<FixRow>,
+    event: JournalEvent | undefined,
+    isAbandoned: boolean,
+  ): Promise<Result<string>> {
+    return toResult(() => this.#journal.addFix(actor, fix, event, isAbandoned));
   }
 
   importLines(actor: Actor, lines: StoredLine[], skipExisting: boolean): Promise<Result<Outcome[]>> {

@@ -1,8 +1,9 @@
 import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, inject, test } from "vitest";
+import { runCli } from "../support/cli.ts";
 import { launchGateway } from "../support/gateway.ts";
-import { scratch, trace } from "../support/projects.ts";
+import { repository, scratch, trace } from "../support/projects.ts";
 import { journalUser, teammates } from "./support.ts";
 import { exportOf, fix, session } from "./transfer-support.ts";
 
@@ -27,6 +28,13 @@ const FAULTS = [
 async function breakStep(dev, name: string) {
   await dev.call("save_search_preset", { name, query: "fault" });
   return () => dev.call("remove_search_preset", { name });
+}
+
+async function withdraw({ url }, dev, how: "retract" | "forget") {
+  const { signature, project } = await dev.lookup(trace());
+  const env = { DEJABUG_API_BASE: url, DEJABUG_API_KEY: dev.key };
+  const { code, stderr } = await runCli(["memory", how, signature, "--project", project], { cwd: repository(), env });
+  expect(code, stderr).toBe(0);
 }
 
 test("a double send of a session or a fix is stored once, and both calls get its id", async () => {
@@ -56,6 +64,24 @@ test("a changed verdict, a teammate's same fix and a second session are no repea
   await ben.call("add_fix", { ...sent, worked: false });
   expect((await ana.get(session_id)).fixes).toHaveLength(5);
   expect(await ana.start({ stack_trace: trace() })).not.toBe(session_id);
+});
+
+test("the same fix counts again after a teammate's verdict, a retraction or an abandoning", async () => {
+  const [ana, ben] = await teammates();
+  const session_id = await ana.start({ stack_trace: trace() });
+  const sent = { session_id, description: "Guard it", worked: true };
+  await ana.call("add_fix", sent);
+  await ben.call("add_fix", { ...sent, worked: false });
+  await ana.call("add_fix", sent);
+  expect((await ana.get(session_id)).fixes).toHaveLength(3);
+
+  await withdraw(inject("gateway"), ana, "retract");
+  await ana.call("add_fix", sent);
+  expect(await ana.lookup(trace())).toMatchObject({ fix: { text: "Guard it" } });
+
+  await ana.call("close_session", { session_id, status: "abandoned" });
+  await ana.call("add_fix", sent);
+  expect(await ana.get(session_id)).toMatchObject({ status: "resolved" });
 });
 
 test("of fixes that race a deletion none is left, and the session can be imported again at once", async () => {
@@ -122,6 +148,19 @@ describe("when Postgres fails", () => {
     const { fix_id } = await dev.call("add_fix", sent);
     expect((await dev.get(session_id)).fixes).toMatchObject([{ id: fix_id }]);
     expect((await dev.call("debug_session", { sessionId: session_id })).history).toHaveLength(2);
+  });
+
+  test("a fix that is waiting does not bring back an error that is forgotten meanwhile", async () => {
+    const dev = await journalUser({ gateway });
+    const session_id = await dev.start({ stack_trace: trace() });
+    const allowFixes = await breakStep(dev, "storing a fix");
+    expect(await dev.fail("add_fix", { session_id, description: "Late", worked: true })).toMatchObject(UNAVAILABLE);
+    await withdraw(gateway, dev, "forget");
+
+    await allowFixes();
+    await dev.start();
+    expect((await dev.get(session_id)).fixes).toHaveLength(1);
+    expect(await dev.lookup(trace())).toMatchObject({ state: "unseen" });
   });
 
   test("an import that fails between the two stores finishes by itself, and a session sent meanwhile starts once", async () => {

@@ -84,7 +84,10 @@ export async function addFix(
   const opened = sent.worked === undefined ? undefined : buildSessionEvent(session);
   const event = opened && buildFixEvent(opened, fix);
   const actor = createActor(caller, session.project_id);
-  return unwrap(await tenantFor(caller).memory(actor.projectId, (memory) => memory.addFix(actor, fix, event)));
+  const isAbandoned = session.status === "abandoned";
+  return unwrap(
+    await tenantFor(caller).memory(actor.projectId, (memory) => memory.addFix(actor, fix, event, isAbandoned)),
+  );
 }
 
 export async function recordCommand(
