@@ -1,4 +1,4 @@
-// Deploys the built Worker to Cloudflare, over a Neon database. See docs/operations.md.
+// Deploys the built Worker to Cloudflare, over a Neon database. See docs/hosting.md.
 
 import { randomUUID } from "node:crypto";
 import { fileURLToPath } from "node:url";
@@ -74,7 +74,7 @@ function sealingSecret({ secret }: Settings, { replaceSecret }: Options): Record
 process.chdir(ROOT);
 try {
   await new Command("npm run deploy --")
-    .description("deploy to Cloudflare and Neon, with the settings in the environment (see docs/operations.md)")
+    .description("deploy to Cloudflare and Neon, with the settings in the environment (see docs/hosting.md)")
     .option("--dry-run", "check the settings, the database and the bundle, and change nothing")
     .option("--replace-secret", "replace the Worker's DEJABUG_SECRET, which ends every key and token")
     .action(deploy)

@@ -43,7 +43,7 @@ export function readSettings(env: NodeJS.ProcessEnv): Settings {
   ]);
   if (problems.size > 0) {
     const list = [...problems].map((problem) => `\n  ${problem}`).join("");
-    throw new Failure("invalid_argument", `These settings need mending (see docs/operations.md):${list}`);
+    throw new Failure("invalid_argument", `These settings need mending (see docs/hosting.md):${list}`);
   }
   return { ownerUrl, origin: new URL(publicUrl).origin, adminToken, secret, others };
 }

@@ -5,7 +5,7 @@ const STATES = ["confirmed", "unproven", "anti_pattern"];
 const CONDEMNED = STATES.length - 1;
 
 /**
- * docs/memory.md, for one error and one user. Gives what a lookup shows before any write, and after each in turn.
+ * docs/concepts.md, for one error and one user. Gives what a lookup shows before any write, and after each in turn.
  * Code fixes are reported only where there is no relay, so each sighting after one is the error coming back.
  */
 export function viewsAfter(writes: Write[]): View[] {

@@ -36,7 +36,7 @@ export function requireFullPackage(command: string): void {
   throw new Failure(
     "unsupported",
     `\`dejabug ${command}\` needs the full package, and this install has only what connects to a gateway. ` +
-      "Run it from a clone of Dejabug's repository: docs/installing.md there says how.",
+      "Run it from a clone of Dejabug's repository: docs/hosting.md there says how.",
   );
 }
 

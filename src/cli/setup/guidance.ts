@@ -7,7 +7,7 @@ import { CLIENTS, isClientInstalled } from "../clients/index.ts";
 import { addToFile, appendBlock, readUserFile, removeBlock, removeFromFile } from "../edits/edit-file.ts";
 import { type SetupResult, toChangeResult, tryChanges } from "./result.ts";
 
-// What agents are told. docs/setup.md shows the rule, and a test keeps the two the same.
+// What agents are told. docs/clients.md shows the rule, and a test keeps the two the same.
 
 export const RULE = `## Debugging with Dejabug
 

@@ -41,7 +41,7 @@ export const BackedUpEvent = z
   })
   .pipe(MemoryEvent);
 
-// Our own format, which docs/backup.md specifies. Every version that was ever written must stay readable.
+// Our own format, which docs/journal.md specifies. Every version that was ever written must stay readable.
 
 export const BACKUP_VERSION = 1;
 

@@ -14,7 +14,7 @@ type Entry = "root" | "lock" | "instance" | "secret" | "log" | "workerdConfig" |
 
 export type Layout = Readonly<Record<Entry, string>>;
 
-/** Where things live in a data folder. These names are a released format: see docs/self-hosting.md. */
+/** Where things live in a data folder. These names are a released format: see docs/hosting.md. */
 export function getLayout(dataDir: string): Layout {
   const root = resolve(dataDir);
   return {

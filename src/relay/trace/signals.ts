@@ -17,7 +17,7 @@ interface Signal {
   measure(candidate: Candidate, context: RankingContext): number | boolean;
 }
 
-/** The weights were fitted to real bugs, as docs/tracing.md tells. Those bugs have no history, so the last two were set. */
+/** The weights were fitted to real bugs, as docs/benchmarks.md tells. Those bugs have no history, so the last two were set. */
 export const SIGNALS: Record<string, Signal> = {
   ochiai: {
     weight: 1.8,
