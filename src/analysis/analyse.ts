@@ -52,16 +52,13 @@ export async function analyse(
   const relayId = request.snippet ? undefined : request.relayId;
   const foundFixes = await findStoredFixes(stored.memory, relayId, askRelay, FIND_FIX_MS);
   const recall = fitRecall(stored, foundFixes);
-  const check = (candidates: Candidate[]): Promise<Fix[]> =>
-    checkCandidates(candidates, request, evidence, askRelay).then((fixes) =>
-      tryFixes(fixes, recall.avoid, request, evidence, askRelay),
-    );
+  const context = { request, evidence, askRelay };
+  const check = async (candidates: Candidate[]): Promise<Fix[]> =>
+    tryFixes(await checkCandidates(candidates, context), recall.avoid, context);
 
   const projectNames = evidence.outlines?.flatMap(({ declared, members }) => [...declared, ...members]) ?? [];
-  const found =
-    matches.length > 0
-      ? applyRules(matches, new Facts(request, evidence, await loadSpelling(projectNames)))
-      : undefined;
+  const facts = matches.length > 0 ? new Facts(request, evidence, await loadSpelling(projectNames)) : undefined;
+  const found = facts && applyRules(matches, facts);
   const wasRejected = recall.wrongCauses.includes(found?.cause ?? "");
   const fixes = await check([
     ...(recall.trusted ? [toMemoryCandidate(recall.trusted, recall.memory)] : []),

@@ -2,11 +2,6 @@ import * as z from "zod";
 import type { FittedRecall } from "../core/memory/lookup.ts";
 import type { DebugRequest } from "./request.ts";
 
-export const Triage = z.object({ level: z.enum(["trivial", "medium", "complex"]), explanation: z.string() });
-export type Triage = z.infer<typeof Triage>;
-
-const TIMING = /deadlock|race\b|flaky|intermittent|sometimes|timed? ?out|leak|hang(?:s|ing)\b/i;
-
 const SEVERITIES = ["fatal", "error", "warning"] as const;
 
 /** The first that fits the headline. */
@@ -52,6 +47,11 @@ export const Classification = z.object({
   framework: z.string().optional(),
 });
 export type Classification = z.infer<typeof Classification>;
+
+export const Triage = z.object({ level: z.enum(["trivial", "medium", "complex"]), explanation: z.string() });
+export type Triage = z.infer<typeof Triage>;
+
+const TIMING = /deadlock|race\b|flaky|intermittent|sometimes|timed? ?out|leak|hang(?:s|ing)\b/i;
 
 /** Whether the code ran and a check of its result failed. What is installed seldom explains that. */
 export function isAssertion({ headline, chain, testName }: DebugRequest): boolean {

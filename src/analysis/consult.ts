@@ -112,12 +112,9 @@ function toCandidate(
 function findUnseenConstructors(written: string, shown: string): string[] {
   const countArguments = (list: string): number => (list.trim() === "" ? 0 : list.split(",").length);
   return [...written.matchAll(CONSTRUCTOR_CALL)].flatMap(([call, name = "", list = ""]) => {
-    const known = [
-      ...shown.matchAll(new RegExp(String.raw`\b(?:${name}|constructor)(?:<[^<>()]*>)?\(([^()]*)\)`, "g")),
-    ];
-    return BUILT_IN.test(name) || known.some(([, other = ""]) => countArguments(other) === countArguments(list))
-      ? []
-      : `that ${call} is a valid call`;
+    const uses = shown.matchAll(new RegExp(String.raw`\b(?:${name}|constructor)(?:<[^<>()]*>)?\(([^()]*)\)`, "g"));
+    const isShown = [...uses].some(([, other = ""]) => countArguments(other) === countArguments(list));
+    return isShown || BUILT_IN.test(name) ? [] : `that ${call} is a valid call`;
   });
 }
 
@@ -136,6 +133,7 @@ export function buildPrompt(
   const code = ({ path, lines, startLine, failingLine }: Source): string =>
     `${path}\n${numberLines(lines, startLine, failingLine)}`;
   const { memory, previous, avoid } = recall;
+  const { definitions = [] } = evidence;
   return [
     `The data is between <${tag}> and </${tag}>.`,
     section("The error", keepStartAndEnd(request.text)),
@@ -145,9 +143,7 @@ export function buildPrompt(
     hasSeenLine(request, evidence)
       ? []
       : `The error names line ${findNamedLine(request)}, which is not shown. Do not explain it from other lines.`,
-    evidence.definitions?.flatMap((definition) =>
-      section("A definition that the failing line uses", code(definition)),
-    ) ?? [],
+    definitions.flatMap((definition) => section("A definition that the failing line uses", code(definition))),
     section("Values from running the reproduction", evidence.values),
     section("Calls that led to the failure, and the functions to suspect", evidence.trace?.suspects && evidence.trace),
     section("git", evidence.git),

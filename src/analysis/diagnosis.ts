@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { CheckedChanges } from "../core/fixes/change.ts";
 import { ENGINES } from "../core/memory/events.ts";
 import type { FittedRecall } from "../core/memory/lookup.ts";
 import { Lookup } from "../core/memory/lookup.ts";
@@ -136,14 +137,10 @@ function findRememberedFix(
 ): Fix | undefined {
   if (!trusted || !memory.fix) return undefined;
   // It may have been stored while the analysis ran, and so not have been checked.
-  const fix =
-    fixes.find(({ source, text }) => source === "memory" && text === trusted.text) ??
-    buildFix(
-      toMemoryCandidate(trusted, memory),
-      { verification: "not_checked", check: "It was stored just now.", edits: trusted.edits ?? [] },
-      request,
-      evidence,
-    );
+  const checked = fixes.find(({ source, text }) => source === "memory" && text === trusted.text);
+  const check = "It was stored just now.";
+  const unchecked: CheckedChanges = { verification: "not_checked", check, edits: trusted.edits ?? [] };
+  const fix = checked ?? buildFix(toMemoryCandidate(trusted, memory), unchecked, request, evidence);
   const { kind, evidence: proof, controlled, author, date } = memory.fix;
   return { ...fix, kind, evidence: proof, controlled, author, date };
 }

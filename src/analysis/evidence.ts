@@ -8,6 +8,30 @@ import { splitLines } from "../core/text/lines.ts";
 import { baseName } from "../core/text/posix-path.ts";
 import { type DebugRequest, findNamedLine } from "./request.ts";
 
+export type AskRelay = <Name extends OperationName>(
+  relayId: string,
+  operation: Name,
+  input: InputOf<Name>,
+) => Promise<OutputOf<Name>>;
+
+interface Reproduction {
+  values?: RunReport;
+  trace?: TraceSummary | undefined;
+  notes: string[];
+}
+
+export interface Evidence extends Omit<OutputOf<"gather_evidence">, "cwdIgnored">, Reproduction {
+  filesRead: string[];
+}
+
+const LOCATIONS_ASKED = 20;
+const NO_EVIDENCE: Evidence = { sources: [], filesRead: [], unread: [], notes: [] };
+
+/** What is left of a call's 50 s after gathering source. */
+const WAIT_MS = 35_000;
+const TRACED_LANGUAGE = /^(?:javascript|typescript|python)$/;
+const TRACED_FILE = /\.(?:[cm]?[jt]sx?|py)$/;
+
 const READ_CHARS = 2_000;
 
 /** Most distinctive first: quoted text, file names, routes, tags, CSS classes, and names that are plainly code. */
@@ -27,30 +51,6 @@ const COMMON = new Set(
   shows some still than that the their them then there this too under use user value was what when where which while will
   with work working works would wrong you`.split(/\s+/),
 );
-
-/** What is left of a call's 50 s after gathering source. */
-const WAIT_MS = 35_000;
-const TRACED_LANGUAGE = /^(?:javascript|typescript|python)$/;
-const TRACED_FILE = /\.(?:[cm]?[jt]sx?|py)$/;
-
-interface Reproduction {
-  values?: RunReport;
-  trace?: TraceSummary | undefined;
-  notes: string[];
-}
-
-export type AskRelay = <Name extends OperationName>(
-  relayId: string,
-  operation: Name,
-  input: InputOf<Name>,
-) => Promise<OutputOf<Name>>;
-
-export interface Evidence extends Omit<OutputOf<"gather_evidence">, "cwdIgnored">, Reproduction {
-  filesRead: string[];
-}
-
-const LOCATIONS_ASKED = 20;
-const NO_EVIDENCE: Evidence = { sources: [], filesRead: [], unread: [], notes: [] };
 
 /** A missing or failing relay gives less evidence, and never fails the call. */
 export async function gatherEvidence(request: DebugRequest, inquiry: Inquiry, askRelay: AskRelay): Promise<Evidence> {

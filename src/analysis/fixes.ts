@@ -30,6 +30,12 @@ export const MAX_FIXES = 3;
 const CAPS = { failedCheck: 0.2, unseenLine: 0.4 };
 const REMEMBERED = { reported: 0.9, observed: 0.97, inDoubt: 0.6 };
 
+const MAX_TRIED = 4;
+/** The command has just ended within 35 s under the debugger. */
+const TIMEOUT_MS = 45_000;
+const WAITS = 3;
+const CONFIDENCE = { verified: 0.99, different_error: 0.5, still_failing: 0.1, unproven: 0.1 };
+
 /** With no reproduction, the nearest check that there is of an edited file. */
 const SYNTAX_CHECKS: [RegExp, (file: string) => string][] = [
   [/\.[cm]?js$/, (file) => `node --check ${shellPath(file)}`],
@@ -64,6 +70,13 @@ export interface Candidate extends Proposal, Pick<Fix, "source" | "assumes"> {
   flaw?: string | undefined;
 }
 
+/** What a fix is checked against. */
+interface CheckContext {
+  request: DebugRequest;
+  evidence: Evidence;
+  askRelay: AskRelay;
+}
+
 /** Confidence is lower if the error has had another cause, unless the checkout has the lines that this fix changes. */
 export function toMemoryCandidate({ text, evidence, edits, diff }: StoredFix, memory: Lookup): Candidate {
   const hasOtherCause = memory.state !== "confirmed" || memory.other_fixes !== undefined;
@@ -72,16 +85,13 @@ export function toMemoryCandidate({ text, evidence, edits, diff }: StoredFix, me
 }
 
 /** Checks each candidate, and lowers its confidence to what the checks allow. */
-export async function checkCandidates(
-  candidates: Candidate[],
-  request: DebugRequest,
-  evidence: Evidence,
-  askRelay: AskRelay,
-): Promise<Fix[]> {
+export async function checkCandidates(candidates: Candidate[], context: CheckContext): Promise<Fix[]> {
   const editing = candidates.filter(({ changes, flaw }) => changes?.length && changes.length <= MAX_CHANGES && !flaw);
   const changes = editing.map((candidate) => candidate.changes ?? []);
-  const checks = await checkChanges(changes, request, evidence, askRelay);
-  return candidates.map((candidate) => buildFix(candidate, checks[editing.indexOf(candidate)], request, evidence));
+  const checks = await checkChanges(changes, context);
+  return candidates.map((candidate) =>
+    buildFix(candidate, checks[editing.indexOf(candidate)], context.request, context.evidence),
+  );
 }
 
 export function buildFix(
@@ -151,29 +161,24 @@ function limitEdits(result: CheckedChanges | undefined, { changes = [] }: Candid
 }
 
 /** Has the relay check each fix. Where it cannot, the lines that were seen show at least whether an edit applies. */
-async function checkChanges(
-  fixes: Change[][],
-  request: DebugRequest,
-  evidence: Evidence,
-  askRelay: AskRelay,
-): Promise<CheckedChanges[]> {
-  const { relayId, snippet, cwd } = request;
-  const locally = (why: string): CheckedChanges[] =>
-    fixes.map((changes) => checkAgainstSeen(changes, request, evidence, why));
+async function checkChanges(fixes: Change[][], context: CheckContext): Promise<CheckedChanges[]> {
+  const { relayId, snippet, cwd } = context.request;
+  const locally = (why: string): CheckedChanges[] => fixes.map((changes) => checkAgainstSeen(changes, context, why));
   if (fixes.length === 0) return [];
   if (snippet) return locally("With codeSnippet, no file is read.");
   if (relayId === undefined) return locally("No relay is connected.");
-  const answer = await toResult(() => askRelay(relayId, "check_fixes", { fixes, cwd }));
+  const answer = await toResult(() => context.askRelay(relayId, "check_fixes", { fixes, cwd }));
   return answer.ok ? answer.value.checks : locally(answer.error.message);
 }
 
 function checkAgainstSeen(
   changes: Change[],
-  { snippet }: DebugRequest,
-  { sources }: Evidence,
+  { request: { snippet }, evidence }: CheckContext,
   why: string,
 ): CheckedChanges {
-  const source = sources.find(({ path }) => changes.every(({ file }) => file === path || file === snippet?.file));
+  const source = evidence.sources.find(({ path }) =>
+    changes.every(({ file }) => file === path || file === snippet?.file),
+  );
   if (!source) {
     // An edit from memory is exact already. One that is given by line number cannot be made exact without the file.
     const edits = changes.every(({ line }) => line === undefined) ? changes : [];
@@ -196,20 +201,9 @@ function checkAgainstSeen(
   }
 }
 
-const MAX_TRIED = 4;
-/** The command has just ended within 35 s under the debugger. */
-const TIMEOUT_MS = 45_000;
-const WAITS = 3;
-const CONFIDENCE = { verified: 0.99, different_error: 0.5, still_failing: 0.1, unproven: 0.1 };
-
 /** Runs `reproCommand` on a copy with each fix. That takes the `all` grant, and without it the fixes stay as they are. */
-export async function tryFixes(
-  fixes: Fix[],
-  avoid: string[],
-  request: DebugRequest,
-  evidence: Evidence,
-  askRelay: AskRelay,
-): Promise<Fix[]> {
+export async function tryFixes(fixes: Fix[], avoid: string[], context: CheckContext): Promise<Fix[]> {
+  const { request, evidence, askRelay } = context;
   const { relayId, reproCommand: command, cwd, query, snippet } = request;
   const worthTrying = rankFixes(fixes, avoid)
     .filter(({ edits, verification }) => edits.length > 0 && verification !== "failed_check")

@@ -6,7 +6,28 @@ import { type ModelSettings, modelTimeoutMs, type ProviderName, providerOrder } 
 import { anthropic } from "./anthropic.ts";
 import { compatible } from "./compatible.ts";
 import { openai } from "./openai.ts";
-import type { Call, Fetch, Provider, ProviderFactory, Stop, Tier } from "./provider.ts";
+import type { Call, Fetch, Provider, Stop, Tier } from "./provider.ts";
+
+/** Each gives undefined when the operator has not turned it on. */
+const PROVIDERS: Record<ProviderName, (settings: ModelSettings) => Provider | undefined> = {
+  anthropic,
+  openai,
+  compatible,
+};
+
+export interface Question<T> {
+  instructions: string;
+  prompt: string;
+  schema: z.ZodType<T>;
+  tier: Tier;
+}
+
+/** `model` is like "anthropic/claude-haiku-5-5". `problems` has one sentence for each provider that failed. */
+export type Reply<T> =
+  | { outcome: "answered"; value: T; model: string; problems: string[] }
+  | { outcome: "unreadable" | "down"; problems: string[] };
+
+export type AskModel = <T>(question: Question<T>) => Promise<Reply<T>>;
 
 interface ProviderProblem {
   outcome: "unreadable" | "down";
@@ -33,22 +54,6 @@ const STATUSES: Record<number, string> = {
 
 /** What both SDKs throw for a status outside 2xx. Their classes are not loaded until they are used. */
 const HttpError = z.object({ status: z.int() });
-
-const PROVIDERS: Record<ProviderName, ProviderFactory> = { anthropic, openai, compatible };
-
-export interface Question<T> {
-  instructions: string;
-  prompt: string;
-  schema: z.ZodType<T>;
-  tier: Tier;
-}
-
-/** `model` is like "anthropic/claude-haiku-5-5". `problems` has one sentence for each provider that failed. */
-export type Reply<T> =
-  | { outcome: "answered"; value: T; model: string; problems: string[] }
-  | { outcome: "unreadable" | "down"; problems: string[] };
-
-export type AskModel = <T>(question: Question<T>) => Promise<Reply<T>>;
 
 /** Tries each configured provider once, in order, until one answers. Undefined when none is configured. */
 export function createModelClient(settings: ModelSettings, fetch: Fetch): AskModel | undefined {

@@ -1,19 +1,4 @@
-import type { ModelSettings } from "../../core/settings.ts";
 import { VERSION } from "../../core/version.ts";
-
-interface Endpoint {
-  baseURL: string;
-  key: string | undefined;
-  headers?: Record<string, string>;
-}
-
-interface ClientOptions {
-  baseURL: string;
-  apiKey: string;
-  maxRetries: 0;
-  logLevel: "off";
-  fetch(url: string | URL | Request, init?: RequestInit): Promise<Response>;
-}
 
 export type Tier = "fast" | "strong";
 export type Fetch = (url: string, init?: RequestInit) => Promise<Response>;
@@ -40,8 +25,19 @@ export interface Provider {
   complete(call: Call): Promise<Completion>;
 }
 
-/** Undefined when the operator has not turned the provider on. */
-export type ProviderFactory = (settings: ModelSettings) => Provider | undefined;
+interface Endpoint {
+  baseURL: string;
+  key: string | undefined;
+  headers?: Record<string, string>;
+}
+
+interface ClientOptions {
+  baseURL: string;
+  apiKey: string;
+  maxRetries: 0;
+  logLevel: "off";
+  fetch(url: string | URL | Request, init?: RequestInit): Promise<Response>;
+}
 
 /** Options for either SDK. What is left out, an SDK takes from the environment or from a credentials file. */
 export function buildClientOptions({ baseURL, key, headers }: Endpoint, { fetch, signal }: Call): ClientOptions {

@@ -96,9 +96,8 @@ export class Facts {
     const path = spelt.replace(/^\.\//, "");
     const isSame = (source: Source): boolean =>
       `/${source.path}`.endsWith(`/${path}`) || path.endsWith(`/${source.path}`);
-    return (
-      this.evidence.sources.find(isSame)?.path ?? (this.cwd && !path.startsWith("/") ? `${this.cwd}/${path}` : path)
-    );
+    const inCwd = this.cwd && !path.startsWith("/") ? `${this.cwd}/${path}` : path;
+    return this.evidence.sources.find(isSame)?.path ?? inCwd;
   }
 
   /** A project's path as an argument of a command in the working folder. */

@@ -110,14 +110,12 @@ function explainMissing(fact: PathFact | undefined, facts: Facts): Explanation |
   const misspeltFrom = near?.difference === "different" ? undefined : near?.existing;
   const isWrite = WRITES.test(facts.line.replace(baseName(path), ""));
   if (isWrite && existingFolder !== parentFolder(path) && !misspeltFrom) {
-    return toExplanation(
-      `${facts.place} writes to ${path}, but the folder ${parentFolder(path)} does not exist, and writing does not create it.`,
-      {
-        text: "Create the folder in the code before writing, or by hand.",
-        command: `mkdir -p ${facts.toArgument(parentFolder(path))}`,
-        confidence: LIKELY,
-      },
-    );
+    const cause = `${facts.place} writes to ${path}, but the folder ${parentFolder(path)} does not exist, and writing does not create it.`;
+    return toExplanation(cause, {
+      text: "Create the folder in the code before writing, or by hand.",
+      command: `mkdir -p ${facts.toArgument(parentFolder(path))}`,
+      confidence: LIKELY,
+    });
   }
   // If the project itself writes this file, the cause is the order in which things ran, and not a misspelling.
   if (facts.mentions(baseName(path)).some(({ text }) => WRITES.test(text.replace(baseName(path), ""))))
@@ -164,14 +162,12 @@ function respellMentions(wrong: string, right: string, facts: Facts): Change[] {
 function explainMissingInPackage({ path, existingFolder = "" }: PathFact, facts: Facts): Explanation | undefined {
   const [manifest] = facts.manifests("npm");
   if (/node_modules\/(?:@[^/]+\/)?[^@.]/.test(existingFolder)) {
-    return toExplanation(
-      `The package is installed, but has no ${pathFrom(existingFolder, path)}: the path is right only as far as ${existingFolder}.`,
-      {
-        text: "See what that folder holds before reinstalling. The file has probably moved in this version.",
-        command: `ls ${facts.toArgument(existingFolder)}`,
-        confidence: LIKELY,
-      },
-    );
+    const cause = `The package is installed, but has no ${pathFrom(existingFolder, path)}: the path is right only as far as ${existingFolder}.`;
+    return toExplanation(cause, {
+      text: "See what that folder holds before reinstalling. The file has probably moved in this version.",
+      command: `ls ${facts.toArgument(existingFolder)}`,
+      confidence: LIKELY,
+    });
   }
   const cause = `${path} is not installed: the path exists only as far as ${existingFolder || "the project's root"}.`;
   return manifest && toExplanation(cause, installDependencies(manifest.path, LIKELY, facts));

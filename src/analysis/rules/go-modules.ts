@@ -28,14 +28,9 @@ const missingPackage: Rule = {
       return explainNearName(near, toExplanation(cause, { text: `Import ${meant}.`, changes, confidence: LIKELY }));
     }
     if (fact || !/^[\w-]+\.\w/.test(path)) return undefined;
-    const undeclared = toExplanation(
-      `${path} is not part of ${manifest.name}, and is not declared in ${manifest.path}.`,
-      {
-        text: "Add it, once you have seen that it is the package you mean.",
-        command: `go get ${path}`,
-        confidence: LIKELY,
-      },
-    );
+    const cause = `${path} is not part of ${manifest.name}, and is not declared in ${manifest.path}.`;
+    const text = "Add it, once you have seen that it is the package you mean.";
+    const undeclared = toExplanation(cause, { text, command: `go get ${path}`, confidence: LIKELY });
     return mentionNearName(undeclared, near);
   },
 };

@@ -47,10 +47,8 @@ const missingExport: Rule = {
 
 export const IMPORTED_NAME_RULES = [missingExport];
 
-function explainDefault(
-  { outline, found, exports, imported, local }: BadImport,
-  facts: Facts,
-): Explanation | undefined {
+function explainDefault(wrong: BadImport, facts: Facts): Explanation | undefined {
+  const { outline, found, exports, imported, local } = wrong;
   const at = { file: outline.path, line: found.line };
   const replaceBinding = (pattern: RegExp, replacement: string): Change[] | undefined => {
     const [old] = pattern.exec(facts.lineAt(at.file, at.line) ?? "") ?? [];

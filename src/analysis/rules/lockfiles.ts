@@ -13,19 +13,14 @@ const staleLockfile: Rule = {
   explain(_, facts) {
     const names = facts.request.text.matchAll(new RegExp(`(?:Missing: |Invalid: lock file's )(${PACKAGE})@`, "g"));
     const changed = [...new Set([...names].map(([, name]) => name))].slice(0, 5).join(", ");
-    const manager = /PNPM/.test(facts.request.headline)
-      ? "pnpm"
-      : /npm ci/.test(facts.request.headline)
-        ? "npm"
-        : findNodeManager(facts);
-    return toExplanation(
-      `package.json was changed${changed && ` (${changed})`} without updating the lockfile, and this kind of install never updates it.`,
-      {
-        text: "Update the lockfile, and commit it with package.json. Do not delete it.",
-        command: `${manager} install`,
-        confidence: CERTAIN,
-      },
-    );
+    const { headline } = facts.request;
+    const manager = /PNPM/.test(headline) ? "pnpm" : /npm ci/.test(headline) ? "npm" : findNodeManager(facts);
+    const cause = `package.json was changed${changed && ` (${changed})`} without updating the lockfile, and this kind of install never updates it.`;
+    return toExplanation(cause, {
+      text: "Update the lockfile, and commit it with package.json. Do not delete it.",
+      command: `${manager} install`,
+      confidence: CERTAIN,
+    });
   },
 };
 
@@ -64,10 +59,8 @@ const otherStaleLockfile: Rule = {
       mod: "go mod tidy",
     };
     const [tool = "", command] = Object.entries(commands).find(([name]) => group(name)) ?? [];
-    return toExplanation(
-      `The dependencies were changed without updating ${group(tool)}, and this command may not update it.`,
-      { text: "Update it, and commit it.", command, confidence: CERTAIN },
-    );
+    const cause = `The dependencies were changed without updating ${group(tool)}, and this command may not update it.`;
+    return toExplanation(cause, { text: "Update it, and commit it.", command, confidence: CERTAIN });
   },
 };
 

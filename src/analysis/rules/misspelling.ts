@@ -7,10 +7,8 @@ export function explainNearName(near: NearName, asSlip: Explanation): Explanatio
   const { written, existing, difference } = near;
   if (difference === "slip") return asSlip;
   if (difference === "different") return explainNotWritten(near);
-  return lowerConfidence(
-    asSlip,
-    `${written} does not exist. It may be a misspelling of ${existing}, or something that was never made.`,
-  );
+  const cause = `${written} does not exist. It may be a misspelling of ${existing}, or something that was never made.`;
+  return lowerConfidence(asSlip, cause);
 }
 
 export function explainMisspeltName(near: NearName, place: string, changes: Change[]): Explanation {
@@ -27,9 +25,8 @@ export function explainNotWritten({ written, existing }: NearName): Explanation 
 
 /** Lowers the confidence in installing a package when a similarly named one exists, since that may be meant. */
 export function mentionNearName(found: Explanation, near: NearName | undefined): Explanation {
-  return near?.difference === "different"
-    ? lowerConfidence(found, `${found.cause} ${describeOther(near.existing)}`)
-    : found;
+  if (near?.difference !== "different") return found;
+  return lowerConfidence(found, `${found.cause} ${describeOther(near.existing)}`);
 }
 
 function describeOther(existing: string): string {

@@ -56,10 +56,8 @@ const misspeltKey: Rule = {
     const changes = near && facts.replaceOnLine(near.written, near.existing);
     if (!near || !changes) return undefined;
     const cause = `Nothing that was read sets ${name}. It may be a misspelling of ${near.existing}, which is set.`;
-    return explainNearName(
-      near,
-      toExplanation(cause, { text: `Use ${near.existing}.`, changes, confidence: POSSIBLE }),
-    );
+    const asSlip = toExplanation(cause, { text: `Use ${near.existing}.`, changes, confidence: POSSIBLE });
+    return explainNearName(near, asSlip);
   },
 };
 
@@ -156,14 +154,12 @@ function explainMissingImport(name: string, outline: Outline, facts: Facts): Exp
   const statement = isPython
     ? `${from ? `from ${from} ` : ""}import ${name}`
     : writeJavascriptImport(from ? `{ ${name} }` : name, from ?? whole, outline, facts);
-  return toExplanation(
-    `${outline.path} uses ${name} without importing it${own?.specifier ? ` from ${own.path}` : ""}.`,
-    {
-      text: `Add ${statement}`,
-      changes: [insertLines(outline.path, outline.importLine, statement)],
-      confidence: own?.specifier || isModule ? CERTAIN : LIKELY,
-    },
-  );
+  const cause = `${outline.path} uses ${name} without importing it${own?.specifier ? ` from ${own.path}` : ""}.`;
+  return toExplanation(cause, {
+    text: `Add ${statement}`,
+    changes: [insertLines(outline.path, outline.importLine, statement)],
+    confidence: own?.specifier || isModule ? CERTAIN : LIKELY,
+  });
 }
 
 function writeJavascriptImport(binding: string, from: string, outline: Outline, facts: Facts): string {

@@ -27,14 +27,12 @@ const portInUse: Rule = {
     const [first, second] = settings;
     // Twice in one file is two servers. In two files it is more often a server and its client.
     if (first && second && first.file === second.file) {
-      return toExplanation(
-        `Port ${port} is set twice, at ${formatPlaces([first, second])}, so the second server finds the first on the same port.`,
-        {
-          text: `Give the second a different port: ${second.text.trim()}`,
-          changes: [replaceAt(second, port, String(Number(port) + 1))],
-          confidence: LIKELY,
-        },
-      );
+      const cause = `Port ${port} is set twice, at ${formatPlaces([first, second])}, so the second server finds the first on the same port.`;
+      return toExplanation(cause, {
+        text: `Give the second a different port: ${second.text.trim()}`,
+        changes: [replaceAt(second, port, String(Number(port) + 1))],
+        confidence: LIKELY,
+      });
     }
     const bindsTwice = (facts.source?.lines.filter((line) => BINDS.test(line)).length ?? 0) > 1;
     const holder = bindsTwice

@@ -58,25 +58,21 @@ const missingFile: Rule = {
     }
     if (corrected === specifier) {
       if (!found.file?.match(/\.[cm]?tsx?$/)) return undefined;
-      return toExplanation(
-        `Only the TypeScript source ${found.file} exists, and this runner does not map ${specifier} to it.`,
-        {
-          text: "Build the project first and run the output, or run the source with tsx.",
-          confidence: POSSIBLE,
-        },
-      );
+      const cause = `Only the TypeScript source ${found.file} exists, and this runner does not map ${specifier} to it.`;
+      return toExplanation(cause, {
+        text: "Build the project first and run the output, or run the source with tsx.",
+        confidence: POSSIBLE,
+      });
     }
     const alike = outline.imports.filter(
       (each) => each.file && each.corrected !== each.specifier && !/\.\w+$/.test(baseName(each.specifier)),
     );
-    return toExplanation(
-      `${outline.path} imports ${specifier}, and Node needs the full file name here, with its extension: ${corrected}.`,
-      {
-        text: "Spell out each relative import's file name and extension.",
-        changes: (outline.system === "esm" && alike.length > 0 ? alike : [found]).map(change),
-        confidence: CERTAIN,
-      },
-    );
+    const cause = `${outline.path} imports ${specifier}, and Node needs the full file name here, with its extension: ${corrected}.`;
+    return toExplanation(cause, {
+      text: "Spell out each relative import's file name and extension.",
+      changes: (outline.system === "esm" && alike.length > 0 ? alike : [found]).map(change),
+      confidence: CERTAIN,
+    });
   },
 };
 
@@ -148,14 +144,12 @@ function explainLocalFile(specifier: string, facts: Facts): Explanation | undefi
   const elsewhere = namesake && !another ? explicitPathFrom(parentFolder(outline.path), namesake) : undefined;
   const path = found.corrected ?? elsewhere?.replace(/\.([cm]?)tsx?$/, ".$1js");
   if (!path) return undefined;
-  return toExplanation(
-    `${specifier} is a local file, not a package. Without a relative path it is looked for in node_modules.`,
-    {
-      text: `Import it as ${path}.`,
-      changes: [replaceSpecifier(outline, found, path)],
-      confidence: found.corrected ? CERTAIN : POSSIBLE,
-    },
-  );
+  const cause = `${specifier} is a local file, not a package. Without a relative path it is looked for in node_modules.`;
+  return toExplanation(cause, {
+    text: `Import it as ${path}.`,
+    changes: [replaceSpecifier(outline, found, path)],
+    confidence: found.corrected ? CERTAIN : POSSIBLE,
+  });
 }
 
 function withoutEnding(specifier: string): string {
@@ -170,14 +164,12 @@ function explainUnknownPackage(name: string, facts: Facts): Explanation {
   const meant = near.existing;
   if (!outline || !found || (found.specifier !== name && !declared.includes(meant)))
     return explainUndeclared(name, facts);
-  const asSlip = toExplanation(
-    `${name} is neither declared nor installed. It is a misspelling of ${meant}, which is.`,
-    {
-      text: `Import ${meant}.`,
-      changes: [replaceSpecifier(outline, found, meant, name)],
-      confidence: declared.includes(meant) ? CERTAIN : LIKELY,
-    },
-  );
+  const cause = `${name} is neither declared nor installed. It is a misspelling of ${meant}, which is.`;
+  const asSlip = toExplanation(cause, {
+    text: `Import ${meant}.`,
+    changes: [replaceSpecifier(outline, found, meant, name)],
+    confidence: declared.includes(meant) ? CERTAIN : LIKELY,
+  });
   return explainNearName(near, asSlip);
 }
 
@@ -186,14 +178,12 @@ function explainUndeclared(name: string, facts: Facts): Explanation {
   const unread = manifests.find((each) => each.unread);
   const command = `${findNodeManager(facts)} ${findNodeManager(facts) === "npm" ? "install" : "add"} ${name}`;
   if (unread) {
-    return toExplanation(
-      `${name} is not installed. ${unread.path} could not be read, so it may or may not be declared.`,
-      {
-        text: `Mend ${unread.path} if it is broken, then install the project's dependencies.`,
-        command: buildNodeInstall(unread.path, facts),
-        confidence: POSSIBLE,
-      },
-    );
+    const cause = `${name} is not installed. ${unread.path} could not be read, so it may or may not be declared.`;
+    return toExplanation(cause, {
+      text: `Mend ${unread.path} if it is broken, then install the project's dependencies.`,
+      command: buildNodeInstall(unread.path, facts),
+      confidence: POSSIBLE,
+    });
   }
   // An alias that is wrongly configured also looks like this, and so does a dependency's own import.
   const isPlain = facts.findImport(

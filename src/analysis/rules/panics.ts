@@ -48,14 +48,12 @@ const trailingNewline: Rule = {
     const [split] = /\.split\(["']\\n["']\)/.exec(readCodeAbove(facts, 5)) ?? [];
     const at = split && facts.linesAbove.findLast(({ text }) => text.includes(split));
     if (!split || !at) return undefined;
-    return toExplanation(
-      `Splitting on newlines at ${formatPlaces([at])} gives an empty string after the last one, and ${facts.place} parses and unwraps it.`,
-      {
-        text: "Use lines(), which gives none.",
-        changes: [replaceAt(at, split, ".lines()")],
-        confidence: LIKELY,
-      },
-    );
+    const cause = `Splitting on newlines at ${formatPlaces([at])} gives an empty string after the last one, and ${facts.place} parses and unwraps it.`;
+    return toExplanation(cause, {
+      text: "Use lines(), which gives none.",
+      changes: [replaceAt(at, split, ".lines()")],
+      confidence: LIKELY,
+    });
   },
 };
 
@@ -85,13 +83,11 @@ const borrowedTwice: Rule = {
       .slice(0, -1)
       .findLast((line) => line.includes(`${cell}.borrow`) && /^\s*(?:let|for|match|while|if let)\b/.test(line));
     if (!cell || !holder) return undefined;
-    return toExplanation(
-      `The borrow of ${cell} in \`${holder.trim()}\` is still alive when ${facts.place} borrows it again.`,
-      {
-        text: "End the first borrow sooner: copy the value out, put it in a block of its own, or drop() it.",
-        confidence: LIKELY,
-      },
-    );
+    const cause = `The borrow of ${cell} in \`${holder.trim()}\` is still alive when ${facts.place} borrows it again.`;
+    return toExplanation(cause, {
+      text: "End the first borrow sooner: copy the value out, put it in a block of its own, or drop() it.",
+      confidence: LIKELY,
+    });
   },
 };
 

@@ -47,13 +47,11 @@ const missingProgram: Rule = {
     if (other && facts.program(other)?.isOnPath)
       return proposeCommand(`This machine has ${other}, and no ${name}.`, name, other, facts);
     if (fact.isOnPath) {
-      return toExplanation(
-        `${name} is installed and on the relay's PATH, so the failing command ran with a different PATH.`,
-        {
-          text: `Find what sets or replaces PATH for that command, and keep the existing entries. Or call ${name} by its full path.`,
-          confidence: LIKELY,
-        },
-      );
+      const cause = `${name} is installed and on the relay's PATH, so the failing command ran with a different PATH.`;
+      return toExplanation(cause, {
+        text: `Find what sets or replaces PATH for that command, and keep the existing entries. Or call ${name} by its full path.`,
+        confidence: LIKELY,
+      });
     }
     const declared = [...facts.dependencies("npm"), ...facts.dependencies("python")].find((each) =>
       each.ecosystem === "npm" ? each.name === (PACKAGE_OF_TOOL.get(name) ?? name) : provides(each.name, name),
@@ -74,12 +72,8 @@ export const PROGRAM_RULES = [missingProgram];
 function explainNotOnPath(name: string, file: string, facts: Facts): Explanation {
   const isNpmTool = file.includes("node_modules/");
   const cause = `${name} is the project's own, at ${file}, and ${parentFolder(file) || "the project's root"} is not on PATH.`;
-  return proposeCommand(
-    cause,
-    name,
-    isNpmTool ? `npx --no-install ${name}` : shellWord(explicitPathFrom(facts.cwd, file)),
-    facts,
-  );
+  const command = isNpmTool ? `npx --no-install ${name}` : shellWord(explicitPathFrom(facts.cwd, file));
+  return proposeCommand(cause, name, command, facts);
 }
 
 function proposeCommand(cause: string, name: string, command: string, facts: Facts): Explanation {

@@ -1,5 +1,5 @@
 import { findDistribution, provides } from "../../core/dependencies/names.ts";
-import type { PackageFact } from "../../core/protocol/evidence.ts";
+import type { Import, PackageFact } from "../../core/protocol/evidence.ts";
 import { parentFolder, pathFrom } from "../../core/text/posix-path.ts";
 import type { NearName } from "../spelling/spelling.ts";
 import { type Facts, insertLines, replaceAt, replaceSpecifier } from "./facts.ts";
@@ -48,13 +48,11 @@ const circularImport: Rule = {
   explain(_, { evidence }) {
     const [inner, outer] = new Set(evidence.sources.map(({ path }) => path));
     if (!inner || !outer) return undefined;
-    return toExplanation(
-      `The import is circular: ${outer} imports ${inner} while it loads, and ${inner} needs a name that is not defined yet.`,
-      {
-        text: `Move that import in ${inner} into the function that uses it, or move what both need into a third module.`,
-        confidence: LIKELY,
-      },
-    );
+    const cause = `The import is circular: ${outer} imports ${inner} while it loads, and ${inner} needs a name that is not defined yet.`;
+    return toExplanation(cause, {
+      text: `Move that import in ${inner} into the function that uses it, or move what both need into a third module.`,
+      confidence: LIKELY,
+    });
   },
 };
 
@@ -63,14 +61,12 @@ const runAsScript: Rule = {
   explain(_, facts) {
     const module = facts.source && pathFrom(facts.cwd, facts.source.path).replace(/^src\/|\.py$/g, "");
     if (!module || !/^\w+(?:\/\w+)+$/.test(module)) return undefined;
-    return toExplanation(
-      `${facts.source?.path} was run as a script, so Python does not know that it is in a package.`,
-      {
-        text: "Run it as a module.",
-        command: `python3 -m ${module.replaceAll("/", ".")}`,
-        confidence: LIKELY,
-      },
-    );
+    const cause = `${facts.source?.path} was run as a script, so Python does not know that it is in a package.`;
+    return toExplanation(cause, {
+      text: "Run it as a module.",
+      command: `python3 -m ${module.replaceAll("/", ".")}`,
+      confidence: LIKELY,
+    });
   },
 };
 
@@ -110,14 +106,12 @@ function explainOtherInterpreter({ name, installedIn }: PackageFact, facts: Fact
   const rerun = /^(?:\S*\/)?(?:python[\d.]*|py) (?<rest>.*)|^(?<tool>pytest\b.*)/.exec(
     facts.request.reproCommand ?? "",
   )?.groups;
-  return toExplanation(
-    `${name} is installed in the virtualenv ${virtualenv}, but the command ran under another interpreter.`,
-    {
-      text: `Run it with ${python}, or activate that virtualenv first. Nothing needs installing.`,
-      command: rerun && `${python} ${rerun.rest ?? `-m ${rerun.tool}`}`,
-      confidence: CERTAIN,
-    },
-  );
+  const cause = `${name} is installed in the virtualenv ${virtualenv}, but the command ran under another interpreter.`;
+  return toExplanation(cause, {
+    text: `Run it with ${python}, or activate that virtualenv first. Nothing needs installing.`,
+    command: rerun && `${python} ${rerun.rest ?? `-m ${rerun.tool}`}`,
+    confidence: CERTAIN,
+  });
 }
 
 function explainNotInstalled(module: string, facts: Facts): Explanation | undefined {
@@ -178,12 +172,10 @@ function writePythonPath(settings: string, folder: string): string {
 }
 
 function explainMisspelling(module: string, facts: Facts): Explanation | undefined {
-  const { outline, found } =
-    facts.findImport(
-      ({ specifier }) =>
-        `${specifier}.`.startsWith(`${module}.`) ||
-        (specifier.startsWith(".") && module.endsWith(specifier.replace(/^\.+/, "."))),
-    ) ?? {};
+  const namesModule = ({ specifier }: Import): boolean =>
+    `${specifier}.`.startsWith(`${module}.`) ||
+    (specifier.startsWith(".") && module.endsWith(specifier.replace(/^\.+/, ".")));
+  const { outline, found } = facts.findImport(namesModule) ?? {};
   if (!outline || !found) return undefined;
   const near = found.corrected
     ? compareModules(found.specifier, found.corrected, facts)
@@ -219,13 +211,11 @@ function explainShadowing(module: string, facts: Facts): Explanation | undefined
     (path) => path.endsWith(`${module}.py`) && [entry, facts.cwd].includes(parentFolder(path)),
   );
   if (!fact || !file || !(fact.isStandard || fact.installedIn.length > 0)) return undefined;
-  return toExplanation(
-    `The project's ${file} shadows the ${fact.isStandard ? "standard" : "installed"} module ${module}, and is imported in its place.`,
-    {
-      text: `Rename ${file}, and the imports that mean it.`,
-      confidence: LIKELY,
-    },
-  );
+  const cause = `The project's ${file} shadows the ${fact.isStandard ? "standard" : "installed"} module ${module}, and is imported in its place.`;
+  return toExplanation(cause, {
+    text: `Rename ${file}, and the imports that mean it.`,
+    confidence: LIKELY,
+  });
 }
 
 function explainUndeclared(module: string, facts: Facts): Explanation {

@@ -22,11 +22,8 @@ const bashInSh: Rule = {
     const { source } = facts;
     if (source ? !BASH_ONLY.test(facts.line) : /Syntax error/.test(facts.request.headline)) return undefined;
     const script = source?.path;
-    const callers = facts
-      .mentions("sh")
-      .filter(
-        ({ text }) => script && new RegExp(String.raw`(?<![\w./-])sh \S*${escapeRegExp(baseName(script))}`).test(text),
-      );
+    const runsScript = script && new RegExp(String.raw`(?<![\w./-])sh \S*${escapeRegExp(baseName(script))}`);
+    const callers = runsScript ? facts.mentions("sh").filter(({ text }) => runsScript.test(text)) : [];
     const shebang = source?.startLine === 1 ? source.lines[0] : undefined;
     const changes = [
       ...callers.map((at) => ({ ...replaceAt(at, "sh", "bash"), column: at.text.search(/(?<![\w./-])sh /) + 1 })),
@@ -34,14 +31,12 @@ const bashInSh: Rule = {
         ? [replaceAt({ file: script, line: 1 }, shebang, "#!/usr/bin/env bash")]
         : []),
     ];
-    return toExplanation(
-      `${script ? facts.place : "The command"} uses bash syntax, but was run by sh, which here is a plainer shell.`,
-      {
-        text: "Run it with bash. Naming sh before a script overrides its first line.",
-        ...(changes.length > 0 ? { changes } : { command: script && `bash ${facts.toArgument(script)}` }),
-        confidence: source ? CERTAIN : LIKELY,
-      },
-    );
+    const cause = `${script ? facts.place : "The command"} uses bash syntax, but was run by sh, which here is a plainer shell.`;
+    return toExplanation(cause, {
+      text: "Run it with bash. Naming sh before a script overrides its first line.",
+      ...(changes.length > 0 ? { changes } : { command: script && `bash ${facts.toArgument(script)}` }),
+      confidence: source ? CERTAIN : LIKELY,
+    });
   },
 };
 
@@ -54,14 +49,12 @@ const crlfScript: Rule = {
   explain(group, facts) {
     const fact = facts.path(group("path"));
     if (group("path") && !fact?.hasCrlfShebang) return undefined;
-    return toExplanation(
-      `${fact?.path ?? "The script"} has Windows (CRLF) line ends, so a carriage return is taken as part of the interpreter's or a command's name.`,
-      {
-        text: "Convert it to LF, and keep it so with `*.sh text eol=lf` in .gitattributes.",
-        command: fact && `perl -pi -e 's/\\r$//' ${facts.toArgument(fact.path)}`,
-        confidence: CERTAIN,
-      },
-    );
+    const cause = `${fact?.path ?? "The script"} has Windows (CRLF) line ends, so a carriage return is taken as part of the interpreter's or a command's name.`;
+    return toExplanation(cause, {
+      text: "Convert it to LF, and keep it so with `*.sh text eol=lf` in .gitattributes.",
+      command: fact && `perl -pi -e 's/\\r$//' ${facts.toArgument(fact.path)}`,
+      confidence: CERTAIN,
+    });
   },
 };
 
@@ -71,37 +64,27 @@ const otherShell: Rule = {
     const name = group("name");
     const isPowerShell = /is not recognized as (?:the |a )name of a cmdlet/.test(request.text);
     const isWindows = /is not recognized as/.test(request.text);
-    if (
-      (!isPowerShell && /^\$env:|^[A-Z][a-z]+-[A-Z]\w+$/.test(name)) ||
-      (isWindows && !isPowerShell && name.startsWith("$"))
-    ) {
-      return toExplanation(
-        `This is PowerShell, handed to ${isWindows ? "Command Prompt" : "a POSIX shell"}. It is the wrong shell, and no tool is missing.`,
-        {
-          text: `Run it in PowerShell, or as ${isWindows ? "powershell" : "pwsh"} -NoProfile -Command "…".`,
-          confidence: CERTAIN,
-        },
-      );
+    const isPowerShellSyntax = /^\$env:|^[A-Z][a-z]+-[A-Z]\w+$/.test(name) || (isWindows && name.startsWith("$"));
+    if (isPowerShellSyntax && !isPowerShell) {
+      const cause = `This is PowerShell, handed to ${isWindows ? "Command Prompt" : "a POSIX shell"}. It is the wrong shell, and no tool is missing.`;
+      return toExplanation(cause, {
+        text: `Run it in PowerShell, or as ${isWindows ? "powershell" : "pwsh"} -NoProfile -Command "…".`,
+        confidence: CERTAIN,
+      });
     }
     if (isWindows && /^(?:export|source|[A-Z_]+(?:=.*)?)$/.test(name)) {
-      return toExplanation(
-        "This is POSIX shell syntax, handed to a Windows shell. It is the wrong shell, and no tool is missing.",
-        {
-          text: `Set a variable with ${isPowerShell ? "$env:NAME='value'" : "set NAME=value"}, use cross-env in an npm script, or run it in Git Bash.`,
-          confidence: LIKELY,
-        },
-      );
+      const cause =
+        "This is POSIX shell syntax, handed to a Windows shell. It is the wrong shell, and no tool is missing.";
+      return toExplanation(cause, {
+        text: `Set a variable with ${isPowerShell ? "$env:NAME='value'" : "set NAME=value"}, use cross-env in an npm script, or run it in Git Bash.`,
+        confidence: LIKELY,
+      });
     }
     const path = isWindows ? SHIPS_WITH_WINDOWS.get(name.toLowerCase().replace(/\.exe$/, "")) : undefined;
-    return path === undefined
-      ? undefined
-      : toExplanation(
-          `${name} ships with Windows, so this shell's PATH has lost its folder. Nothing needs installing.`,
-          {
-            text: `Call it by its full path: ${isPowerShell ? `& "${path.replace(/%(\w+)%/, "$$env:$1")}"` : `"${path}"`}`,
-            confidence: LIKELY,
-          },
-        );
+    if (path === undefined) return undefined;
+    const cause = `${name} ships with Windows, so this shell's PATH has lost its folder. Nothing needs installing.`;
+    const call = isPowerShell ? `& "${path.replace(/%(\w+)%/, "$$env:$1")}"` : `"${path}"`;
+    return toExplanation(cause, { text: `Call it by its full path: ${call}`, confidence: LIKELY });
   },
 };
 

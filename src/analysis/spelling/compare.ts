@@ -1,18 +1,5 @@
 import { JARGON, splitWords, stripPrefixes, type Vocabulary } from "./vocabulary.ts";
 
-const KEYBOARD = ["qwertyuiop", "asdfghjkl", "zxcvbnm"];
-const SOUND_ALIKE = ["aeiouy", "csz", "ck"];
-const LETTERS = [...KEYBOARD.join("")];
-
-/** How one word was typed for another. */
-interface Keystroke {
-  kind: "swapped" | "doubled" | "undoubled" | "dropped" | "added" | "replaced";
-  place: "first" | "inside" | "last";
-  /** The wrong letter's key touches that of the right letter, or of one beside it. */
-  isAdjacent: boolean;
-  soundsAlike: boolean;
-}
-
 /**
  * How a missing name differs from an existing one. `slip` is a typo. `doubtful` could equally be a typo or something
  * that was never written, as with `item` and `items`.
@@ -25,6 +12,19 @@ const MAX_WORD_CHARS = 30;
 const SHORT = 3;
 const LONG = 6;
 const LONG_FORMS = new Map(Object.entries({ htm: "html", jpg: "jpeg", yml: "yaml" }));
+
+const KEYBOARD = ["qwertyuiop", "asdfghjkl", "zxcvbnm"];
+const SOUND_ALIKE = ["aeiouy", "csz", "ck"];
+const LETTERS = [...KEYBOARD.join("")];
+
+/** How one word was typed for another. */
+interface Keystroke {
+  kind: "swapped" | "doubled" | "undoubled" | "dropped" | "added" | "replaced";
+  place: "first" | "inside" | "last";
+  /** The wrong letter's key touches that of the right letter, or of one beside it. */
+  isAdjacent: boolean;
+  soundsAlike: boolean;
+}
 
 export function pickWorst(differences: Difference[]): Difference {
   return (["different", "doubtful"] as const).find((each) => differences.includes(each)) ?? "slip";

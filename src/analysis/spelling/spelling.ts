@@ -21,11 +21,8 @@ export class Spelling {
   }
 
   compare(written: string, existing: string): NearName {
-    return {
-      written,
-      existing,
-      difference: compareNames(written, existing, this.#vocabularyBeside(written, existing)),
-    };
+    const vocabulary = this.#vocabularyBeside(written, existing);
+    return { written, existing, difference: compareNames(written, existing, vocabulary) };
   }
 
   /** The one candidate that is nearest, whether or not it is a slip. */

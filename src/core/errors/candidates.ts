@@ -47,9 +47,8 @@ export function findCandidates(lines: readonly string[]): { candidates: Candidat
   const passages = scan(lines);
   const read = passages.flatMap((passage) => passage.findings.map((finding) => toCandidate(finding, passage)));
   // A test failure with its details, even abbreviated ones, always ranks first, so other lines need not be read.
-  if (
-    read.some(({ finding, weakness }) => finding.kind === "test" && (!weakness || weakness === WEAKNESSES.abbreviated))
-  )
+  const tests = read.filter(({ finding }) => finding.kind === "test");
+  if (tests.some(({ weakness }) => !weakness || weakness === WEAKNESSES.abbreviated))
     return { candidates: read, signs: [] };
 
   const signs = readSigns(lines, passages, read);

@@ -113,12 +113,6 @@ function pickLikeliestStep(readings: ChosenError[][]): ChosenError[] {
 
 function rankWholeOutput(finding: Finding, lines: readonly string[]): RankedCandidate {
   const passage = { floor: 0, at: Math.max(0, lines.length - 60), end: lines.length, findings: [finding] };
-  return {
-    finding,
-    weakness: findWeakness(finding),
-    sign: undefined,
-    passage,
-    score: LAST_OUTPUT_SCORE,
-    isFailure: true,
-  };
+  const weakness = findWeakness(finding);
+  return { finding, weakness, sign: undefined, passage, score: LAST_OUTPUT_SCORE, isFailure: true };
 }

@@ -23,13 +23,13 @@ const SEARCH_LENGTH = 30;
 type Range = [start: number, end: number];
 
 /** Finds a short part of the output that, when recognised alone, has this error as its primary one. It is redacted. */
-export function findExcerpt(candidate: Candidate, output: Output, error: DescribedError): string | undefined {
+export function findExcerpt(candidate: Candidate & { output: Output }, error: DescribedError): string | undefined {
   const tried = new Set<string>();
   const isSameError = ({ finding, weakness }: Candidate): boolean =>
     finding.chain[0].message === candidate.finding.chain[0].message &&
     buildIdentity(describeFinding(finding, weakness)) === buildIdentity(error);
   let shared: string | undefined;
-  for (const cuts of listCuts(candidate, output)) {
+  for (const cuts of listCuts(candidate, candidate.output)) {
     for (const cut of cuts.filter((each) => !tried.has(each))) {
       tried.add(cut);
       const { redacted } = redactAndClip(cut);
@@ -64,13 +64,10 @@ function findOwnParts(
 ): Range[][] {
   const whole: Range[] = [[at, end]];
   // Nothing says where the report of an unknown tool ends.
-  if (sign)
-    return [
-      [[at, findLine(lines, at, (line) => line === "", end)]],
-      whole,
-      [[at, Math.min(end, at + 4)]],
-      [[at, at + 1]],
-    ];
+  if (sign) {
+    const ends = [findLine(lines, at, (line) => line === "", end), end, Math.min(end, at + 4), at + 1];
+    return ends.map((last) => [[at, last]]);
+  }
   if (findings.length === 1) return [whole];
   const index = findings.indexOf(finding);
   if (findings.length === end - at) return [[[at + index, at + index + 1]]];

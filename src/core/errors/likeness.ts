@@ -67,10 +67,8 @@ export function isSameTestFailure(a: Gist, b: Gist): boolean {
 
 /** How alike two errors are: 0 when not worth mentioning, and 1 or a little more for the same words. */
 export function scoreLikeness(a: Gist, b: Gist): number {
-  const wording = Math.max(
-    0,
-    ...a.statements.flatMap((one) => b.statements.map((other) => scoreAgreement(one, other))),
-  );
+  const scores = a.statements.flatMap((one) => b.statements.map((other) => scoreAgreement(one, other)));
+  const wording = Math.max(0, ...scores);
   const isSameFile = a.file !== undefined && a.file === b.file;
   const isSameFunction = isSameFile && a.function !== undefined && a.function === b.function;
   const score = wording + (isSameFile ? SAME_FILE : 0) + (isSameFunction ? SAME_FUNCTION : 0);

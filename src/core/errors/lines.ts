@@ -82,6 +82,11 @@ export function splitAt(lines: readonly string[], marker: RegExp): [string[], ..
   return parts;
 }
 
+/** The parts between the lines that match `separator`, which are left out. */
+export function splitBetween(lines: readonly string[], separator: RegExp): string[][] {
+  return splitAt(lines, separator).map((part, index) => (index === 0 ? part : part.slice(1)));
+}
+
 export function joinTrimmed(lines: readonly string[], separator: string): string {
   return lines.map((line) => line.trim()).join(separator);
 }

@@ -67,9 +67,8 @@ interface ScoredCandidate extends Candidate {
 /** The candidates worth reporting, the cause first. */
 export function rank(candidates: readonly Candidate[], lines: readonly string[], signs: LineSigns): RankedCandidate[] {
   const output = measureOutput(lines, signs, weighPassedTest(candidates, lines));
-  const sorted = score(candidates, measureFromFirstCopy(candidates, lines, output), failsOnWarnings(lines)).sort(
-    (a, b) => b.score - a.score,
-  );
+  const outputAfter = measureFromFirstCopy(candidates, lines, output);
+  const sorted = score(candidates, outputAfter, failsOnWarnings(lines)).sort((a, b) => b.score - a.score);
   const [cause] = sorted;
   if (!cause) return [];
   return sorted

@@ -36,16 +36,12 @@ export function recognise(text: string): Recognition {
   const { redacted, hasError, signed } = readAndShorten(whole);
   const [first, ...others] = signed;
   const isAlone = others.length === 0 && redacted.length <= EXCERPT_LENGTH;
-  const primary = toError(first, (isAlone ? undefined : extractExcerpt(first)) ?? redacted);
+  const primary = toError(first, (isAlone ? undefined : findExcerpt(first.chosen, first.error)) ?? redacted);
   const rest = others.flatMap((other) => {
-    const excerpt = extractExcerpt(other);
+    const excerpt = findExcerpt(other.chosen, other.error);
     return excerpt === undefined ? [] : toError(other, excerpt);
   });
   return { redacted, clipped, hasError, errors: [primary, ...rest] };
-}
-
-function extractExcerpt({ chosen, error }: SignedError): string | undefined {
-  return findExcerpt(chosen, chosen.output, error);
 }
 
 function toError({ chosen, error }: SignedError, excerpt: string): RecognisedError {

@@ -92,12 +92,8 @@ class Scanner {
     const [lines, offset] = isShort
       ? [this.#lines, 0]
       : [this.#lines.slice(start, this.#at + Math.max(this.#budget, LAST_LINES)), start];
-    const reading = format.read({
-      lines,
-      at: this.#at - offset,
-      floor: Math.max(0, this.#floor - offset),
-      groups: match.groups ?? {},
-    });
+    const [at, floor] = [this.#at - offset, Math.max(0, this.#floor - offset)];
+    const reading = format.read({ lines, at, floor, groups: match.groups ?? {} });
     const cost = COST_OF_ASKING + (reading ? reading.end + offset - this.#at : 0);
     this.#spent.set(format, spent + cost);
     if (!reading) return false;

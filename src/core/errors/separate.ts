@@ -37,7 +37,7 @@ export function separateErrors(log: string, maxChars: number): SeparateError[] {
     if (earlier) earlier.count++;
     else if (errors.size === MAX_ERRORS) break;
     else {
-      const excerpt = findExcerpt(candidate, { lines, ending: "" }, error);
+      const excerpt = findExcerpt({ ...candidate, output: { lines, ending: "" } }, error);
       const text = fitLines(excerpt ?? lines.slice(passage.at, passage.end).join("\n"), maxChars);
       errors.set(error.signature, { error, text, isBuild: finding.isBuild === true, count: 1 });
     }

@@ -150,9 +150,8 @@ function placesAgree(a: Place, b: Place, isMessageSpecific: boolean): boolean {
 }
 
 function statementsAgree(a: string, b: string): boolean {
-  return (
-    a === b || (CUT.test(a) && b.startsWith(a.replace(CUT, ""))) || (CUT.test(b) && a.startsWith(b.replace(CUT, "")))
-  );
+  const isStart = (cut: string, whole: string): boolean => CUT.test(cut) && whole.startsWith(cut.replace(CUT, ""));
+  return a === b || isStart(a, b) || isStart(b, a);
 }
 
 function agreeIfBothPresent(a: string | undefined, b: string | undefined): boolean {

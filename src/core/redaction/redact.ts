@@ -15,19 +15,6 @@ import { vendorTokens } from "./detectors/vendor-tokens.ts";
 import { rowsInMessages } from "./sql/messages.ts";
 import { valuesInStatements } from "./sql/values.ts";
 
-/** A space or punctuation. Encoders leave letters and digits alone, and a line end must not be added. */
-const ESCAPE = /%(?:2[\dA-F]|3[A-F]|40|[57][B-D])/i;
-/** Lines with nothing to decode have been searched already, so a run of them becomes one blank line. */
-const ESCAPE_OR_PLAIN_LINES = new RegExp(String.raw`${ESCAPE.source}|(?<![^\n])[^%]*(?:\n|$)`, "gi");
-/** A URL can be a parameter of a URL that is itself a parameter. */
-const MAX_LEVELS = 3;
-
-/** The characters after `at` in the decoded text stand `shift` further on in the text as written. */
-interface Shift {
-  at: number;
-  shift: number;
-}
-
 const CREDENTIALS: readonly Detector[] = [
   vendorTokens,
   privateKeys,
@@ -101,6 +88,19 @@ function except(detect: Detector, stays: (text: string, span: Span) => boolean):
 function isMadeUpNumber(text: string, { start, end }: Span): boolean {
   const digits = text.slice(start, end).replace(/\D/g, "");
   return new Set(digits).size <= digits.length / 4 || /123456|0{6}/.test(digits);
+}
+
+/** A space or punctuation. Encoders leave letters and digits alone, and a line end must not be added. */
+const ESCAPE = /%(?:2[\dA-F]|3[A-F]|40|[57][B-D])/i;
+/** Lines with nothing to decode have been searched already, so a run of them becomes one blank line. */
+const ESCAPE_OR_PLAIN_LINES = new RegExp(String.raw`${ESCAPE.source}|(?<![^\n])[^%]*(?:\n|$)`, "gi");
+/** A URL can be a parameter of a URL that is itself a parameter. */
+const MAX_LEVELS = 3;
+
+/** The characters after `at` in the decoded text stand `shift` further on in the text as written. */
+interface Shift {
+  at: number;
+  shift: number;
 }
 
 /** Also finds what shows only once the text is percent-decoded, and gives its place in the text as written. */

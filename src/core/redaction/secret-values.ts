@@ -47,11 +47,8 @@ export function isSecretValue(assignment: Assignment): boolean {
 export function isGeneratedSecret(value: string): boolean {
   if (/^[a-z]*$/.test(value) || isPlaceholder(value) || PATH.test(value) || (WORDS.test(value) && !UUID.test(value)))
     return false;
-  return (
-    looksRandom(value) ||
-    isOddlyCased(value) ||
-    (/[A-Za-z]/.test(value) && hasOwnDigits(value) && !ENVIRONMENT_NAME.test(value))
-  );
+  if (looksRandom(value) || isOddlyCased(value)) return true;
+  return /[A-Za-z]/.test(value) && hasOwnDigits(value) && !ENVIRONMENT_NAME.test(value);
 }
 
 function looksGenerated(value: string): boolean {
@@ -88,8 +85,7 @@ function isLiteral({ name, operator, value, before, after }: Assignment): boolea
   // A segment of an ARN or a cache key, as in `arn:…:secret:name`.
   if (operator === ":" && before.endsWith(":")) return false;
   if (!IDENTIFIER.test(value)) return isSetting || value.length >= 6;
-  if (hasOwnDigits(value) && !endsAsCode) return true;
-  if (isOddlyCased(value) && !endsAsCode) return true;
+  if (!endsAsCode && (hasOwnDigits(value) || isOddlyCased(value))) return true;
   if (looksRandom(value) && (value.length >= (endsAsCode ? 16 : 12) || hasOwnDigits(value))) return true;
 
   // A plain word is a password in a shell, a URL or a config file, and a variable or a type in code.

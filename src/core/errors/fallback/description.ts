@@ -25,10 +25,8 @@ export function readDescription(allLines: readonly string[]): Finding {
   const signs = lines.slice(0, MAX_LINES * 10).map(classifyLine);
   const listsTests = signs.includes("failed test") || signs.filter((sign) => sign === "passed test").length > 1;
   const isLog = !isWrittenByHand || listsTests || messageLines.length * 4 < lines.length;
-  return toDescription(
-    (messageLines.length > 0 ? messageLines : lines).slice(0, MAX_LINES),
-    isLog ? WEAKNESSES.noError : undefined,
-  );
+  const described = messageLines.length > 0 ? messageLines : lines;
+  return toDescription(described.slice(0, MAX_LINES), isLog ? WEAKNESSES.noError : undefined);
 }
 
 /**

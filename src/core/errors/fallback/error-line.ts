@@ -126,11 +126,8 @@ export function isNoise(line: string): boolean {
 
 /** Whether a line with no sign of failure could be a program's complaint, and not a note of what it is doing. */
 export function mayBeComplaint(line: string): boolean {
-  return (
-    !isProgress(classifyLine(line)) &&
-    ![FRAME, ACTIVITY, COMMAND].some((pattern) => pattern.test(line)) &&
-    !isGeneric(line)
-  );
+  if ([FRAME, ACTIVITY, COMMAND].some((pattern) => pattern.test(line))) return false;
+  return !isProgress(classifyLine(line)) && !isGeneric(line);
 }
 
 /** Whether a line surely states an error. */

@@ -36,9 +36,8 @@ interface Place {
 export function findPlaces(line: string): Place[] {
   if (!/\d/.test(line)) return [];
   const places = findJoinedPlaces(line);
-  return places.length > 0
-    ? places
-    : [findLeadingScript(line) ?? findSplitPlace(line)].filter((place) => place !== undefined);
+  if (places.length > 0) return places;
+  return [findLeadingScript(line) ?? findSplitPlace(line)].filter((place) => place !== undefined);
 }
 
 export function findFrames(line: string): Frame[] {

@@ -5,17 +5,6 @@ import { WEAKNESSES } from "../weakness.ts";
 import { isNoise, mayBeComplaint, PROBLEMS_HEADING, type Sign } from "./error-line.ts";
 import { findFrames, findPlaces } from "./places.ts";
 
-const MAX_DETAILS = 3;
-const DETAIL_DISTANCE = 6;
-
-/** Quoted source and its underlining, frames, and lists of guesses: they vary, and the message does not. */
-const NOT_PROSE =
-  /^\s*(?:[%>]?\s*\d*\s*[|│]|[\s^~.|-]*$|#?\d+:? |at |in |from |[(<]|Call history|Backtrace|[Ss]tack ?trace|\S+\.log$)/;
-const CONTINUES_BELOW = /[:,]$/;
-const SEVERITY_LABEL = /^(?:error|fatal|fatal error|exception)\b:?/i;
-/** The process and thread of a server's log, as in `1234#1234:`. */
-const PROCESS_ID = /\b\d+#\d+: /;
-
 export const CAUSE = /^\s*Caused by: (?=\S)/i;
 /** Linters name a file once, and then give only `line:column` for each problem in it. */
 const BARE_POSITION = /^[\s✖]*(?<line>\d+):(?<column>\d+)\s/;
@@ -26,6 +15,17 @@ const GUTTER = /^[\s%]*(?:\d+ ?\|)?\s*/;
 const RULE = /^[-=]{5,}$/;
 const LINES_BEFORE = 4;
 const LAST_LINES = 2;
+
+const MAX_DETAILS = 3;
+const DETAIL_DISTANCE = 6;
+
+/** Quoted source and its underlining, frames, and lists of guesses: they vary, and the message does not. */
+const NOT_PROSE =
+  /^\s*(?:[%>]?\s*\d*\s*[|│]|[\s^~.|-]*$|#?\d+:? |at |in |from |[(<]|Call history|Backtrace|[Ss]tack ?trace|\S+\.log$)/;
+const CONTINUES_BELOW = /[:,]$/;
+const SEVERITY_LABEL = /^(?:error|fatal|fatal error|exception)\b:?/i;
+/** The process and thread of a server's log, as in `1234#1234:`. */
+const PROCESS_ID = /\b\d+#\d+: /;
 
 /** A line with a sign of failure, and the lines around it that are not blank. */
 export interface Surroundings {
@@ -104,11 +104,8 @@ function readStatement([first = "", ...following]: readonly string[]): string {
     if (isContinuation || findPlaces(line).length === 0) messageLines.push(withoutPlaces(line));
   }
   // A label on a line of its own says nothing.
-  const lines =
-    messageLines.length > 1 && messageLines[0]?.replace(SEVERITY_LABEL, "") === ""
-      ? messageLines.slice(1)
-      : messageLines;
-  return lines.join("\n").trim() || first;
+  if (messageLines.length > 1 && messageLines[0]?.replace(SEVERITY_LABEL, "") === "") messageLines.shift();
+  return messageLines.join("\n").trim() || first;
 }
 
 export function isProse(line: string): boolean {

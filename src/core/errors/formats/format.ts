@@ -3,6 +3,9 @@ import type { Groups } from "../lines.ts";
 import type { MessageRule } from "../signature/message-rules.ts";
 import { type Frame, type Thrown, toFrame } from "../thrown.ts";
 
+/** Rules that rewrite what varies in a tool's messages. */
+export type Wording = readonly MessageRule[];
+
 /** One way in which tools print a failure. */
 export interface Format {
   /** Assumed when the failure names no file that says otherwise. */
@@ -15,7 +18,7 @@ export interface Format {
    */
   keyword?: RegExp;
   /** What varies in this tool's messages alone. Applied before the general rules, and only for the signature. */
-  wording?: readonly MessageRule[];
+  wording?: Wording;
   /** A compiler's, bundler's or linter's report, of code that has not run. It plays no part in a signature. */
   isBuild?: boolean;
   /** The tool prints paths as they were passed, so one file may be relative in one run and absolute in another. */

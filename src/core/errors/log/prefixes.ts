@@ -1,20 +1,5 @@
 import { joinPatterns } from "../../patterns.ts";
 
-const MIN_SHARED_RUN = 3;
-const MAX_WORDS = 8;
-const FIRST_WORD = /\S{1,60}/;
-const WORD = / *\S{1,100}(?!\S)/gy;
-const LEVEL_WORD =
-  /\b(?:TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERROR|FATAL|DBG|INF|WRN|ERR|trace|debug|info|warn(?:ing)?|error|note|hint|help)\b/g;
-/** A time, a counter, a process or an id. */
-const VARYING = /[a-f]{0,8}\d[\da-f]*/g;
-/** A prefix ends in a separator, a time or a level. Words that lines merely begin with do not. */
-const ENDS_A_PREFIX = /[\]:|>)»]$|0[:.]0Z?$|^-$|^<level>$/;
-/** A name, or a time. A bare number is a line's or a frame's. */
-const NAMES_A_SOURCE = /[A-Za-z]{2}|0[:/-]0[:/.-]0/;
-/** A compiler gives the same place for each line of a report, npm its own name and Yarn a code. Formats read these. */
-const IS_OUTPUT = /\.\w+[:(]0(?![^ ]*\])|^ *(?:npm|at) |\b[A-Z]{2}0:/;
-
 interface Prefix {
   name: string;
   /** Its group `source`, if it has one, names which of several programs wrote the line. */
@@ -88,14 +73,14 @@ export function stripPrefixes(lines: readonly string[]): readonly string[] {
   for (let layer = 0; layer < MAX_LAYERS; layer++) {
     const suspects = current.filter((line) => HAS_PREFIX.test(line));
     const sample = suspects.filter((_, at) => at % Math.ceil(suspects.length / SAMPLE) === 0);
-    const prefix = PREFIXES.find((each) => sample.some((line) => each.pattern.test(line)) && isPrefixOf(current, each));
+    const prefix = PREFIXES.find((each) => sample.some((line) => each.pattern.test(line)) && hasPrefix(current, each));
     if (!prefix) break;
     current = strip(current, prefix.pattern);
   }
   return current;
 }
 
-function isPrefixOf(lines: readonly string[], { pattern, ambiguous, under }: Prefix): boolean {
+function hasPrefix(lines: readonly string[], { pattern, ambiguous, under }: Prefix): boolean {
   if (!ambiguous || (under && lines.some((line) => under.test(line)))) return true;
   let [written, prefixed, run] = [0, 0, 0];
   let previous: string | undefined;
@@ -126,6 +111,21 @@ function strip(lines: readonly string[], pattern: RegExp): string[] {
   const last = bySource.get(source) ?? [];
   return [...[...bySource.values()].filter((own) => own !== last), last].flat();
 }
+
+const MIN_SHARED_RUN = 3;
+const MAX_WORDS = 8;
+const FIRST_WORD = /\S{1,60}/;
+const WORD = / *\S{1,100}(?!\S)/gy;
+const LEVEL_WORD =
+  /\b(?:TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERROR|FATAL|DBG|INF|WRN|ERR|trace|debug|info|warn(?:ing)?|error|note|hint|help)\b/g;
+/** A time, a counter, a process or an id. */
+const VARYING = /[a-f]{0,8}\d[\da-f]*/g;
+/** A prefix ends in a separator, a time or a level. Words that lines merely begin with do not. */
+const ENDS_A_PREFIX = /[\]:|>)»]$|0[:.]0Z?$|^-$|^<level>$/;
+/** A name, or a time. A bare number is a line's or a frame's. */
+const NAMES_A_SOURCE = /[A-Za-z]{2}|0[:/-]0[:/.-]0/;
+/** A compiler gives the same place for each line of a report, npm its own name and Yarn a code. Formats read these. */
+const IS_OUTPUT = /\.\w+[:(]0(?![^ ]*\])|^ *(?:npm|at) |\b[A-Z]{2}0:/;
 
 /**
  * Removes an unlisted prefix from each run of lines that start in the same shape. It counts as a prefix only if the
@@ -169,10 +169,7 @@ function stripRunPrefix(run: readonly string[]): string[] {
 }
 
 /** The shape of the word after `ends`, if it is the same in each line. */
-function findSharedWord(
-  run: readonly string[],
-  ends: readonly number[],
-): { shape: string; ends: number[] } | undefined {
+function findSharedWord(run: readonly string[], ends: number[]): { shape: string; ends: number[] } | undefined {
   let shape: string | undefined;
   const next: number[] = [];
   for (const [index, line] of run.entries()) {

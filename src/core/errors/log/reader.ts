@@ -2,24 +2,6 @@ import { redact } from "../../redaction/redact.ts";
 import { printable } from "../../text/printable.ts";
 import { findMarks, type Mark, mayHaveMarks } from "./steps.ts";
 
-const BLOCK_LENGTH = 2048;
-/** Longer than any credential. */
-const MARGIN = 16 * 1024;
-/** How much of each end of a very long line is kept. */
-const LINE_END_LENGTH = 2048;
-const LONG_LINE_END = LINE_END_LENGTH + MARGIN;
-
-/** Words that a line about a failure has, in any tool. Most lines of a long log have none, and are passed over at once. */
-const FAILURE_KEYWORD =
-  /rror|RROR|ERR|[Ff]ail|FAIL|xception|atal|FATAL|anic|raceback|ssert|not |n't|enied|efused|nable to|nvalid|ndefined|imed out|xpected|fault|bort|illed|[✕✗✘✖×●]|\.\w{1,6}[:(]\d/g;
-const FAILED_TEST = /FAIL|[✕✗✘✖×●]|not ok |\bFailure\b|\bfailing\b|Assertion|panicked|^E {3}/;
-const LABELLED_ERROR = /(?:[Ee]rror|Exception|[Ff]atal|panic)\b[^ ]{0,12}[:\]]|ERR|FATAL|Traceback|\berror [A-Z]+\d/;
-const PASSED_OR_WARNED = /[✓✔√]|PASS|\bok$|[Ww]arning|WARN/;
-
-const MAX_STRENGTH = 3;
-const REMEMBERED_LINES = 4096;
-const [ZERO, NINE] = [48, 57];
-
 export const MAX_TEXT_LENGTH = 256 * 1024;
 /** Stands where lines were left out. */
 export const GAP = "[… lines left out …]";
@@ -167,10 +149,8 @@ export function condense(text: string): string {
 }
 
 function fits(text: string): boolean {
-  return (
-    text.length * MIN_LINE_COST <= MAX_TEXT_LENGTH ||
-    (text.length <= MAX_TEXT_LENGTH && measureCost(text) <= MAX_TEXT_LENGTH)
-  );
+  if (text.length > MAX_TEXT_LENGTH) return false;
+  return text.length * MIN_LINE_COST <= MAX_TEXT_LENGTH || measureCost(text) <= MAX_TEXT_LENGTH;
 }
 
 function measureCost(text: string): number {
@@ -229,6 +209,17 @@ function renderRun(run: readonly Block[], rest: string | undefined): string {
   return [...gap, ...kept].join("\n");
 }
 
+/** Words that a line about a failure has, in any tool. Most lines of a long log have none, and are passed over at once. */
+const FAILURE_KEYWORD =
+  /rror|RROR|ERR|[Ff]ail|FAIL|xception|atal|FATAL|anic|raceback|ssert|not |n't|enied|efused|nable to|nvalid|ndefined|imed out|xpected|fault|bort|illed|[✕✗✘✖×●]|\.\w{1,6}[:(]\d/g;
+const FAILED_TEST = /FAIL|[✕✗✘✖×●]|not ok |\bFailure\b|\bfailing\b|Assertion|panicked|^E {3}/;
+const LABELLED_ERROR = /(?:[Ee]rror|Exception|[Ff]atal|panic)\b[^ ]{0,12}[:\]]|ERR|FATAL|Traceback|\berror [A-Z]+\d/;
+const PASSED_OR_WARNED = /[✓✔√]|PASS|\bok$|[Ww]arning|WARN/;
+
+const MAX_STRENGTH = 3;
+const REMEMBERED_LINES = 4096;
+const [ZERO, NINE] = [48, 57];
+
 /** Rates the blocks of one log by how likely they are to explain a failure. */
 class SignRater {
   /** Hashes of recent lines. A line that is printed again and again, with other numbers, counts only once. */
@@ -265,6 +256,13 @@ function rateLine(line: string): number {
   if (LABELLED_ERROR.test(line)) return 2;
   return PASSED_OR_WARNED.test(line) ? 0 : 1;
 }
+
+const BLOCK_LENGTH = 2048;
+/** Longer than any credential. */
+const MARGIN = 16 * 1024;
+/** How much of each end of a very long line is kept. */
+const LINE_END_LENGTH = 2048;
+const LONG_LINE_END = LINE_END_LENGTH + MARGIN;
 
 /** Cuts a stream into blocks of whole lines, at places that do not depend on the pieces in which it came. */
 class BlockSplitter {

@@ -121,7 +121,6 @@ export function findSuspectSteps(text: string): Step[] | undefined {
   let suspects: Step[] | undefined;
   for (const system of CI_SYSTEMS) {
     const outer = suspects ?? [{ output: text, outcome: "unknown", ending: "" }];
-    if (!outer.some(({ output }) => system.identifier.test(output))) continue;
     const inner = outer.map((step) => findInnerSteps(step, system));
     if (inner.some(Boolean)) suspects = outer.flatMap((step, index) => inner[index] ?? step).slice(0, MAX_STEPS);
   }
@@ -130,7 +129,7 @@ export function findSuspectSteps(text: string): Step[] | undefined {
 
 /** The steps of one system inside a step of another, or inside the whole log. */
 function findInnerSteps(outer: Step, system: StepMarks): Step[] | undefined {
-  const marks = system.identifier.test(outer.output) ? findSystemMarks(system, outer.output) : [];
+  const marks = findSystemMarks(system, outer.output);
   if (marks.length === 0) return undefined;
   const steps = splitAtMarks(outer.output, marks);
   const withOutcome = (outcome: Step["outcome"]): Step[] => steps.filter((step) => step.outcome === outcome);
@@ -182,7 +181,7 @@ export function dropPassedBuildSteps(text: string): string {
 /** The marks in a part of a log, of the first system that has any there. */
 export function findMarks(text: string): Mark[] {
   for (const system of CI_SYSTEMS) {
-    const marks = system.identifier.test(text) ? findSystemMarks(system, text) : [];
+    const marks = findSystemMarks(system, text);
     if (marks.length > 0) return marks;
   }
   return [];
@@ -193,6 +192,7 @@ export function mayHaveMarks(text: string): boolean {
 }
 
 function findSystemMarks(system: StepMarks, text: string): Mark[] {
+  if (!system.identifier.test(text)) return [];
   const pattern = compile(system);
   const marks: Mark[] = [];
   pattern.lastIndex = 0;

@@ -8,13 +8,6 @@ import { isJestReport } from "../reports/json.ts";
 import { namesErrorType } from "../thrown.ts";
 import { stripPrefixes, stripSharedPrefixes } from "./prefixes.ts";
 
-/** A stack in any language: a line end, then a frame. */
-const ESCAPED_TRACE = /\\n(?:(?:\s|\\t){1,8}(?:at |File |from |\/)|#0 )/;
-const JSON_STRING = /"(?:[^"\\]|\\.)*"?/g;
-const OUTPUT_FIELD = /^(?:text|error|err|stderr|stdout|output|log|logs|content|stack|trace|traceback|message)$/i;
-/** With a drive or a folder before it, `\n` starts a name, as in `C:\node`. */
-const WINDOWS_PATH = /\b[A-Za-z]:\\(?![\\n])/;
-
 /** A web page or a chat turns spaces into these. */
 const NO_BREAK_SPACE = /[\u00a0\u2007\u202f]/g;
 const NOT_ASCII = /[^\t\n -~]/;
@@ -26,6 +19,13 @@ const LABELLED = /^\s|^$|^\S*(?:error|exception|fatal|fail|panic)|\berror(?::| [
 const FENCE = /^ {0,3}`{3,}[\w+-]* *$/;
 /** People write few lines around a pasted log. With more than this, the fences are taken as part of the log. */
 const MAX_PROSE_LINES = 6;
+
+/** A stack in any language: a line end, then a frame. */
+const ESCAPED_TRACE = /\\n(?:(?:\s|\\t){1,8}(?:at |File |from |\/)|#0 )/;
+const JSON_STRING = /"(?:[^"\\]|\\.)*"?/g;
+const OUTPUT_FIELD = /^(?:text|error|err|stderr|stdout|output|log|logs|content|stack|trace|traceback|message)$/i;
+/** With a drive or a folder before it, `\n` starts a name, as in `C:\node`. */
+const WINDOWS_PATH = /\b[A-Za-z]:\\(?![\\n])/;
 
 /** The log that a text holds, before a chat, a page or a JSON field wrapped it. */
 export function unwrap(text: string): string {
@@ -81,10 +81,8 @@ function unescapeText(text: string): string {
 
 /** What one line of a structured log stands for: a stack in some field, perhaps inside a container's record. */
 function unescapeLine(record: string): string {
-  const line =
-    (record.startsWith('{"log":"')
-      ? readOutputFields(parseJson(z.unknown(), record))?.replace(/\n$/, "")
-      : undefined) ?? record;
+  const output = record.startsWith('{"log":"') ? readOutputFields(parseJson(z.unknown(), record)) : undefined;
+  const line = output?.replace(/\n$/, "") ?? record;
   if (!line.includes('{"') || !ESCAPED_TRACE.test(line) || isJestReport(line)) return line;
   const field = line.match(JSON_STRING)?.find((string) => ESCAPED_TRACE.test(string));
   return (field && decode(field)) ?? line;

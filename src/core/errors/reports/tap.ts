@@ -1,20 +1,5 @@
 import { writeDiff, writeFailure } from "./failure-block.ts";
 
-type Fields = Map<string, string>;
-
-const FIELD = /^(?<key>\w+):(?: +|$)(?<value>.*)/;
-const BLOCK = /^[|>][+-]?$/;
-const QUOTED = /^(["'`])(?<text>.*)\1$/s;
-const OPENS_QUOTE = /^ +(?:message|actual|expected): "(.*)/;
-const CLOSES_QUOTE = /(?<!\\)"$/;
-/** Vitest's TAP names these, and its diffs do not. */
-const PROTOTYPE = /\b(?:Object|Array) (?=[[{])/g;
-/** All that `node --test` says of a suite or a file in which a test failed. */
-export const PARENT_FAILED = /^(?:test failed|\d+ subtests? failed)?$/;
-const TAPE_STACK = /^Error: (?<description>.+)/;
-const CALL = /^ +(?:at:? "?)?(?!location: )(?<call>\S.*:\d+:\d+\)?)"?$/;
-const MAX_LINES = 1000;
-
 const NOT_OK = /^(?<margin> *)not ok \d+ (?<dash>- )?(?<rest>.*)/;
 const ANY_RESULT = /^ *(?:not )?ok \d/;
 const DIRECTIVE = / # (?:time=|TODO|SKIP).*/i;
@@ -86,6 +71,21 @@ function expandCutBlock(lines: readonly string[]): { failure: string[]; end: num
   const error = CLOSING.test(block[end] ?? "") ? writeCutError(block.slice(0, end)) : "";
   return error ? { failure: writeFailure("", error), end: end + 1 } : { failure: [], end: 0 };
 }
+
+type Fields = Map<string, string>;
+
+const FIELD = /^(?<key>\w+):(?: +|$)(?<value>.*)/;
+const BLOCK = /^[|>][+-]?$/;
+const QUOTED = /^(["'`])(?<text>.*)\1$/s;
+const OPENS_QUOTE = /^ +(?:message|actual|expected): "(.*)/;
+const CLOSES_QUOTE = /(?<!\\)"$/;
+/** Vitest's TAP names these, and its diffs do not. */
+const PROTOTYPE = /\b(?:Object|Array) (?=[[{])/g;
+/** All that `node --test` says of a suite or a file in which a test failed. */
+export const PARENT_FAILED = /^(?:test failed|\d+ subtests? failed)?$/;
+const TAPE_STACK = /^Error: (?<description>.+)/;
+const CALL = /^ +(?:at:? "?)?(?!location: )(?<call>\S.*:\d+:\d+\)?)"?$/;
+const MAX_LINES = 1000;
 
 /** A block's top fields. A YAML parser would not do, since Vitest's strings break their lines with no indent. */
 function parseFields(block: readonly string[], margin: number): Fields {

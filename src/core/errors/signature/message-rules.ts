@@ -127,8 +127,6 @@ function isMixed(word: string): boolean {
 function isGeneratedId(word: string): boolean {
   const digitRuns = word.match(/\d+/g)?.length ?? 0;
   if (/^[A-Z\d]{20,}$/.test(word)) return digitRuns >= 2;
-  return (
-    looksRandom(word) &&
-    (digitRuns >= 2 || !/[a-z]{3}/.test(word) || word.length >= 20 || /[A-Z]{2}[a-z]*\d|\d[a-z]/.test(word))
-  );
+  if (!looksRandom(word)) return false;
+  return digitRuns >= 2 || !/[a-z]{3}/.test(word) || word.length >= 20 || /[A-Z]{2}[a-z]*\d|\d[a-z]/.test(word);
 }

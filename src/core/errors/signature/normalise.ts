@@ -1,26 +1,9 @@
+import type { Wording } from "../formats/format.ts";
 import { baseName, parentFolder, toPlainPath } from "../paths/plain-path.ts";
 import { statesBothValues } from "./assertion.ts";
 import { toStableName } from "./bundles.ts";
-import { MESSAGE_RULES, type MessageRule, RULES_FOR_VALUES } from "./message-rules.ts";
+import { MESSAGE_RULES, RULES_FOR_VALUES } from "./message-rules.ts";
 import { maskNumbers, maskVolatileNumbers } from "./numbers.ts";
-
-const ROOT = /(?:(?:file|unix):\/\/\/?)?(?:[A-Za-z]:[\\/]|~?\/(?![/\s]))/.source;
-const WORD = /[^\s\\/'"`:,;()<>]/.source;
-/** A folder's name may have spaces, if it does not end as a file's name does and the path goes on after it. */
-const FOLDER = String.raw`${WORD}+(?:(?<!\.\w{1,5})(?: (?!(?:to|in|from|at|and|or|is|by|with|for) )(?:${WORD}+|\(\w+\))){1,3})?[\\/]{1,2}`;
-/** Between quotes, a path's last name can have spaces too. */
-const QUOTED_PATH = `(?<=')${ROOT}[^'":,]{1,300}(?=')`;
-const ABSOLUTE_PATH = new RegExp(
-  String.raw`${QUOTED_PATH}|(?<![^\s'"\x60(=[,])${ROOT}\\?(?:${FOLDER}){0,40}${WORD}*`,
-  "g",
-);
-
-/** Where checkouts and scratch files live. Other absolute paths, like `/api/users` or `/etc/hosts`, mean the same everywhere. */
-const MACHINE_SPECIFIC =
-  /^(?:[A-Za-z]:|~|\/(?:home|Users|root|tmp|private|var|opt|srv|mnt|data|app|src|code|usr|builds?|work|workspaces?|github|__w|Volumes))(?:\/|$)/;
-const TEMPORARY_FOLDER = /(?:\/te?mp|\/var\/folders\/.*\/T)$/i;
-const EXTENSION = /\.[a-z][a-z\d]{0,9}$/;
-const GENERATED_NAME = /^tmp|[-_.](?:[A-Za-z\d]{6}|\w{8})(?:\.|$)|\d/;
 
 const MAX_LINES = 10;
 const MAX_LENGTH = 600;
@@ -47,22 +30,14 @@ const ONE_SIDE = /^(?:-|[Ee]xpected:|left:) */;
 const OTHER_SIDE = /^(?:\+|Received:|[Aa]ctual:|got:|right:) */;
 
 /** A message without what varies between runs. `files` are those that its trace names. */
-export function normaliseMessage(
-  message: string,
-  files: readonly string[],
-  wording: readonly MessageRule[] = [],
-): string {
+export function normaliseMessage(message: string, files: readonly string[], wording: Wording = []): string {
   return normaliseLines(selectSignedLines(message).slice(0, MAX_LINES), MAX_LENGTH, (line) =>
     normaliseText(maskPaths(applyRules(line, wording), files)),
   );
 }
 
 /** Like `normaliseMessage`, but keeps the compared values, since only they distinguish two bugs in one test. */
-export function normaliseAssertion(
-  message: string,
-  files: readonly string[],
-  wording: readonly MessageRule[] = [],
-): string {
+export function normaliseAssertion(message: string, files: readonly string[], wording: Wording = []): string {
   const lines = selectSignedLines(message);
   const [first = ""] = lines;
   const isBounded = BOUND.test(first);
@@ -102,7 +77,7 @@ function normaliseLines(lines: readonly string[], maxLength: number, normalise: 
   return normal.slice(0, maxLength).toWellFormed().trim();
 }
 
-function applyRules(line: string, rules: readonly MessageRule[]): string {
+function applyRules(line: string, rules: Wording): string {
   return rules.reduce((text, { pattern, becomes, when }) => {
     if (typeof becomes === "function") return text.replace(pattern, becomes);
     return when ? text.replace(pattern, (match) => (when(match) ? becomes : match)) : text.replace(pattern, becomes);
@@ -130,6 +105,24 @@ function masksDifference(lines: readonly string[], mask: (text: string) => strin
   const masked = new Set([...ours].filter((value) => !theirs.has(value)).map(mask));
   return [...theirs].some((value) => !ours.has(value) && masked.has(mask(value)));
 }
+
+const ROOT = /(?:(?:file|unix):\/\/\/?)?(?:[A-Za-z]:[\\/]|~?\/(?![/\s]))/.source;
+const WORD = /[^\s\\/'"`:,;()<>]/.source;
+/** A folder's name may have spaces, if it does not end as a file's name does and the path goes on after it. */
+const FOLDER = String.raw`${WORD}+(?:(?<!\.\w{1,5})(?: (?!(?:to|in|from|at|and|or|is|by|with|for) )(?:${WORD}+|\(\w+\))){1,3})?[\\/]{1,2}`;
+/** Between quotes, a path's last name can have spaces too. */
+const QUOTED_PATH = `(?<=')${ROOT}[^'":,]{1,300}(?=')`;
+const ABSOLUTE_PATH = new RegExp(
+  String.raw`${QUOTED_PATH}|(?<![^\s'"\x60(=[,])${ROOT}\\?(?:${FOLDER}){0,40}${WORD}*`,
+  "g",
+);
+
+/** Where checkouts and scratch files live. Other absolute paths, like `/api/users` or `/etc/hosts`, mean the same everywhere. */
+const MACHINE_SPECIFIC =
+  /^(?:[A-Za-z]:|~|\/(?:home|Users|root|tmp|private|var|opt|srv|mnt|data|app|src|code|usr|builds?|work|workspaces?|github|__w|Volumes))(?:\/|$)/;
+const TEMPORARY_FOLDER = /(?:\/te?mp|\/var\/folders\/.*\/T)$/i;
+const EXTENSION = /\.[a-z][a-z\d]{0,9}$/;
+const GENERATED_NAME = /^tmp|[-_.](?:[A-Za-z\d]{6}|\w{8})(?:\.|$)|\d/;
 
 /** Cuts each absolute path down to the part that is the same in every checkout. `files` are those the trace names. */
 function maskPaths(line: string, files: readonly string[]): string {

@@ -7,19 +7,6 @@ import { hasOnlyStockWords, hasRareValues, isAssertion } from "./assertion.ts";
 import { isMinified, isMinifiedName, MINIFIED_WORDING, toStableName } from "./bundles.ts";
 import { maskVolatileText, normaliseAssertion, normaliseMessage, normaliseText } from "./normalise.ts";
 
-/** Folders that say nothing about a file, and that one tool shows where another does not. */
-const CONVENTIONAL = /^(?:src|lib|app|bin|scripts?|dist|build|out|tests?|spec|t|__tests__|\.{0,2})$/;
-
-/** File names that a project repeats in many folders. */
-const COMMON_FILE_NAME =
-  /^(?:(?:index|route|page|mod|lib|__init__)\.\w+|meson\.build|CMakeLists\.txt|Makefile|BUILD|.+\.po)$/;
-const IN_A_WORKSPACE = /(?:^|\/)(?:packages|apps|crates)\/(?<member>[^/]+)\/(?:src|lib)\/[^/]+$/;
-/** Folders that occur inside a project. Directly under a home folder, the same names hold whole projects. */
-const IN_A_PACKAGE =
-  /(?<!^\/(?:home|Users|builds)\/[^/]{1,64})(?:^|\/)(?:internal|pkg|cmd|controllers|models|views|components|routes|features|src\/(?:main|test)\/\w+\/[^/]+)\/|(?:^|\/)lib\/[A-Z]\w*\/.*\.pm$/;
-/** A `src` folder that is inside a project, unlike `~/src` or `/usr/src`, where people keep checkouts. */
-const UNDER_SOURCES = /(?<!^\/usr|^(?:\w:)?\/(?:home|Users)\/[^/]{1,64}|^\/root|\/(?:go|dev|local)|^)\/src\/.+\//;
-
 /** Runners cut long lines of code to the terminal's width. */
 const STATEMENT_LENGTH = 60;
 const ANONYMOUS = /^(?:<.*>|require|eval|anonymous)?$/;
@@ -74,6 +61,9 @@ export function buildSignatureParts(finding: Finding): SignaturePart[] {
   // that depends on how the path was typed is left out only for a single location, and not for a stack.
   const isFolderUnreliable = isFolderHidden === true || (isPathAsTyped === true && !thrower);
   const file = site && identifyFile(site, ownFiles, isFolderUnreliable);
+  const className = isFolderHidden || failedInTest || isInBundle ? "" : CLASS.exec(site?.function ?? "")?.groups?.name;
+  const previous = isStockCheck && !isUnderBrackets ? quote(site?.previous) : "";
+  const column = isIdentifiedByValues || (signsColumn && isVague && !thrower) ? site?.column?.toString() : "";
 
   return [
     root.type === "Error"
@@ -83,11 +73,7 @@ export function buildSignatureParts(finding: Finding): SignaturePart[] {
     countPart("wrapper", [...new Set(wrappers)].join(" ← "), "what the root cause was reported as"),
     countPart("file", file, "the innermost file of the project's own"),
     countPart("function", thrower, "the innermost named function of the project's own"),
-    countPart(
-      "class",
-      isFolderHidden || failedInTest || isInBundle ? "" : CLASS.exec(site?.function ?? "")?.groups?.name,
-      "two classes in one file can have methods of one name",
-    ),
+    countPart("class", className, "two classes in one file can have methods of one name"),
     countPart("caller", caller, "a shared helper fails in the same words for each caller's bug"),
     (failedInTest || isVague) && !isIdentifiedByValues
       ? countPart("statement", statement, "the message alone does not say which line failed")
@@ -95,17 +81,9 @@ export function buildSignatureParts(finding: Finding): SignaturePart[] {
     failedInTest || isTimedOut
       ? countPart("test", normalise(testName?.replaceAll(" > ", " ") ?? ""), "the test itself failed, or timed out")
       : ignorePart("test", testName, "many tests can reach one bug"),
-    countPart(
-      "previous",
-      isStockCheck && !isUnderBrackets ? quote(site?.previous) : "",
-      "a test can make the very same check twice",
-    ),
+    countPart("previous", previous, "a test can make the very same check twice"),
     countPart("call", isStockCheck ? describeCall(own) : "", "a test's helper fails in the same words for each call"),
-    countPart(
-      "column",
-      isIdentifiedByValues || (signsColumn && isVague && !thrower) ? site?.column?.toString() : "",
-      "nothing else tells two places in the file apart",
-    ),
+    countPart("column", column, "nothing else tells two places in the file apart"),
     isIdentifiedByLine
       ? countPart("line", (site ?? frames[0])?.line?.toString(), "nothing else tells two checks in the test apart")
       : ignorePart("line", site?.line?.toString(), "lines move with every edit"),
@@ -135,6 +113,19 @@ function countPart(name: string, value: string | undefined, why: string): Signat
 function ignorePart(name: string, value: string | undefined, why: string): SignaturePart {
   return { name, value: value ?? "", counted: false, why };
 }
+
+/** Folders that say nothing about a file, and that one tool shows where another does not. */
+const CONVENTIONAL = /^(?:src|lib|app|bin|scripts?|dist|build|out|tests?|spec|t|__tests__|\.{0,2})$/;
+
+/** File names that a project repeats in many folders. */
+const COMMON_FILE_NAME =
+  /^(?:(?:index|route|page|mod|lib|__init__)\.\w+|meson\.build|CMakeLists\.txt|Makefile|BUILD|.+\.po)$/;
+const IN_A_WORKSPACE = /(?:^|\/)(?:packages|apps|crates)\/(?<member>[^/]+)\/(?:src|lib)\/[^/]+$/;
+/** Folders that occur inside a project. Directly under a home folder, the same names hold whole projects. */
+const IN_A_PACKAGE =
+  /(?<!^\/(?:home|Users|builds)\/[^/]{1,64})(?:^|\/)(?:internal|pkg|cmd|controllers|models|views|components|routes|features|src\/(?:main|test)\/\w+\/[^/]+)\/|(?:^|\/)lib\/[A-Z]\w*\/.*\.pm$/;
+/** A `src` folder that is inside a project, unlike `~/src` or `/usr/src`, where people keep checkouts. */
+const UNDER_SOURCES = /(?<!^\/usr|^(?:\w:)?\/(?:home|Users)\/[^/]{1,64}|^\/root|\/(?:go|dev|local)|^)\/src\/.+\//;
 
 /**
  * A name for a file that is the same in every checkout. Its folder is included only when the text

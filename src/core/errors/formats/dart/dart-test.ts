@@ -1,6 +1,6 @@
 import { findLine, joinTrimmed } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
-import { DART_WORDING, isStackLine, parseFrames, toDartError } from "./thrown.ts";
+import { isStackLine, parseFrames, toDartError } from "./vm.ts";
 
 /** The suite's path is shown only when several run. */
 const SUITE = /^.*?_test\.dart: /;
@@ -9,7 +9,6 @@ const REPORTED_ELSEWHERE = /^\s*(?:Failed to load "|Test failed\. See exception 
 
 export const dartTest: Format = {
   opening: /^(?:\d\d:\d\d )?\+\d+(?: ~\d+)?(?: -\d+)?: (?<test>.+) \[E\]$/,
-  wording: DART_WORDING,
   read({ lines, at, groups: { test = "" } }) {
     if (REPORTED_ELSEWHERE.test(lines[at + 1] ?? "")) return undefined;
     const end = findLine(lines, at + 1, (line) => line !== "" && !line.startsWith(" "));

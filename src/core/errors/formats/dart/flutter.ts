@@ -1,7 +1,7 @@
 import { findLine } from "../../lines.ts";
 import { toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
-import { DART_WORDING, isStackLine, parseFrames, toDartError } from "./thrown.ts";
+import { DART_WORDING, isStackLine, parseFrames, toDartError } from "./vm.ts";
 
 const MAX_BOX_LINES = 400;
 

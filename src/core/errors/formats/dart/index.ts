@@ -4,9 +4,9 @@ import { dartCompiler } from "./compiler.ts";
 import { dartTest } from "./dart-test.ts";
 import { flutterBox } from "./flutter.ts";
 import { pub } from "./pub.ts";
-import { dartVm } from "./vm.ts";
+import { DART_WORDING, dartVm } from "./vm.ts";
 
-export const DART_FORMATS: readonly Format[] = withDefaults({ language: "dart" }, [
+export const DART_FORMATS: readonly Format[] = withDefaults({ language: "dart", wording: DART_WORDING }, [
   dartVm,
   dartTest,
   flutterBox,

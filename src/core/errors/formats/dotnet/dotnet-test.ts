@@ -1,6 +1,6 @@
 import { findLine, skipLines } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
-import { EXCEPTION_WORDING, parseFrame, parseTrace } from "./trace.ts";
+import { EXCEPTION_WORDING, parseFrame, parseTrace } from "./exception.ts";
 
 const MAX_MESSAGE_LINES = 60;
 

@@ -1,6 +1,6 @@
 import { findLine, joinTrimmed, matchLines, skipLines } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
-import { POWERSHELL_WORDING, toScriptFrame } from "./powershell.ts";
+import { toScriptFrame } from "./powershell.ts";
 
 const MAX_MESSAGE_LINES = 30;
 
@@ -10,9 +10,7 @@ const FUNCTION_NAME = /^[\w-]+/;
 const TYPED = /^(?:(?<type>\w+Exception): )?(?<message>.*)/s;
 
 export const pester: Format = {
-  language: "powershell",
   opening: /^\s*\[-\] (?<testName>\S.{0,300}?) [\d.]+m?s(?: \([\d.]+m?s\|[\d.]+m?s\))?$/,
-  wording: POWERSHELL_WORDING,
   read({ lines, at, groups: { testName } }) {
     const stack = findLine(lines, at + 1, [FRAME, VERDICT], at + MAX_MESSAGE_LINES);
     const end = skipLines(lines, stack, FRAME);

@@ -1,7 +1,6 @@
 import { findLine, joinTrimmed, skipLines } from "../../lines.ts";
-import type { MessageRule } from "../../signature/message-rules.ts";
 import { type Frame, type FrameText, toFrame } from "../../thrown.ts";
-import { type Cursor, type Finding, type Format, toFinding } from "../format.ts";
+import { type Cursor, type Finding, type Format, toFinding, type Wording } from "../format.ts";
 
 const MAX_MESSAGE_LINES = 8;
 /** A line at least this long may have been wrapped by the console. */
@@ -16,7 +15,7 @@ const STEP_SCRIPT = /[\da-f]{12}\.ps1$/;
 const COMMAND = /^[a-z]|[-.]/;
 const FAILED_COMMAND = /^(?<command>[\w.\\/:-]+)(?: :|(?<=^[a-z]\S*|-\w+|\.\w+):)(?: |$)/;
 
-export const POWERSHELL_WORDING: readonly MessageRule[] = [
+export const POWERSHELL_WORDING: Wording = [
   { name: "unknown command", pattern: /(is not recognized) as (?:a|the) name of a cmdlet.*/g, becomes: "$1" },
   { name: "the conversion's own error", pattern: /(to type "[^"]+"\.) Error: .*/g, becomes: "$1" },
 ];
@@ -42,9 +41,7 @@ const GUTTER = /^\s*\d* \|/;
 
 /** PowerShell 7's default: a heading, then the code and the message behind a gutter. */
 export const conciseView: Format = {
-  language: "powershell",
   opening: /^\s*Line \|$/,
-  wording: POWERSHELL_WORDING,
   read({ lines, at }) {
     const { command, ...place } = CONCISE_HEADING.exec(lines[at - 1]?.trim() ?? "")?.groups ?? {};
     const end = skipLines(lines, at + 1, GUTTER);
@@ -57,15 +54,12 @@ export const conciseView: Format = {
 
 /** An error at the prompt has no location, so it is recognised only by a cmdlet's name. */
 export const promptError: Format = {
-  language: "powershell",
   opening:
     /^(?<command>(?:Get|Set|New|Remove|Add|Copy|Move|Import|Export|Install|Invoke|Start|Stop|Test|Write|Convert(?:From|To))-(?!Cookie)[A-Z]\w+): (?!.*:\d+$)(?<text>\S.*)/,
-  wording: POWERSHELL_WORDING,
   read({ lines, at, groups: { command, text = "" } }) {
     const position = findLine(lines, at, POSITION, at + MAX_MESSAGE_LINES);
-    return POSITION.test(lines[position] ?? "")
-      ? undefined
-      : { findings: [toErrorRecord(command, [text], {})], end: at + 1 };
+    if (POSITION.test(lines[position] ?? "")) return undefined;
+    return { findings: [toErrorRecord(command, [text], {})], end: at + 1 };
   },
 };
 
@@ -74,9 +68,7 @@ const PROPERTY = /^\s*\+ (?:CategoryInfo|FullyQualifiedErrorId) +:/;
 
 /** Windows PowerShell's only view: the message, its position, the code, and the error record's properties. */
 export const normalView: Format = {
-  language: "powershell",
   opening: POSITION,
-  wording: POWERSHELL_WORDING,
   read(cursor) {
     const { lines, at, groups } = cursor;
     const quoted = findLine(lines, at + 1, (line) => !line.startsWith("+") || PROPERTY.test(line));

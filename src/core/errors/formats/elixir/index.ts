@@ -1,11 +1,10 @@
-import type { MessageRule } from "../../signature/message-rules.ts";
-import { type Format, withDefaults } from "../format.ts";
+import { type Format, type Wording, withDefaults } from "../format.ts";
 import { elixirDiagnostic } from "./diagnostic.ts";
 import { elixirException } from "./exception.ts";
 import { exunit } from "./exunit.ts";
 import { mixDependencies } from "./mix-dependencies.ts";
 
-const ELIXIR_WORDING: readonly MessageRule[] = [
+const ELIXIR_WORDING: Wording = [
   { name: "searched term", pattern: /( not found in): (?!nil).*/g, becomes: "$1" },
   {
     name: "protocol's value",

@@ -1,8 +1,8 @@
 import { findLine, firstMatch } from "../../lines.ts";
 import { namesErrorType, toFrame } from "../../thrown.ts";
 import { type Finding, type Format, toFinding } from "../format.ts";
-import { parseChain } from "./chain.ts";
 import { isFrame } from "./frames.ts";
+import { parseChain } from "./v8-stack.ts";
 
 const RULE = /^ {0,2}─$/;
 const FAILED = /^ {0,2}[✘✖] /;

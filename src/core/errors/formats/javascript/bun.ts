@@ -1,8 +1,7 @@
 import { skipBlanks } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
-import { parseChain } from "./chain.ts";
 import { EXCERPT } from "./frames.ts";
-import { findErrorEnd } from "./v8-stack.ts";
+import { findErrorEnd, parseChain } from "./v8-stack.ts";
 
 const CARET = /^ *\^$/;
 const VERDICT = /^(?:\(fail\)|✗) (?<testName>.+?)(?: \[[\d.]+m?s\])?$/;

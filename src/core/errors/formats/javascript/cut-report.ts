@@ -5,7 +5,7 @@ import { WEAKNESSES } from "../../weakness.ts";
 import { type Format, toReading } from "../format.ts";
 import { EXCERPT, isFrame } from "./frames.ts";
 import { parseJestReport } from "./jest.ts";
-import { parseTestError } from "./test-error.ts";
+import { parseTestError } from "./v8-stack.ts";
 
 const MAX_LINES = 120;
 /** What follows a report: Vitest's rule, the next of Jest's reports, or the totals. */

@@ -1,8 +1,7 @@
 import { findLine } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
-import { parseChain } from "./chain.ts";
 import { isFrame } from "./frames.ts";
-import { findErrorEnd } from "./v8-stack.ts";
+import { findErrorEnd, parseChain } from "./v8-stack.ts";
 
 const TEST = /^(?<testName>.+) => \S+:\d+:\d+$/;
 const UNDERLINE = /^\s*[\^~]+$/;

@@ -1,6 +1,6 @@
 import { findBlockEnd } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
-import { parseTestError } from "./test-error.ts";
+import { parseTestError } from "./v8-stack.ts";
 
 /** A failure from a report in JSON, XML or TAP, as `expandReports` has written it out. */
 export const expandedReport: Format = {

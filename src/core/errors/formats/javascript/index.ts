@@ -1,4 +1,4 @@
-import { type Format, withDefaults } from "../format.ts";
+import { type Format, type Traits, withDefaults } from "../format.ts";
 import { ava } from "./ava.ts";
 import { bun } from "./bun.ts";
 import { cutReport } from "./cut-report.ts";
@@ -16,25 +16,24 @@ import { v8Stack } from "./v8-stack.ts";
 import { vitest } from "./vitest.ts";
 import { JAVASCRIPT_WORDING } from "./wording.ts";
 
-export const JAVASCRIPT_FORMATS: readonly Format[] = withDefaults(
-  { language: "javascript", wording: JAVASCRIPT_WORDING },
-  [
-    ava,
-    bun,
-    cutReport,
-    deno,
-    eslint,
-    expandedReport,
-    jasmine,
-    jest,
-    jestFileHeading,
-    mocha,
-    mochaTap,
-    nodeCrash,
-    nodeTestSpec,
-    playwright,
-    tsc,
-    v8Stack,
-    vitest,
-  ],
-);
+const TRAITS: Traits = { language: "javascript", wording: JAVASCRIPT_WORDING };
+
+export const JAVASCRIPT_FORMATS: readonly Format[] = withDefaults(TRAITS, [
+  ava,
+  bun,
+  cutReport,
+  deno,
+  eslint,
+  expandedReport,
+  jasmine,
+  jest,
+  jestFileHeading,
+  mocha,
+  mochaTap,
+  nodeCrash,
+  nodeTestSpec,
+  playwright,
+  tsc,
+  v8Stack,
+  vitest,
+]);

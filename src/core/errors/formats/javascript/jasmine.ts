@@ -1,7 +1,7 @@
 import { findBlockEnd, findLine } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
-import { parseChain } from "./chain.ts";
 import { isFrame } from "./frames.ts";
+import { parseChain } from "./v8-stack.ts";
 
 export const jasmine: Format = {
   opening: /^\d+\) (?<testName>.+)/,

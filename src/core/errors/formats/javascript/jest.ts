@@ -1,7 +1,7 @@
 import { findBlockEnd, findLine, firstMatch } from "../../lines.ts";
 import { type Frame, namesErrorType, toFrame } from "../../thrown.ts";
 import { type Chain, type Format, toReading } from "../format.ts";
-import { parseChain } from "./chain.ts";
+import { parseChain } from "./v8-stack.ts";
 
 const NOT_A_FAILURE = /^(?:Console|Deprecation Warning:?|Validation Warning:?)$/;
 const FILE_HEADING = /^ ?FAIL +(?:\S+ +)?\S+\.[cm]?[jt]sx?(?: \([\d.]+ ?s\))?$/;

@@ -1,8 +1,7 @@
 import { findBlockEnd, findLine, skipBlanks, skipLines } from "../../lines.ts";
 import { type Finding, type Format, toFinding, toReading } from "../format.ts";
 import { isFrame } from "./frames.ts";
-import { parseTestError } from "./test-error.ts";
-import { findErrorEnd } from "./v8-stack.ts";
+import { findErrorEnd, parseTestError } from "./v8-stack.ts";
 
 const NUMBERED = /^ {0,2}\d+\)(?: |$)/;
 const HEADING = /^ {0,2}\d+ failing$/;

@@ -1,8 +1,7 @@
 import { skipBlanks } from "../../lines.ts";
 import { isOwn, toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
-import { parseChain } from "./chain.ts";
-import { findErrorEnd } from "./v8-stack.ts";
+import { findErrorEnd, parseChain } from "./v8-stack.ts";
 
 const CARET = /^\s*\^*$/;
 const FOOTER = /^Node\.js v\d|^\(Use `node /;

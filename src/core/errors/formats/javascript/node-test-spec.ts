@@ -2,7 +2,7 @@ import { findBlockEnd } from "../../lines.ts";
 import { PARENT_FAILED } from "../../reports/tap.ts";
 import { toFrame } from "../../thrown.ts";
 import { type Format, toFinding } from "../format.ts";
-import { parseChain } from "./chain.ts";
+import { parseChain } from "./v8-stack.ts";
 
 const DECLARED = /^test at (?<file>.+):(?<line>\d+):(?<column>\d+)$/;
 

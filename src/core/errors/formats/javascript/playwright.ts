@@ -1,7 +1,7 @@
 import { dedent, findBlockEnd, takeUntil } from "../../lines.ts";
 import { namesErrorType, toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
-import { parseChain } from "./chain.ts";
+import { parseChain } from "./v8-stack.ts";
 
 const AFTERMATH = /^(?:Retry #\d|attachment #\d|Error Context:)/;
 /** The log of retries, whose length depends on timing. Only its first step is kept. */

@@ -1,6 +1,6 @@
 import { findLine, skipLines } from "../../lines.ts";
 import { type Format, toReading } from "../format.ts";
-import { parseChain } from "./chain.ts";
+import { parseChain } from "./v8-stack.ts";
 
 /** A project's label comes before the file: between bars, or in colour with a space on each side. */
 const TITLE = /^ ?FAIL {2,3}\S.*?\.[cm]?[jt]sx?(?: > (?<testName>.+)| \[ .* \])$/;

@@ -1,7 +1,7 @@
-import type { MessageRule } from "../../signature/message-rules.ts";
+import type { Wording } from "../format.ts";
 
 /** SpiderMonkey's and JavaScriptCore's messages in V8's words, where they hold the same facts. */
-const ENGINES: readonly MessageRule[] = [
+const ENGINES: Wording = [
   {
     name: "SpiderMonkey's missing object",
     pattern: /^can't access property "([^"]*)", .* is (undefined|null)$/g,
@@ -48,7 +48,7 @@ const ENGINES: readonly MessageRule[] = [
   },
 ];
 
-const TOOLS: readonly MessageRule[] = [
+const TOOLS: Wording = [
   { name: "React's link", pattern: /^(Minified React error #\d+);.*/g, becomes: "$1" },
   {
     name: "unresolved import",
@@ -61,4 +61,4 @@ const TOOLS: readonly MessageRule[] = [
   { name: "esbuild's redeclaration", pattern: /^The symbol (?=.* has already been declared)/g, becomes: "Identifier " },
 ];
 
-export const JAVASCRIPT_WORDING: readonly MessageRule[] = [...ENGINES, ...TOOLS];
+export const JAVASCRIPT_WORDING: Wording = [...ENGINES, ...TOOLS];

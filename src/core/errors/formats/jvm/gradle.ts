@@ -54,7 +54,6 @@ const SHORT_FORM = new RegExp(String.raw`^\s*(?:Caused by: )?(?<type>${CLASS_NAM
 export const gradleTest: Format = {
   keyword: /FAILED/,
   opening: /^(?=.* FAILED$)(?<path>[^\s>].{0,300}) > (?<method>.{1,300}) FAILED$/,
-  wording: THROWABLE_WORDING,
   read({ lines, at, groups: { path = "", method = "" } }) {
     const end = findBlockEnd(lines, at);
     const block = lines.slice(at + 1, end).filter(Boolean);

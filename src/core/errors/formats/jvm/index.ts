@@ -9,11 +9,11 @@ import { mavenGoal, mavenModel } from "./maven.ts";
 import { munit, scalaTest } from "./scala-tests.ts";
 import { scalac2, scalac3 } from "./scalac.ts";
 import { springBoot } from "./spring-boot.ts";
-import { jvmStackTrace } from "./stack-trace.ts";
+import { jvmStackTrace, THROWABLE_WORDING } from "./stack-trace.ts";
 import { surefire, surefireSummary } from "./surefire.ts";
 
 /** The linters come before the compilers, whose shapes they borrow. */
-export const JVM_FORMATS: readonly Format[] = withDefaults({ language: "java" }, [
+export const JVM_FORMATS: readonly Format[] = withDefaults({ language: "java", wording: THROWABLE_WORDING }, [
   jvmStackTrace,
   javaLauncher,
   springBoot,
@@ -22,14 +22,12 @@ export const JVM_FORMATS: readonly Format[] = withDefaults({ language: "java" },
   ktlint,
   javac,
   kotlinc,
-  scalac2,
-  scalac3,
+  ...withDefaults({ language: "scala" }, [scalac2, scalac3]),
   junit4,
   junit5,
   surefire,
   surefireSummary,
-  scalaTest,
-  munit,
+  ...withDefaults({ language: "scala" }, [scalaTest, munit]),
   mavenGoal,
   mavenModel,
   gradleFailure,

@@ -1,6 +1,6 @@
 import { findBlockEnd } from "../../lines.ts";
 import { type Chain, type Finding, type Format, toFinding } from "../format.ts";
-import { findThrowableEnd, parseTrace, THROWABLE_WORDING } from "./stack-trace.ts";
+import { findThrowableEnd, parseTrace } from "./stack-trace.ts";
 
 /** Runners agree on a test's simple class name and its method, but not on packages, parameters or nesting. */
 export function toFailedTest(owner: string | undefined, method: string, chain: Chain): Finding {
@@ -14,7 +14,6 @@ const NUMBERED = /^\d+\) (?<method>[^()]+)\((?<owner>[\w.$]+)\)$/;
 
 export const junit4: Format = {
   opening: NUMBERED,
-  wording: THROWABLE_WORDING,
   read({ lines, at, groups: { owner, method = "" } }) {
     const end = findThrowableEnd(lines, at, NUMBERED);
     if (end === at + 1) return undefined;
@@ -27,7 +26,6 @@ const ARROW = /^\s*=> /;
 /** The list of failures that the JUnit Platform's console launcher ends with. */
 export const junit5: Format = {
   opening: /^\s*(?:Method|Class)Source \[className = '(?<owner>[\w.$]+)', (?:methodName = '(?<method>[^']+)')?/,
-  wording: THROWABLE_WORDING,
   read({ lines, at, groups: { owner, method = "initializationError" } }) {
     const first = lines[at + 1] ?? "";
     if (!ARROW.test(first)) return undefined;

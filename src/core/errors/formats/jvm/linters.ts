@@ -7,6 +7,7 @@ function defineLinter(report: RegExp): Format {
   return {
     keyword: /\.(?:java|kts?):/,
     opening: new RegExp(`^${PLACE}${report.source}`),
+    wording: [],
     read: ({ at, groups }) => ({ findings: [toDiagnostic(groups, groups.text ?? "", groups.rule)], end: at + 1 }),
   };
 }

@@ -8,7 +8,6 @@ const MAX_MESSAGE_LINES = 20;
 
 /** The message, then the line of code, then a caret. */
 export const scalac2: Format = {
-  language: "scala",
   keyword: /\.(?:scala|sbt|sc):/,
   opening: DIAGNOSTIC,
   wording: [{ name: "suggestion", pattern: /^did you mean .*/g, becomes: "" }],
@@ -25,7 +24,6 @@ const UNDERLINE = /^\^+$/;
 
 /** A ruled heading, then the code and the message behind a gutter. */
 export const scalac3: Format = {
-  language: "scala",
   opening: new RegExp(
     String.raw`^${LEVEL}-- (?:\[(?<code>E\d+)\] )?[A-Za-z ]{0,40}(?<severity>Error|Warning): ${PLACE}`,
   ),

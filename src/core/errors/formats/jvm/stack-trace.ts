@@ -1,45 +1,7 @@
 import { findLine, measureIndent, splitAt } from "../../lines.ts";
-import type { MessageRule } from "../../signature/message-rules.ts";
 import { type Frame, type Thrown, toFrame } from "../../thrown.ts";
-import { type Chain, type Cursor, type Format, parseTypedMessage, toReading } from "../format.ts";
+import { type Chain, type Cursor, type Format, parseTypedMessage, toReading, type Wording } from "../format.ts";
 import { LEVEL, stripLevel } from "./build-output.ts";
-
-/** What varies in the messages of throwables, whichever tool prints them. */
-export const THROWABLE_WORDING: readonly MessageRule[] = [
-  { name: "no message, as Logback prints it", pattern: /^null$/g, becomes: "" },
-  { name: "brackets, which hide a compared status", pattern: /<(\d+)>/g, becomes: " $1" },
-  { name: "artifact's version, which counts", pattern: /(?<=[a-z]:[\w.-]{1,80}):(?=\d+\.\d)/g, becomes: "@" },
-  { name: "identity hash", pattern: /(?<=[\w;])@[\da-f]{4,8}\b/g, becomes: "" },
-  { name: "generated class", pattern: /\$\$(?:Lambda|Enhancer|SpringCGLIB)[\w$/]*|(?<=\$Proxy)\d+/g, becomes: "" },
-  { name: "class loaders", pattern: / \(\S+ (?:and \S+ are|is) in (?:unnamed )?module .*/g, becomes: "" },
-  { name: "cast, before Java 11", pattern: /^class (\S+ cannot be cast to )class /g, becomes: "$1" },
-  { name: "unparsable input", pattern: /(For input string|Invalid UUID string|Unparseable date): .*/g, becomes: "$1" },
-  { name: "unparsable date", pattern: /^Text '.*' (could not be parsed)/g, becomes: "Text $1" },
-  {
-    name: "index, in any version's words",
-    pattern:
-      /^(?:Index:? -?\d+(?: out of bounds for length|, Size:) \d+|String index out of range: -?\d+|index -?\d+, ?length \d+)$/g,
-    becomes: "Index out of bounds",
-  },
-  { name: "range, before Java 21", pattern: /^begin -?\d+, end -?\d+, length \d+$/g, becomes: "Range out of bounds" },
-  { name: "range", pattern: /^Range \[-?\d+, -?\d+\) out of bounds for length \d+$/g, becomes: "Range out of bounds" },
-  {
-    name: "socket call, which differs by system",
-    pattern: /(?<=refused|timed out|in use)(?:: (?:connect|bind|getsockopt|no further information)| \([\w ]+\))$/g,
-    becomes: "",
-  },
-  {
-    name: "missing file on Windows",
-    pattern: /The system cannot find the (?:file|path) specified/g,
-    becomes: "No such file or directory",
-  },
-  { name: "cause, before Spring 6", pattern: /; nested exception is .*/g, becomes: "" },
-  {
-    name: "where a download was tried",
-    pattern: /^(?:not found|download error): (?:\/|\w:\\|https?:).*/g,
-    becomes: "",
-  },
-];
 
 const LOADER_AND_MODULE = /(?:[\w.@+-]{0,80}\/){0,2}/.source;
 /** Kotlin's test names may hold spaces. One before the bracket would make this a JavaScript frame. */
@@ -76,6 +38,43 @@ const LAMBDA_ENTRY = /^(?:invoke|invokeSuspend|apply)(?:\$|$)/;
 const LAMBDA_CLASS = /\$(?!anon|inlined)(?<holder>[a-z]\w*)\$/;
 const GENERATED_WORD = /^(?:lambda|anonfun|access|\d*)$/;
 
+/** What varies in the messages of throwables, whichever tool prints them. */
+export const THROWABLE_WORDING: Wording = [
+  { name: "no message, as Logback prints it", pattern: /^null$/g, becomes: "" },
+  { name: "brackets, which hide a compared status", pattern: /<(\d+)>/g, becomes: " $1" },
+  { name: "artifact's version, which counts", pattern: /(?<=[a-z]:[\w.-]{1,80}):(?=\d+\.\d)/g, becomes: "@" },
+  { name: "identity hash", pattern: /(?<=[\w;])@[\da-f]{4,8}\b/g, becomes: "" },
+  { name: "generated class", pattern: /\$\$(?:Lambda|Enhancer|SpringCGLIB)[\w$/]*|(?<=\$Proxy)\d+/g, becomes: "" },
+  { name: "class loaders", pattern: / \(\S+ (?:and \S+ are|is) in (?:unnamed )?module .*/g, becomes: "" },
+  { name: "cast, before Java 11", pattern: /^class (\S+ cannot be cast to )class /g, becomes: "$1" },
+  { name: "unparsable input", pattern: /(For input string|Invalid UUID string|Unparseable date): .*/g, becomes: "$1" },
+  { name: "unparsable date", pattern: /^Text '.*' (could not be parsed)/g, becomes: "Text $1" },
+  {
+    name: "index, in any version's words",
+    pattern:
+      /^(?:Index:? -?\d+(?: out of bounds for length|, Size:) \d+|String index out of range: -?\d+|index -?\d+, ?length \d+)$/g,
+    becomes: "Index out of bounds",
+  },
+  { name: "range, before Java 21", pattern: /^begin -?\d+, end -?\d+, length \d+$/g, becomes: "Range out of bounds" },
+  { name: "range", pattern: /^Range \[-?\d+, -?\d+\) out of bounds for length \d+$/g, becomes: "Range out of bounds" },
+  {
+    name: "socket call, which differs by system",
+    pattern: /(?<=refused|timed out|in use)(?:: (?:connect|bind|getsockopt|no further information)| \([\w ]+\))$/g,
+    becomes: "",
+  },
+  {
+    name: "missing file on Windows",
+    pattern: /The system cannot find the (?:file|path) specified/g,
+    becomes: "No such file or directory",
+  },
+  { name: "cause, before Spring 6", pattern: /; nested exception is .*/g, becomes: "" },
+  {
+    name: "where a download was tried",
+    pattern: /^(?:not found|download error): (?:\/|\w:\\|https?:).*/g,
+    becomes: "",
+  },
+];
+
 const MAX_MESSAGE_LINES = 40;
 export const CLASS_NAME = /(?:[a-z][\w$]{0,60}\.){1,12}[A-Z][\w$]{0,120}/.source;
 
@@ -93,7 +92,6 @@ const THROWABLE_CLASS = new RegExp(
 /** `printStackTrace`, whether the JVM or a logger called it. Opens on a frame, since a throwable can have any name. */
 export const jvmStackTrace: Format = {
   opening: new RegExp(String.raw`^${LEVEL}\s*at ${CALL}`),
-  wording: THROWABLE_WORDING,
   read(cursor) {
     const { lines, at } = cursor;
     const header = findHeader(cursor);
@@ -183,16 +181,9 @@ function parseFrame(text: string): Frame | undefined {
   const packages = owner.split(".");
   const className = packages.pop() ?? "";
   const isLibrary = GENERATED_CLASS.test(className) || LIBRARY_PREFIXES.some((prefix) => owner.startsWith(prefix));
-  return toFrame(
-    {
-      // Without debug information there is no file name, so the class's name is used.
-      file: file ?? `${className.split("$")[0]}.java`,
-      line: file && line,
-      folder: packages.join("/") || undefined,
-      name: toSourceName(className, method),
-    },
-    isLibrary,
-  );
+  const place = { line: file && line, folder: packages.join("/") || undefined, name: toSourceName(className, method) };
+  // Without debug information there is no file name, so the class's name is used.
+  return toFrame({ ...place, file: file ?? `${className.split("$")[0]}.java` }, isLibrary);
 }
 
 /** `total`, from `lambda$total$0`, `total$lambda$0`, `$anonfun$total$1` or `Cart$total$1.invoke`. */

@@ -2,7 +2,7 @@ import { toFrame } from "../../thrown.ts";
 import type { Format } from "../format.ts";
 import { LEVEL } from "./build-output.ts";
 import { toFailedTest } from "./junit.ts";
-import { findThrowableEnd, parseTrace, THROWABLE_WORDING } from "./stack-trace.ts";
+import { findThrowableEnd, parseTrace } from "./stack-trace.ts";
 
 const VERDICT = new RegExp(
   String.raw`^${LEVEL}(?!Tests run:)(?<test>\S.{0,300}?) (?:--)? Time elapsed: [\d.,]+ s(?:ec)? +<<< (?:FAILURE|ERROR)!`,
@@ -14,7 +14,6 @@ const CLASS_FIRST = /^(?:(?<owner>[\w.$]+)\.)?(?<method>.*)/;
 export const surefire: Format = {
   keyword: /<<< /,
   opening: VERDICT,
-  wording: THROWABLE_WORDING,
   read({ lines, at, groups: { test = "" } }) {
     const { owner, method = "" } = (METHOD_FIRST.exec(test) ?? CLASS_FIRST.exec(test))?.groups ?? {};
     const end = findThrowableEnd(lines, at + 1, NEXT_REPORT);
@@ -27,7 +26,6 @@ export const surefireSummary: Format = {
   opening: new RegExp(
     String.raw`^${LEVEL} {2}(?<owner>[A-Z]\w*(?:Tests?|IT))\.(?<method>\w+):(?<line>\d+)\S* (?:» )?(?<message>.*)`,
   ),
-  wording: THROWABLE_WORDING,
   read({ lines, at, floor, groups: { owner, method = "", line, message = "" } }) {
     const frames = [toFrame({ file: `${owner}.java`, line })];
     // After any other report, the details have most likely been read already.

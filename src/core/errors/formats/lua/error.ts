@@ -1,7 +1,6 @@
 import { findLine, type Groups, matchLines, skipLines } from "../../lines.ts";
-import type { MessageRule } from "../../signature/message-rules.ts";
 import { type Frame, type Thrown, toFrame } from "../../thrown.ts";
-import { type Format, toReading } from "../format.ts";
+import { type Format, toReading, type Wording } from "../format.ts";
 
 const PLACE = /(?<file>(?:[A-Za-z]:)?[^\s:][^:]{0,200}\.lua|\[string "[^\]]{0,80}\]):(?<line>\d+):/.source;
 const INTERPRETER = /(?:\S{0,100}[\\/])?lua(?:jit|c)?[\d.]*(?:\.exe)?: /.source;
@@ -16,7 +15,7 @@ const LIBRARY = /\/share\/lua\/|(?:^|\/)(?:\.luarocks|lua_modules|lualib|n?vim\/
 const CUT_PATH = /^\.\.\.[^\\/]*[\\/]/;
 const MAX_MESSAGE_LINES = 40;
 
-export const LUA_WORDING: readonly MessageRule[] = [
+export const LUA_WORDING: Wording = [
   {
     name: "Lua 5.1 and LuaJIT",
     pattern: /\b(local|global|field|method|upvalue) ('[^']*') \((a \w+ value)\)/g,
@@ -30,12 +29,7 @@ export const luaError: Format = {
   keyword: /lua|\[string /,
   opening: new RegExp(`^(?:${INTERPRETER}|(?:${HOST})?(?=${PLACE} ))(?<text>.+)`),
   read({ lines, at, groups: { text = "" } }) {
-    const next = findLine(
-      lines,
-      at + 1,
-      (line) => TRACEBACK.test(line) || !INDENTED.test(line),
-      at + MAX_MESSAGE_LINES,
-    );
+    const next = findLine(lines, at + 1, [TRACEBACK, (line) => !INDENTED.test(line)], at + MAX_MESSAGE_LINES);
     const end = TRACEBACK.test(lines[next] ?? "") ? skipLines(lines, next + 1, INDENTED) : next;
     const thrown = parseError([text, ...lines.slice(at + 1, end)]);
     return toReading("error", { ...thrown, message: thrown.message.split("\n", 1).join() }, end);

@@ -1,7 +1,6 @@
 import { matchLines } from "../../lines.ts";
-import type { MessageRule } from "../../signature/message-rules.ts";
 import { type Frame, isOwn } from "../../thrown.ts";
-import { type Cursor, type Format, toReading } from "../format.ts";
+import { type Cursor, type Format, toReading, type Wording } from "../format.ts";
 import { toNativeFrame } from "./frames.ts";
 
 /** Only an absolute path can be known to hold spaces. */
@@ -15,7 +14,7 @@ const GUTTER = /^ *(?<line>\d+|\+\+\+)? \|(?: (?<code>.*)|$|\+)/;
 const CARET = /^[\s~]*\^[\s~^]*$/;
 const MAX_CONTEXT = 60;
 
-const WORDING: readonly MessageRule[] = [
+const WORDING: Wording = [
   { name: "flag", pattern: / \[-(?:W[^\]]*|fpermissive)\]$/g, becomes: "" },
   { name: "suggestion", pattern: /; did you mean .*/g, becomes: "" },
   { name: "expanded alias", pattern: / \{aka [^}]*\}| \(aka '[^']*'\)/g, becomes: "" },

@@ -15,9 +15,8 @@ export const make: Format = {
       return toReading("error", { message: `${program}: command not found`, frames }, at + 1);
     }
     // A failed recipe is not read here: its own output gives the reason, even if no format matches that output.
-    return RECIPE_FAILED.test(text) || NOT_A_FAILURE.test(text)
-      ? undefined
-      : toReading("error", { message: text }, at + 1);
+    if (RECIPE_FAILED.test(text) || NOT_A_FAILURE.test(text)) return undefined;
+    return toReading("error", { message: text }, at + 1);
   },
 };
 

@@ -1,7 +1,6 @@
 import { matchLines, skipLines } from "../../lines.ts";
-import type { MessageRule } from "../../signature/message-rules.ts";
 import { type Frame, toFrame } from "../../thrown.ts";
-import { type Format, toReading } from "../format.ts";
+import { type Format, toReading, type Wording } from "../format.ts";
 
 export const PLACE =
   /at (?<file>\(eval \d+\)|\S+|(?:[A-Za-z]:)?[\\/](?:(?! at )[^:]){1,200}?\.(?:p[lm]|t)) line (?<line>\d+)/.source;
@@ -9,7 +8,7 @@ export const PLACE =
 const ANY_PLACE = new RegExp(PLACE);
 const LIBRARY = /(?:^|[\\/])(?:perl5|site_perl|vendor_perl|Strawberry)[\\/]|^\/System\/|^\(eval |^-e?$/;
 
-export const PERL_WORDING: readonly MessageRule[] = [
+export const PERL_WORDING: Wording = [
   { name: "search path and advice", pattern: / in @INC .*/g, becomes: " in @INC" },
   { name: "advice", pattern: / \((?:did|perhaps) you forg[eo]t .*/g, becomes: "" },
   { name: "run-time string", pattern: /(string \(|Argument )".{0,40}?"(?:\.\.\.)?/g, becomes: "$1<value>" },

@@ -1,7 +1,20 @@
 import { findLine, skipLines } from "../../lines.ts";
 import type { Thrown } from "../../thrown.ts";
-import { type Cursor, type Format, type Reading, toChainReading, toReading } from "../format.ts";
+import { type Cursor, type Format, type Reading, toChainReading, toReading, type Wording } from "../format.ts";
 import { CLASS, parseStack, STACK_ENTRY, toPhpFrame } from "./stack.ts";
+
+export const PHP_WORDING: Wording = [
+  { name: "caller's place", pattern: /, called in .* on line \d+(?: and defined)?/g, becomes: "" },
+  { name: "other place", pattern: / in \S.{0,300}?\.php(?: on line |:)\d+/g, becomes: "" },
+  { name: "include path", pattern: / \(include_path=.*/g, becomes: "" },
+  { name: "PHP 7's variable", pattern: /^Undefined variable: /g, becomes: "Undefined variable $$" },
+  { name: "PHP 7's index", pattern: /^Undefined index: (.*)/g, becomes: 'Undefined array key "$1"' },
+  { name: "PHP 7's offset", pattern: /^Undefined offset: /g, becomes: "Undefined array key " },
+  { name: "PHP 7's stream", pattern: /failed to open stream/g, becomes: "Failed to open stream" },
+  { name: "PHP 8.3's booleans", pattern: /\b(on|of type) (?:true|false)$/g, becomes: "$1 bool" },
+  { name: "closure", pattern: /\{closure:[^}]*\}/g, becomes: "{closure}" },
+  { name: "Laravel's query", pattern: / \((?:Connection: \w+, |SQL: ).*/g, becomes: "" },
+];
 
 const LEVEL = /(?<level>(?:Recoverable f|Catchable f|F)atal error|Parse error|Warning|Notice|Deprecated)/.source;
 /** Whatever a web server or a log file put in front ends with the word PHP. */

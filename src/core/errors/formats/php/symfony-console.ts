@@ -1,8 +1,8 @@
 import { findLine, skipBlanks, skipLines } from "../../lines.ts";
 import type { Thrown } from "../../thrown.ts";
 import { type Format, toChainReading } from "../format.ts";
+import { PHP_WORDING } from "./engine.ts";
 import { CLASS, toPhpFrame } from "./stack.ts";
-import { PHP_WORDING } from "./wording.ts";
 
 const HEADING = /^In (?<file>\S+\.php) line (?<line>\d+):$/;
 const VERBOSE_TYPE = new RegExp(String.raw`^ {2}\[${CLASS}(?: \(-?\d+\))?\]$`);
@@ -20,11 +20,8 @@ export const symfonyConsole: Format = {
       end = findLine(lines, start, (line) => !line.startsWith("  "));
       // The class is shown only with -v, so it cannot count.
       const messageLines = lines.slice(start, end).filter((line) => !VERBOSE_TYPE.test(line));
-      links.push({
-        type: undefined,
-        message: messageLines.map((line) => line.slice(2)).join(""),
-        frames: [toPhpFrame(place)],
-      });
+      const message = messageLines.map((line) => line.slice(2)).join("");
+      links.push({ type: undefined, message, frames: [toPhpFrame(place)] });
       end = skipBlanks(lines, end);
       if (lines[end] === "Exception trace:") end = skipBlanks(lines, skipLines(lines, end + 1, /^ /));
     }

@@ -1,6 +1,6 @@
 import { takeUntil } from "../../lines.ts";
-import type { MessageRule } from "../../signature/message-rules.ts";
 import type { Thrown } from "../../thrown.ts";
+import type { Wording } from "../format.ts";
 
 /** Without `-vv`, pytest cuts an operand that is longer than this, or that has more items. */
 const MAX_OPERAND_LENGTH = 28;
@@ -24,7 +24,7 @@ const COMPARES_TEXT = /^assert ['"].* == ['"]/;
 const CHANGED = /^[+-] (?! +(?:where|and) )/;
 
 /** Values that one verbosity shows whole and another cuts short. */
-export const ASSERTION_WORDING: readonly MessageRule[] = [
+export const ASSERTION_WORDING: Wording = [
   { name: "left operand", pattern: /(?<=^assert ).+?(?= [=!]= )/g, becomes: abbreviate },
   { name: "right operand", pattern: /(?<= [=!]= )[[{('"<A-Zb].*/g, becomes: abbreviate },
 ];

@@ -1,5 +1,4 @@
-import type { MessageRule } from "../../signature/message-rules.ts";
-import { type Format, withDefaults } from "../format.ts";
+import { type Format, type Wording, withDefaults } from "../format.ts";
 import { ASSERTION_WORDING } from "./assertion.ts";
 import { djangoChecks } from "./django.ts";
 import { exceptionGroup } from "./exception-group.ts";
@@ -15,7 +14,7 @@ import { unittest, unittestUntitled } from "./unittest.ts";
 import { pythonWarning } from "./warning.ts";
 
 /** One error in the words of different versions, and messages that quote their input. */
-const PYTHON_WORDING: readonly MessageRule[] = [
+const PYTHON_WORDING: Wording = [
   { name: "what 3.10 added to an indentation error", pattern: /(expected an indented block) after .*/g, becomes: "$1" },
   ...ASSERTION_WORDING,
   {

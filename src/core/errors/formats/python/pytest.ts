@@ -1,4 +1,4 @@
-import { dedent, findLine, firstMatch, skipBlanks, skipLines, takeUntil } from "../../lines.ts";
+import { dedent, findLine, firstMatch, skipBlanks, skipLines, splitBetween, takeUntil } from "../../lines.ts";
 import { type Frame, isCode, type Thrown, toFrame } from "../../thrown.ts";
 import { WEAKNESSES } from "../../weakness.ts";
 import { type Chain, type Finding, type Format, toFinding, toReading } from "../format.ts";
@@ -31,11 +31,7 @@ export const pytest: Format = {
 export const pytestConftest: Format = {
   opening: /^ImportError while loading conftest /,
   read({ lines, at }) {
-    const raised = findLine(
-      lines,
-      at + 1,
-      (line) => RAISED.test(line) || line === "" || line.startsWith("ImportError"),
-    );
+    const raised = findLine(lines, at + 1, [RAISED, /^$|^ImportError/]);
     const end = skipLines(lines, raised, RAISED);
     const chain = parseReport(lines.slice(at + 1, end));
     return chain && toReading("test", chain, end);
@@ -49,11 +45,7 @@ function parseReport(lines: readonly string[]): Chain | undefined {
     const [error, ...causes] = readTraceback(lines, native).chain;
     return [withoutExplanation(error), ...causes.map(withoutExplanation)];
   }
-  const links: string[][] = [[]];
-  for (const line of lines) {
-    if (CHAINED.test(line)) links.push([]);
-    else links.at(-1)?.push(line);
-  }
+  const links = splitBetween(lines, CHAINED);
   // An exception that `assertRaises` caught has lost its traceback, and is only named.
   const [error = [], ...causes] = links.filter((link) => link.some((line) => RAISED.test(line))).reverse();
   return [parseLink(error), ...causes.map(parseLink)];
@@ -130,9 +122,8 @@ function readSummary(lines: readonly string[], at: number): { findings: Finding[
     if (!file) return [];
     const next = at + offset + 1;
     const explanation = takeUntil(lines, next, /^\S/, end);
-    const thrown = withoutExplanation(
-      toException([addAssertionType(text.replace(CUT_TYPE, "")), ...explanation], [toFrame({ file })]),
-    );
+    const messageLines = [addAssertionType(text.replace(CUT_TYPE, "")), ...explanation];
+    const thrown = withoutExplanation(toException(messageLines, [toFrame({ file })]));
     const weakness = test && thrown.message === "" && !thrown.type ? WEAKNESSES.abbreviated : undefined;
     return [toFinding("test", thrown, { testName: test?.replaceAll("::", "."), weakness })];
   });

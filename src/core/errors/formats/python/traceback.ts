@@ -45,11 +45,8 @@ export function readChain(
 ): { chain: Chain; end: number } {
   const causes: Thrown[] = [];
   let link = read(lines, at);
-  for (
-    let next = findNextLink(lines, link.end, start);
-    next !== undefined;
-    next = findNextLink(lines, link.end, start)
-  ) {
+  const findNext = (): number | undefined => findNextLink(lines, link.end, start);
+  for (let next = findNext(); next !== undefined; next = findNext()) {
     causes.push(link.thrown);
     link = read(lines, next);
   }
@@ -57,12 +54,9 @@ export function readChain(
 }
 
 function readLink(lines: readonly string[], at: number): Link {
-  const margin = measureIndent(lines[at] ?? "");
-  const last = findLine(
-    lines,
-    at + 1,
-    (line) => line !== "" && !FRAME.test(line) && measureIndent(line) < Math.max(margin, 1),
-  );
+  const margin = Math.max(measureIndent(lines[at] ?? ""), 1);
+  const endsFrames = (line: string): boolean => line !== "" && !FRAME.test(line) && measureIndent(line) < margin;
+  const last = findLine(lines, at + 1, endsFrames);
   const frames = parseFrames(lines.slice(at, last));
   const first = lines[last]?.trim() ?? "";
   if (!EXCEPTION.test(first)) return { thrown: toException([], frames), end: last };

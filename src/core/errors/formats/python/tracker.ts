@@ -1,4 +1,4 @@
-import { findLine, measureIndent, skipLines } from "../../lines.ts";
+import { measureIndent, skipLines } from "../../lines.ts";
 import { type Frame, namesErrorType, type Thrown, toFrame, toThrown } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
 import { EXCEPTION } from "./traceback.ts";
@@ -29,8 +29,9 @@ const MAX_GAP = 6;
 export const tracker: Format = {
   opening: /^\s*(?:File "[^"]+", line \d|"[^"]+" in "[^"]+" at line \d|\S+ in \S+ at line \d)/,
   read({ lines, at, floor }) {
-    const heading = findHeading(lines, at, floor);
-    let link = heading === undefined ? undefined : readLink(lines, heading);
+    const top = Math.max(floor, at - MAX_GAP);
+    const heading = lines.slice(top, at).findLastIndex((line) => !FILLER.test(line));
+    let link = heading < 0 ? undefined : readLink(lines, top + heading);
     if (!link) return undefined;
     const causes: Thrown[] = [];
     for (let next = readLink(lines, link.end); next; next = readLink(lines, link.end)) {
@@ -41,13 +42,6 @@ export const tracker: Format = {
   },
 };
 
-function findHeading(lines: readonly string[], at: number, floor: number): number | undefined {
-  for (let above = at - 1; above >= Math.max(floor, at - MAX_GAP); above--) {
-    if (!FILLER.test(lines[above] ?? "")) return above;
-  }
-  return undefined;
-}
-
 function readLink(lines: readonly string[], at: number): { thrown: Thrown; end: number } | undefined {
   const heading = (lines[at] ?? "").replace(/^[#*\s]+|\*\*$/g, "");
   const isException = namesErrorType(heading) || /^(?:\w+\.)*[A-Z][a-z]+[A-Z]\w*: /.test(heading);
@@ -56,11 +50,7 @@ function readLink(lines: readonly string[], at: number): { thrown: Thrown; end: 
   const layout = LAYOUTS.find(({ pattern }) => pattern.test(lines[first] ?? ""));
   if (!layout) return undefined;
   const margin = measureIndent(lines[first] ?? "");
-  const end = findLine(
-    lines,
-    first,
-    (line) => !layout.pattern.test(line) && !FILLER.test(line) && measureIndent(line) <= margin,
-  );
+  const end = skipLines(lines, first, [layout.pattern, FILLER, (line) => measureIndent(line) > margin]);
   // Python's own traceback has its exception straight under its last frame.
   if (!FILLER.test(lines[end - 1] ?? "") && EXCEPTION.test(lines[end] ?? "")) return undefined;
 
@@ -71,8 +61,6 @@ function readLink(lines: readonly string[], at: number): { thrown: Thrown; end: 
     return groups ? [toFrame({ ...groups, statement }, LIBRARY.test(groups.file ?? ""))] : [];
   });
   const { type, message = "" } = EXCEPTION.exec(heading)?.groups ?? toThrown(heading);
-  return {
-    thrown: { type, message, frames: layout.isNewestFirst(frames[0]?.file ?? "") ? frames : frames.toReversed() },
-    end,
-  };
+  if (!layout.isNewestFirst(frames[0]?.file ?? "")) frames.reverse();
+  return { thrown: { type, message, frames }, end };
 }

@@ -1,6 +1,6 @@
 import { findLine, firstMatch, matchLines, skipLines, splitAt } from "../../lines.ts";
 import { type Frame, type Thrown, toFrame } from "../../thrown.ts";
-import { type Chain, type Format, toFinding, toReading } from "../format.ts";
+import { type Chain, type Format, toReading } from "../format.ts";
 
 const CAUSED_BY = /^Caused by (?=error|warning)/;
 /** Base R leaves a space before the colon; rlang and testthat quote the call instead. */
@@ -37,10 +37,8 @@ export const rError: Format = {
     const isR = R_HEADING.test(heading) || lines.slice(at + 1, last + 1).some((line) => R_SEQUEL.test(line));
     if (!isR) return undefined;
     const end = lines[last] === "Execution halted" ? last + 1 : last;
-    return {
-      findings: TESTS_FAILED.test(heading) ? [] : [toFinding("error", parseCondition(lines.slice(at, end)))],
-      end,
-    };
+    if (TESTS_FAILED.test(heading)) return { findings: [], end };
+    return toReading("error", parseCondition(lines.slice(at, end)), end);
   },
 };
 

@@ -7,10 +7,7 @@ export const lintr: Format = {
     /^(?<file>(?:[A-Za-z]:)?[^\s:][^:]*\.[Rr](?:md)?):(?<line>\d+):(?<column>\d+): (?<level>style|warning|error): (?:\[(?<linter>\w+)\] )?(?<message>.+)/,
   read({ lines, at, groups: { level, linter, message = "", ...place } }) {
     const quotesCode = /^\s*\^~*$/.test(lines[at + 2] ?? "");
-    return toReading(
-      level === "error" ? "error" : "warning",
-      { type: linter, message, frames: [toFrame(place)] },
-      at + (quotesCode ? 3 : 1),
-    );
+    const thrown = { type: linter, message, frames: [toFrame(place)] };
+    return toReading(level === "error" ? "error" : "warning", thrown, at + (quotesCode ? 3 : 1));
   },
 };

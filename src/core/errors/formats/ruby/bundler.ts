@@ -1,7 +1,7 @@
 import { findLine, skipLines } from "../../lines.ts";
 import { toFrame } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
-import { RUBY_WORDING } from "./wording.ts";
+import { RUBY_WORDING } from "./exception.ts";
 
 /** Bundler prints these bare, or with their class when they stop a program from starting. */
 const COMPLAINTS: readonly (readonly [type: string, opening: RegExp])[] = [

@@ -1,5 +1,6 @@
-import { type Format, withDefaults } from "../format.ts";
+import { type Format, type Traits, withDefaults } from "../format.ts";
 import { bundlerComplaints, gemfileError } from "./bundler.ts";
+import { RUBY_WORDING } from "./exception.ts";
 import { rubyLogged } from "./logged.ts";
 import { minitest } from "./minitest.ts";
 import { rake } from "./rake.ts";
@@ -8,21 +9,19 @@ import { rubocop } from "./rubocop.ts";
 import { rubySyntaxError } from "./syntax-error.ts";
 import { rubyUncaught } from "./uncaught.ts";
 import { rubyWarning } from "./warning.ts";
-import { RUBY_WORDING } from "./wording.ts";
 
-export const RUBY_FORMATS: readonly Format[] = withDefaults(
-  { language: "ruby", wording: RUBY_WORDING, isPathAsTyped: true },
-  [
-    rspec,
-    rspecLoadError,
-    minitest,
-    rake,
-    rubocop,
-    gemfileError,
-    ...bundlerComplaints,
-    rubySyntaxError,
-    rubyUncaught,
-    rubyLogged,
-    rubyWarning,
-  ],
-);
+const TRAITS: Traits = { language: "ruby", wording: RUBY_WORDING, isPathAsTyped: true };
+
+export const RUBY_FORMATS: readonly Format[] = withDefaults(TRAITS, [
+  rspec,
+  rspecLoadError,
+  minitest,
+  rake,
+  rubocop,
+  gemfileError,
+  ...bundlerComplaints,
+  rubySyntaxError,
+  rubyUncaught,
+  rubyLogged,
+  rubyWarning,
+]);

@@ -1,4 +1,4 @@
-import { dedent, findBlockEnd, findLine, skipBlanks, takeUntil } from "../../lines.ts";
+import { dedent, findBlockEnd, findLine, skipBlanks, splitBetween, takeUntil } from "../../lines.ts";
 import { isOwn, type Thrown } from "../../thrown.ts";
 import { type Chain, type Format, toReading } from "../format.ts";
 import { CLASS, isFrame, parseException, parseFrames } from "./exception.ts";
@@ -33,13 +33,11 @@ export const rspecLoadError: Format = {
 };
 
 function parseReport(lines: readonly string[]): Chain {
-  const links: string[][] = [[]];
-  for (const line of lines) {
-    if (CAUSED_BY.test(line)) links.push([]);
-    else links.at(-1)?.push(line.replace(COMMENT, links.length > 1 ? "" : "$&"));
-  }
-  const [failure = [], ...causes] = links;
-  return [parseFailure(failure), ...causes.map((cause) => parseException(cause))];
+  const [failure = [], ...causes] = splitBetween(lines, CAUSED_BY);
+  return [
+    parseFailure(failure),
+    ...causes.map((cause) => parseException(cause.map((line) => line.replace(COMMENT, "")))),
+  ];
 }
 
 function parseFailure(lines: readonly string[]): Thrown {

@@ -23,10 +23,7 @@ export const rubySyntaxError: Format = {
 export function parseSyntaxError(lines: readonly string[]): Thrown | undefined {
   const heading = firstMatch(lines, HEADING);
   if (!heading) return undefined;
-  const { message = "", ...place } = {
-    ...heading,
-    ...firstMatch(lines, MARKED_LINE),
-    ...firstMatch(lines, EXPLANATION),
-  };
+  const details = { ...firstMatch(lines, MARKED_LINE), ...firstMatch(lines, EXPLANATION) };
+  const { message = "", ...place } = { ...heading, ...details };
   return { type: "SyntaxError", message: message.replace(/ \(SyntaxError\)$/, ""), frames: [toFrame(place)] };
 }

@@ -1,7 +1,6 @@
 import { findLine, type Groups, matchLines, skipBlanks, skipLines } from "../../lines.ts";
-import type { MessageRule } from "../../signature/message-rules.ts";
 import { type Frame, type Thrown, toFrame } from "../../thrown.ts";
-import { type Format, toReading } from "../format.ts";
+import { type Format, toReading, type Wording } from "../format.ts";
 
 const BACKTRACE_HEADING = /^\s*[sS]tack backtrace:$/;
 const BACKTRACE_CALL = /^\s*\d+: +\S/;
@@ -20,7 +19,7 @@ const RUNTIME_CHECK = /^(?:attempt to |index out of bounds|range \w+ index|byte 
 const MAX_MESSAGE_LINES = 40;
 const MAX_TEST_DISTANCE = 60;
 
-export const PANIC_WORDING: readonly MessageRule[] = [
+export const PANIC_WORDING: Wording = [
   { name: "older assertion", pattern: /assertion failed: `\((left \S+ right)\)`/g, becomes: "assertion `$1` failed" },
   { name: "older operands", pattern: /^(left|right): `(.*)`,?$/g, becomes: "$1: $2" },
   {
@@ -34,14 +33,12 @@ export const PANIC_WORDING: readonly MessageRule[] = [
 
 export const rustPanic: Format = {
   opening: PANIC,
-  wording: PANIC_WORDING,
   signsColumn: true,
   read({ lines, at, groups: { thread = "" } }) {
     const { thrown, end } = readPanic(lines, at);
     const testName = isTest(thread, lines, at) ? thread : undefined;
-    return toReading(testName ? "test" : "error", testName ? attributeToTest(thrown, testName) : thrown, end, {
-      testName,
-    });
+    const failure = testName ? attributeToTest(thrown, testName) : thrown;
+    return toReading(testName ? "test" : "error", failure, end, { testName });
   },
 };
 

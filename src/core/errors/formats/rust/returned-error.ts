@@ -1,7 +1,7 @@
 import { findLine, skipBlanks } from "../../lines.ts";
 import type { Thrown } from "../../thrown.ts";
 import { type Chain, type Format, toReading } from "../format.ts";
-import { PANIC_WORDING, readBacktrace, toRustFrame } from "./panic.ts";
+import { readBacktrace, toRustFrame } from "./panic.ts";
 
 export const RETURNED = /^\s*Error: (?<text>.+)/;
 const NUMBERED = /^\s+\d+: /;
@@ -11,7 +11,6 @@ const RUST_WORDING = /^[A-Z]\w+(?:\([A-Z]\w+)? \{ \w+: |\(os error \d+\)$/;
 /** An `Err` returned from `main`, with the causes that anyhow and eyre list under it. */
 export const returnedError: Format = {
   opening: RETURNED,
-  wording: PANIC_WORDING,
   read({ lines, at, groups: { text = "" } }) {
     const { chain, end } = readReturned(lines, at);
     const isRust = end > at + 1 || (RUST_WORDING.test(text) && !/^\s+at /.test(lines[end] ?? ""));

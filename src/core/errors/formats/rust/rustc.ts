@@ -1,6 +1,5 @@
 import { findLine, firstMatch, matchLines, takeUntil } from "../../lines.ts";
-import type { MessageRule } from "../../signature/message-rules.ts";
-import { type Format, toReading } from "../format.ts";
+import { type Format, toReading, type Wording } from "../format.ts";
 import { toRustFrame } from "./panic.ts";
 
 const ARROW = /^\s*(?:-->|:::) (?<file>.+?):(?<line>\d+):(?<column>\d+)$/;
@@ -9,7 +8,7 @@ const PRIMARY_LABEL = /^\s+\|[\s|_-]*\^[\^-]* (?<label>[^\s^|-].*)/;
 const END_OF_DIAGNOSTIC = /^$|^(?:error|warning)[[:]/;
 const MAX_LINES = 200;
 
-const WORDING: readonly MessageRule[] = [
+const WORDING: Wording = [
   // Labels are reworded more often than titles, so one counts only when the title names nothing.
   { name: "label", pattern: /^((?:[^`]*`[^`]*`)+?[^`:]*): .*/g, becomes: "$1" },
   { name: "advice", pattern: /: help: .*/g, becomes: "" },

@@ -1,6 +1,6 @@
 import { dedent, findLine, firstMatch } from "../../lines.ts";
 import { type Chain, type Format, type Reading, toReading } from "../format.ts";
-import { attributeToTest, PANIC, PANIC_WORDING, readPanic, toRustFrame } from "./panic.ts";
+import { attributeToTest, PANIC, readPanic, toRustFrame } from "./panic.ts";
 import { RETURNED, readReturned, toLink } from "./returned-error.ts";
 
 const CAPTURED = /^---- (?<name>.+) stdout ----$/;
@@ -11,7 +11,6 @@ const MAX_OUTPUT = 1000;
 
 export const cargoTest: Format = {
   opening: CAPTURED,
-  wording: PANIC_WORDING,
   signsColumn: true,
   read: ({ lines, at, groups: { name = "" } }) =>
     readOutput(lines, at, name, (line) => CAPTURED.test(line) || END_OF_CAPTURE.test(line)),
@@ -19,7 +18,6 @@ export const cargoTest: Format = {
 
 export const nextest: Format = {
   opening: /^\s*(?:TRY \d+ )?(?:FAIL|SIG[A-Z]+|ABORT) \[ *[\d.]+s\] (?:\([^()]*\) )?\S+ +(?<name>\S+)$/,
-  wording: PANIC_WORDING,
   read: ({ lines, at, groups: { name = "" } }) => readOutput(lines, at, name, (line) => STATUS.test(line)),
 };
 

@@ -7,7 +7,7 @@ import { kubectl, podTable } from "./kubectl.ts";
 import { loader } from "./loader.ts";
 import { curl, ssh } from "./network.ts";
 import { osError, windowsError } from "./os-error.ts";
-import { cmd, fish, posixShell, zsh } from "./shell.ts";
+import { cmd, fish, posixShell, SHELL_WORDING, zsh } from "./shell.ts";
 import { shellcheck, shellcheckShort } from "./shellcheck.ts";
 import { signal } from "./signal.ts";
 import { tap } from "./tap.ts";
@@ -30,9 +30,7 @@ export const SYSTEM_FORMATS: readonly Format[] = withDefaults({ isPathAsTyped: t
   shellcheckShort,
   signal,
   tap,
-  zsh,
-  fish,
-  posixShell,
+  ...withDefaults({ language: "shell", wording: SHELL_WORDING }, [zsh, fish, posixShell]),
   cmd,
   osError,
   windowsError,

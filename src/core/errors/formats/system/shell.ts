@@ -1,6 +1,5 @@
-import type { MessageRule } from "../../signature/message-rules.ts";
 import { type Frame, toFrame } from "../../thrown.ts";
-import { type Format, toReading } from "../format.ts";
+import { type Format, toReading, type Wording } from "../format.ts";
 
 const SHELL = /(?:\S*\/|-)?(?:ba|da|a|k|z)?sh(?:\.exe)?/.source;
 /** With `-c` a shell gives its own name for the script's, and CI runs each step from a file that it made up. */
@@ -10,7 +9,7 @@ const SHELL_SAYS = /(?:not found|unbound variable|Permission denied|No such file
 const FISH_PLACE = /^(?<file>[^():]+) \(line (?<line>\d+)\):/;
 
 /** Rewrites other shells' wording of the commonest errors to bash's. */
-const WORDING: readonly MessageRule[] = [
+export const SHELL_WORDING: Wording = [
   { name: "dash's missing command", pattern: /: not found$/g, becomes: ": command not found" },
   {
     name: "zsh's order",
@@ -25,12 +24,10 @@ const WORDING: readonly MessageRule[] = [
 
 /** bash writes `script: line 3:`, dash `script: 3:`, and at a prompt both give only their name. */
 export const posixShell: Format = {
-  language: "shell",
   keyword: /\d: |sh(?:\.exe)?: /,
   opening: new RegExp(
     String.raw`^(?:(?<file>[^\s:][^:]*): (?:(?:-c|eval): )?(?:line )?(?<line>\d+)|${SHELL}): (?<text>.+)`,
   ),
-  wording: WORDING,
   read({ lines, at, groups: { file, line, text = "" } }) {
     if (file && !IS_SCRIPT.test(file) && !SHELL_SAYS.test(text)) return undefined;
     // After a syntax error bash quotes the line under the same heading.
@@ -41,10 +38,8 @@ export const posixShell: Format = {
 };
 
 export const zsh: Format = {
-  language: "shell",
   opening:
     /^(?<file>[^\s:]+):(?:(?<builtin>[a-z.]+):)?(?<line>\d+): (?<text>(?:command not found|permission denied|no such file or directory|no matches found|parse error near|bad (?:substitution|pattern|math)|division by zero|\w+: parameter not set).*)/,
-  wording: WORDING,
   read({ at, groups: { file = "", line, text = "" } }) {
     // Inside a function zsh gives the function's name, and counts lines from its start.
     return toReading("error", { message: text, frames: /[./]/.test(file) ? toScriptFrames(file, line) : [] }, at + 1);
@@ -52,10 +47,8 @@ export const zsh: Format = {
 };
 
 export const fish: Format = {
-  language: "shell",
   keyword: /fish/,
   opening: /^(?:fish|(?<file>[^():]+\.fish) \(line (?<line>\d+)\)): (?<text>.+)/,
-  wording: WORDING,
   read({ lines, at, groups: { text = "", ...own } }) {
     const below = FISH_PLACE.exec(lines[at + 1] ?? "")?.groups;
     const { file, line } = own.file ? own : (below ?? {});

@@ -2,7 +2,7 @@ import { firstMatch, skipLines } from "../../lines.ts";
 import type { MessageRule } from "../../signature/message-rules.ts";
 import { namesErrorType, type Thrown } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
-import { parseChain } from "../javascript/chain.ts";
+import { parseChain } from "../javascript/v8-stack.ts";
 
 const PREFIX = /^npm (?:error|ERR!)(?: |$)/;
 const CODE = /^code (?<code>\S+)$/;

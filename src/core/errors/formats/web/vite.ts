@@ -1,9 +1,8 @@
 import { firstMatch, skipBlanks, skipLines } from "../../lines.ts";
 import { type Thrown, toFrame, toThrown } from "../../thrown.ts";
 import { type Format, toReading } from "../format.ts";
-import { parseChain } from "../javascript/chain.ts";
 import { findCompileError } from "../javascript/compile-error.ts";
-import { findErrorEnd } from "../javascript/v8-stack.ts";
+import { findErrorEnd, parseChain } from "../javascript/v8-stack.ts";
 
 const NEXT_REPORT = /\[vite\] |^\[!\] |^error during build:/;
 const COUNT = /^\s*(?:(?:\[[\w:@/-]+\] )?(?:Build|Transform) failed with \d+ errors?:)?$/;
