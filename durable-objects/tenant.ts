@@ -8,12 +8,8 @@ import type { RelayHub } from "./hub/relay-hub.ts";
 import type { WhichTarget } from "./hub/target-names.ts";
 import type { ProjectMemory } from "./memory/project-memory.ts";
 
-/** A `Failure` that an object threw, as when it has been deleted. It crosses RPC without its class. */
-const ThrownFailure = z.object({ name: z.literal("Failure"), code: z.enum(FAILURE_CODES), message: z.string() });
-
-const FIRST_BACKOFF_MS = 125;
-
 const ATTEMPTS = 3;
+const FIRST_BACKOFF_MS = 125;
 /** As `JSON.stringify` writes a NUL or half of a surrogate pair. Postgres would refuse an event that held one. */
 const ILL_FORMED = /\\u(?:0000|d[89a-f])/;
 
@@ -81,6 +77,9 @@ function parseOutput<Name extends OperationName>(operation: Name, reply: string)
   if (output.success) return output.data;
   throw new Failure("unsupported", "The relay's answer made no sense to this gateway. Update Dejabug on that machine.");
 }
+
+/** A `Failure` that an object threw, as when it has been deleted. It crosses RPC without its class. */
+const ThrownFailure = z.object({ name: z.literal("Failure"), code: z.enum(FAILURE_CODES), message: z.string() });
 
 /** Calls an object, with retries. A stub that has thrown stays broken, so `call` must make a new one each time. */
 export async function callWithRetry<T>(

@@ -17,8 +17,9 @@ import {
 } from "../../src/core/projects/project.ts";
 import type { Outbox } from "../support/outbox.ts";
 import { exists } from "../support/sqlite.ts";
-import type { Deletions, ProjectStore } from "./project-store.ts";
+import type { ProjectStore } from "./project-store.ts";
 
+/** Maps each project of a restored backup to one here, so that a repeat finds the same one, and two are not merged. */
 export const ADOPTIONS_TABLE =
   "CREATE TABLE adoptions (foreign_id TEXT PRIMARY KEY, project_id TEXT NOT NULL, is_new INTEGER NOT NULL) WITHOUT ROWID;";
 
@@ -34,25 +35,21 @@ export interface Link {
 /** Says which project a name or a repository means, makes those that are missing, and tells Postgres of each change. */
 export class ProjectDirectory {
   readonly #ctx: DurableObjectState;
+  readonly #sql: SqlStorage;
   readonly #projects: ProjectStore;
-  readonly #deletions: Deletions;
   readonly #outbox: Outbox<GateEvent>;
-  readonly #adoptions: Adoptions;
 
-  constructor(ctx: DurableObjectState, projects: ProjectStore, deletions: Deletions, outbox: Outbox<GateEvent>) {
+  constructor(ctx: DurableObjectState, projects: ProjectStore, outbox: Outbox<GateEvent>) {
     this.#ctx = ctx;
+    this.#sql = ctx.storage.sql;
     this.#projects = projects;
-    this.#deletions = deletions;
     this.#outbox = outbox;
-    this.#adoptions = new Adoptions(ctx.storage.sql, projects);
   }
 
   /** The projects that a name or an id could mean. A name follows links, and an id does not. */
   find(nameOrId: string): ProjectRef[] {
     if (isProjectId(nameOrId)) return [this.#projects.get(nameOrId) ?? []].flat().map(toProjectRef);
-    const found = this.#projects
-      .findByAliases([nameAlias(nameOrId)])
-      .map((project) => this.#projects.followLinks(project));
+    const found = this.#projects.findByAliases([nameAlias(nameOrId)]).map((named) => this.#projects.followLinks(named));
     return [...new Map(found.map((project) => [project.id, toProjectRef(project)])).values()];
   }
 
@@ -71,7 +68,7 @@ export class ProjectDirectory {
 
   /** The project here that matches a backup's, made if need be. It follows no link, and is safe to repeat. */
   adopt(workspaceId: string, foreign: Project): ProjectRef {
-    const project = this.#adoptions.adopt(foreign);
+    const project = this.#mapForeign(foreign);
     const isUnchanged = JSON.stringify(project) === JSON.stringify(this.#projects.get(project.id));
     return isUnchanged ? toProjectRef(project) : this.#save(workspaceId, project);
   }
@@ -88,7 +85,7 @@ export class ProjectDirectory {
 
   /** Nothing finds the project from here on, and those that were linked to it use their own memory again. */
   beginDeletion(workspaceId: string, projectId: string): void {
-    this.#ctx.storage.transactionSync(() => this.#deletions.begin(projectId));
+    this.#ctx.storage.transactionSync(() => this.#projects.beginDeletion(projectId));
     for (const { linkedTo, ...own } of this.#projects.all()) if (linkedTo === projectId) this.#save(workspaceId, own);
   }
 
@@ -104,7 +101,7 @@ export class ProjectDirectory {
   }
 
   #save(workspaceId: string, project: Project): ProjectRef {
-    if (this.#deletions.isClosed()) throw new Failure("unauthorized", "This workspace has been deleted.");
+    if (this.#projects.isClosed()) throw new Failure("unauthorized", "This workspace has been deleted.");
     this.#projects.requireRoomFor(project.id);
     this.#ctx.storage.transactionSync(() => {
       this.#projects.put(project);
@@ -113,48 +110,38 @@ export class ProjectDirectory {
     this.#ctx.waitUntil(this.#outbox.send());
     return toProjectRef(project);
   }
-}
-
-export function toProjectRef({ id, name }: Project): ProjectRef {
-  return { id, name };
-}
-
-/** Maps each project of a restored backup to one here, so that a repeat finds the same one, and two are not merged. */
-class Adoptions {
-  readonly #sql: SqlStorage;
-  readonly #projects: ProjectStore;
-
-  constructor(sql: SqlStorage, projects: ProjectStore) {
-    this.#sql = sql;
-    this.#projects = projects;
-  }
 
   /** The project as it should now be stored. */
-  adopt(foreign: Project): Project {
+  #mapForeign(foreign: Project): Project {
     const { id, name, aliases, linkedTo } = foreign;
-    const earlier = this.#find(id);
+    const earlier = this.#findAdopted(id);
     const known =
-      earlier ?? findSameProject(foreign, this.#projects.findByAliases(aliases), (other) => !this.#has("", other.id));
+      earlier ??
+      findSameProject(foreign, this.#projects.findByAliases(aliases), (other) => !this.#isAdopted("", other.id));
     const project = known ? mergeAliases(foreign, known) : { id: newId("prj"), name, aliases };
     if (!earlier) this.#sql.exec("REPLACE INTO adoptions VALUES (?, ?, ?)", id, project.id, known ? 0 : 1);
     else if (earlier.id === id) this.#sql.exec("INSERT OR IGNORE INTO adoptions VALUES (?, ?, 0)", id, id);
 
     // A link's target can come later in the backup, so a repeat may add the link.
-    const target = linkedTo === undefined ? undefined : this.#find(linkedTo);
-    const mayLink = target && !known?.linkedTo && this.#has("AND is_new", project.id);
+    const target = linkedTo === undefined ? undefined : this.#findAdopted(linkedTo);
+    const mayLink = target && !known?.linkedTo && this.#isAdopted("AND is_new", project.id);
     return mayLink && this.#projects.followLinks(target).id !== project.id
       ? { ...project, linkedTo: target.id }
       : project;
   }
 
-  #find(id: string): Project | undefined {
+  #findAdopted(id: string): Project | undefined {
     const [row] = this.#sql.exec("SELECT project_id FROM adoptions WHERE foreign_id = ?", id).toArray();
     return this.#projects.get(id) ?? (row && this.#projects.get(String(row.project_id)));
   }
 
-  #has(condition: string, projectId: string): boolean {
+  #isAdopted(condition: string, projectId: string): boolean {
     return exists(this.#sql, `adoptions WHERE project_id = ? ${condition}`, projectId);
   }
+}
+
+export function toProjectRef({ id, name }: Project): ProjectRef {
+  return { id, name };
 }
 
 /** A project that was known only by a name or a folder gains the backup's stronger aliases, such as its remote. */

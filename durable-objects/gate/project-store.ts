@@ -2,17 +2,17 @@ import { Failure } from "../../src/core/failure.ts";
 import { nameAlias, Project } from "../../src/core/projects/project.ts";
 import { exists, selectJson } from "../support/sqlite.ts";
 
-/** `project` is kept only until the deletion ends, so that one that failed halfway can be named again. */
-export const DELETIONS_TABLE = "CREATE TABLE deletions (id TEXT PRIMARY KEY, project TEXT) WITHOUT ROWID;";
-
-const WHOLE_WORKSPACE = "workspace";
-
 export const PROJECT_TABLES = `
   CREATE TABLE projects (id TEXT PRIMARY KEY, project TEXT NOT NULL);
   CREATE TABLE aliases (alias TEXT, project_id TEXT, PRIMARY KEY (alias, project_id)) WITHOUT ROWID;`;
 
+/** `project` is kept only until the deletion ends, so that one that failed halfway can be named again. */
+export const DELETIONS_TABLE = "CREATE TABLE deletions (id TEXT PRIMARY KEY, project TEXT) WITHOUT ROWID;";
+
+const WHOLE_WORKSPACE = "workspace";
 const MAX_PROJECTS = 5_000;
 
+/** A workspace's projects, those that are deleted or being deleted, and whether the whole workspace is. */
 export class ProjectStore {
   readonly #sql: SqlStorage;
 
@@ -55,11 +55,6 @@ export class ProjectStore {
     );
   }
 
-  remove(id: string): void {
-    this.#sql.exec("DELETE FROM projects WHERE id = ?", id);
-    this.#sql.exec("DELETE FROM aliases WHERE project_id = ?", id);
-  }
-
   put(project: Project): void {
     this.#sql.exec(
       "INSERT INTO projects VALUES (?, ?) ON CONFLICT DO UPDATE SET project = excluded.project",
@@ -69,52 +64,42 @@ export class ProjectStore {
     for (const alias of project.aliases)
       this.#sql.exec("INSERT OR IGNORE INTO aliases VALUES (?, ?)", alias, project.id);
   }
-}
-
-/** The projects that are deleted or being deleted, and whether the whole workspace is. */
-export class Deletions {
-  readonly #sql: SqlStorage;
-  readonly #projects: ProjectStore;
-
-  constructor(sql: SqlStorage, projects: ProjectStore) {
-    this.#sql = sql;
-    this.#projects = projects;
-  }
 
   /** An unfinished deletion comes first, since a relay may have started a new project of the same name. */
-  find(nameOrId: string): Project[] {
+  findToDelete(nameOrId: string): Project[] {
     const alias = nameAlias(nameOrId);
     const matches = ({ id, aliases }: Project): boolean => id === nameOrId || aliases.includes(alias);
-    const listUnfinished = this.listUnfinished().filter(matches);
-    return listUnfinished.length > 0 ? listUnfinished : this.#projects.all().filter(matches);
+    const deleting = this.listDeleting().filter(matches);
+    return deleting.length > 0 ? deleting : this.all().filter(matches);
   }
 
   /** Call inside a transaction. */
-  begin(id: string, project = this.#projects.get(id)): void {
+  beginDeletion(id: string, project = this.get(id)): void {
     this.#sql.exec("INSERT OR IGNORE INTO deletions VALUES (?, ?)", id, project ? JSON.stringify(project) : null);
-    this.#projects.remove(id);
+    this.#sql.exec("DELETE FROM projects WHERE id = ?", id);
+    this.#sql.exec("DELETE FROM aliases WHERE project_id = ?", id);
     this.#sql.exec("DELETE FROM adoptions WHERE project_id = ?", id);
     this.#sql.exec("DELETE FROM outbox WHERE event ->> '$.project.id' = ?", id);
   }
 
-  end(id: string): void {
+  endDeletion(id: string): void {
     this.#sql.exec("UPDATE deletions SET project = NULL WHERE id = ?", id);
   }
 
-  has(id: string): boolean {
+  isDeleted(id: string): boolean {
     return exists(this.#sql, "deletions WHERE id = ?", id);
   }
 
-  listUnfinished(): Project[] {
+  listDeleting(): Project[] {
     return selectJson(this.#sql, Project, "SELECT project FROM deletions WHERE project NOT NULL");
   }
 
   close(): void {
     this.#sql.exec("INSERT OR IGNORE INTO deletions VALUES (?, NULL)", WHOLE_WORKSPACE);
-    for (const { id } of this.#projects.all()) this.begin(id);
+    for (const { id } of this.all()) this.beginDeletion(id);
   }
 
   isClosed(): boolean {
-    return this.has(WHOLE_WORKSPACE);
+    return this.isDeleted(WHOLE_WORKSPACE);
   }
 }

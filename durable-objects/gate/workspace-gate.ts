@@ -13,99 +13,13 @@ import { type Backlog, OUTBOX_TABLE, Outbox } from "../support/outbox.ts";
 import { migrate } from "../support/sqlite.ts";
 import { CREDENTIAL_TABLES, CredentialCache } from "./credential-store.ts";
 import { ADOPTIONS_TABLE, GateEvent, type Link, ProjectDirectory, toProjectRef } from "./directory.ts";
-import { DELETIONS_TABLE, Deletions, PROJECT_TABLES, ProjectStore } from "./project-store.ts";
+import { DELETIONS_TABLE, PROJECT_TABLES, ProjectStore } from "./project-store.ts";
 import { USAGE_TABLES, UsageStore } from "./usage-store.ts";
 
-const KEY = "recovered";
-const ATTEMPTS = 5;
+const RECOVERED_KEY = "recovered";
+const REBUILD_ATTEMPTS = 5;
 
-interface GateParts {
-  credentials: CredentialCache;
-  projects: ProjectStore;
-  deletions: Deletions;
-  usage: UsageStore;
-  outbox: Outbox<GateEvent>;
-}
-
-/** Restores a gate from Postgres, and gives Postgres what only the gate had. */
-class Recovery {
-  readonly #ctx: DurableObjectState;
-  readonly #env: ObjectEnv;
-  readonly #parts: GateParts;
-  #running: Promise<void> | undefined;
-
-  constructor(ctx: DurableObjectState, env: ObjectEnv, parts: GateParts) {
-    this.#ctx = ctx;
-    this.#env = env;
-    this.#parts = parts;
-  }
-
-  /** Runs once for each gate's storage, since an empty gate cannot tell whether it is new or has lost its data. */
-  async ensure(workspaceId: string): Promise<void> {
-    const isDone = (): boolean => this.#ctx.storage.kv.get(KEY) === true || this.#parts.deletions.isClosed();
-    if (isDone()) return;
-    this.#running ??= readGateRecord(this.#env, workspaceId)
-      .then((record) => {
-        if (!record || isDone()) return;
-        // What the gate has may be newer than what it has delivered.
-        const missing = record.projects.filter(({ id }) => !this.#parts.projects.get(id));
-        this.#apply(workspaceId, { ...record, projects: missing });
-      })
-      .finally(() => {
-        this.#running = undefined;
-      });
-    return this.#running;
-  }
-
-  async rebuild(workspaceId: string): Promise<void> {
-    const { outbox, credentials, deletions } = this.#parts;
-    for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-      const before = outbox.lastNumber();
-      await outbox.deliverAll();
-      outbox.refuseIfParked();
-      // In parallel: in turn they could take longer than `suspendCaching` lasts, and a removed member's key would be cached.
-      const [record, keys, grants] = await Promise.all([
-        readGateRecord(this.#env, workspaceId),
-        readPrincipals(this.#env, workspaceId, "keys"),
-        readPrincipals(this.#env, workspaceId, "grants"),
-      ]);
-      if (outbox.lastNumber() !== before) continue;
-      if (!record || deletions.isClosed()) return;
-      this.#apply(workspaceId, record);
-      if (!record.isClosed) credentials.replaceAll([...keys, ...grants]);
-      await outbox.deliverAll();
-      return outbox.refuseIfParked();
-    }
-    throw new Failure("unavailable", "Its projects keep changing just now. Try again shortly.");
-  }
-
-  #apply(workspaceId: string, record: GateRecord): void {
-    const { projects, deletions, usage, outbox } = this.#parts;
-    this.#ctx.storage.transactionSync(() => {
-      outbox.continueAfter(record.highestSeq);
-      for (const project of record.projects) if (!deletions.has(project.id)) projects.put(project);
-      for (const id of record.deletedIds) if (!deletions.has(id)) deletions.begin(id);
-      if (record.isClosed) deletions.close();
-
-      if (record.limits) usage.setLimits({ daily: DEFAULT_LIMIT, monthly: DEFAULT_LIMIT, ...record.limits });
-      const limits = usage.readOwnLimits();
-      // Postgres lacks the limits when it comes from an older backup, or when the gate has never delivered them.
-      if (!record.limits && Object.keys(limits).length > 0)
-        outbox.append({ type: "limits_saved", workspaceId, limits });
-      this.#ctx.storage.kv.put(KEY, true);
-    });
-    this.#ctx.waitUntil(outbox.send());
-  }
-}
-
-const MIGRATIONS = [
-  `${CREDENTIAL_TABLES}
-   ${PROJECT_TABLES}
-   ${OUTBOX_TABLE}`,
-  USAGE_TABLES,
-  ADOPTIONS_TABLE,
-  DELETIONS_TABLE,
-];
+const MIGRATIONS = [CREDENTIAL_TABLES + PROJECT_TABLES + OUTBOX_TABLE, USAGE_TABLES, ADOPTIONS_TABLE, DELETIONS_TABLE];
 
 /** One for each workspace. It knows without Postgres which credentials are live, its projects, and what it has used. */
 export class WorkspaceGate extends DurableObject<ObjectEnv> {
@@ -115,17 +29,10 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
   readonly #projects = new ProjectStore(this.#sql);
   readonly #usage = new UsageStore(this.#sql, this.env);
   readonly #outbox = new Outbox(this.#sql, this.#alarm, GateEvent, (delivery) => saveProjects(this.env, delivery));
-  readonly #deletions = new Deletions(this.#sql, this.#projects);
-  readonly #directory = new ProjectDirectory(this.ctx, this.#projects, this.#deletions, this.#outbox);
-  readonly #recovery = new Recovery(this.ctx, this.env, {
-    credentials: this.#credentials,
-    projects: this.#projects,
-    deletions: this.#deletions,
-    usage: this.#usage,
-    outbox: this.#outbox,
-  });
+  readonly #directory = new ProjectDirectory(this.ctx, this.#projects, this.#outbox);
   /** In memory only: a gate that is being flooded stays awake, and the bucket of one that slept would be full anyway. */
   readonly #bucket: TokenBucket | undefined;
+  #recovering: Promise<void> | undefined;
 
   constructor(ctx: DurableObjectState, env: ObjectEnv) {
     super(ctx, env);
@@ -139,14 +46,14 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     return toResult(async () => {
       const known = this.#credentials.get(handle);
       // A gate that lost its storage knows no credential, so nobody gets in before it has its projects and limits again.
-      if (known) this.ctx.waitUntil(this.#recovery.ensure(workspaceId).catch(ignoreFailure));
-      else await this.#recovery.ensure(workspaceId);
+      if (known) this.ctx.waitUntil(this.#ensureRecovered(workspaceId).catch(ignoreFailure));
+      else await this.#ensureRecovered(workspaceId);
       const principal = known ?? (await findPrincipal(this.env, workspaceId, handle));
       // Checked after the await, during which a revocation may have arrived.
       if (!principal || this.#credentials.isRevoked(principal.credentialId)) return undefined;
       if (hasExpired(principal, Date.now())) return undefined;
       // `dejabug login` keeps its account scope alone, so that an unfinished deletion can be sent again.
-      if (this.#deletions.isClosed()) {
+      if (this.#projects.isClosed()) {
         return principal.scopes.includes(ACCOUNT_SCOPE) ? { ...principal, scopes: [ACCOUNT_SCOPE] } : undefined;
       }
       if (!known) this.#credentials.remember(handle, principal);
@@ -183,7 +90,7 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
 
   /** For the dashboard, which never calls `authenticate`, and so may be the first to reach a gate that lost its storage. */
   recover(workspaceId: string): Promise<Result<void>> {
-    return toResult(() => this.#recovery.ensure(workspaceId));
+    return toResult(() => this.#ensureRecovered(workspaceId));
   }
 
   readProjectsAndUsage(): { projects: ProjectRef[]; standings: LimitUsage[] } {
@@ -232,7 +139,7 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
   }
 
   async changeLimits(workspaceId: string, changes: LimitChanges): Promise<LimitUsage[]> {
-    await this.#recovery.ensure(workspaceId);
+    await this.#ensureRecovered(workspaceId);
     if (changes.daily || changes.monthly) {
       this.ctx.storage.transactionSync(() => {
         this.#usage.setLimits(changes);
@@ -245,7 +152,7 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
 
   /** Unlike `findProjects`, it follows no link: a fork's name must never delete the project that it uses. */
   findToDelete(nameOrId: string): ProjectRef[] {
-    return this.#deletions.find(nameOrId).map(toProjectRef);
+    return this.#projects.findToDelete(nameOrId).map(toProjectRef);
   }
 
   beginDeletion(workspaceId: string, projectId: string): void {
@@ -253,11 +160,11 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
   }
 
   endDeletion(projectId: string): void {
-    this.#deletions.end(projectId);
+    this.#projects.endDeletion(projectId);
   }
 
   listProjectDetails(): { projects: Project[]; deleting: ProjectRef[] } {
-    return { projects: this.#projects.all(), deleting: this.#deletions.listUnfinished().map(toProjectRef) };
+    return { projects: this.#projects.all(), deleting: this.#projects.listDeleting().map(toProjectRef) };
   }
 
   listFormerMembers(): string[] {
@@ -266,21 +173,38 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
 
   /** Begins the deletion of the workspace, and so of each project. No key works from here on. */
   async close(workspaceId: string): Promise<void> {
-    await this.#recovery.ensure(workspaceId);
+    await this.#ensureRecovered(workspaceId);
     this.ctx.storage.transactionSync(() => {
       this.#credentials.replaceAll([]);
-      this.#deletions.close();
+      this.#projects.close();
     });
   }
 
   /** Ends what `close` began. */
   erase(): Promise<void> {
-    return erase(this.ctx, MIGRATIONS, () => this.#deletions.close());
+    return erase(this.ctx, MIGRATIONS, () => this.#projects.close());
   }
 
   /** Makes its projects, limits and credentials those that Postgres has. */
-  rebuild(workspaceId: string): Promise<void> {
-    return this.#recovery.rebuild(workspaceId);
+  async rebuild(workspaceId: string): Promise<void> {
+    for (let attempt = 0; attempt < REBUILD_ATTEMPTS; attempt++) {
+      const before = this.#outbox.lastNumber();
+      await this.#outbox.deliverAll();
+      this.#outbox.refuseIfParked();
+      // In parallel: in turn they could take longer than `suspendCaching` lasts, and a removed member's key would be cached.
+      const [record, keys, grants] = await Promise.all([
+        readGateRecord(this.env, workspaceId),
+        readPrincipals(this.env, workspaceId, "keys"),
+        readPrincipals(this.env, workspaceId, "grants"),
+      ]);
+      if (this.#outbox.lastNumber() !== before) continue;
+      if (!record || this.#projects.isClosed()) return;
+      this.#restore(workspaceId, record);
+      if (!record.isClosed) this.#credentials.replaceAll([...keys, ...grants]);
+      await this.#outbox.deliverAll();
+      return this.#outbox.refuseIfParked();
+    }
+    throw new Failure("unavailable", "Its projects keep changing just now. Try again shortly.");
   }
 
   backlog(retryParked: boolean): Promise<Backlog> {
@@ -290,5 +214,40 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
   override alarm(): Promise<void> {
     this.#alarm.markFired();
     return this.#outbox.send();
+  }
+
+  /** Runs once for each gate's storage, since an empty gate cannot tell whether it is new or has lost its data. */
+  async #ensureRecovered(workspaceId: string): Promise<void> {
+    const isDone = (): boolean => this.ctx.storage.kv.get(RECOVERED_KEY) === true || this.#projects.isClosed();
+    if (isDone()) return;
+    this.#recovering ??= readGateRecord(this.env, workspaceId)
+      .then((record) => {
+        if (!record || isDone()) return;
+        // What the gate has may be newer than what it has delivered.
+        const missing = record.projects.filter(({ id }) => !this.#projects.get(id));
+        this.#restore(workspaceId, { ...record, projects: missing });
+      })
+      .finally(() => {
+        this.#recovering = undefined;
+      });
+    return this.#recovering;
+  }
+
+  /** Restores the gate from Postgres, and gives Postgres what only the gate had. */
+  #restore(workspaceId: string, record: GateRecord): void {
+    this.ctx.storage.transactionSync(() => {
+      this.#outbox.continueAfter(record.highestSeq);
+      for (const project of record.projects) if (!this.#projects.isDeleted(project.id)) this.#projects.put(project);
+      for (const id of record.deletedIds) if (!this.#projects.isDeleted(id)) this.#projects.beginDeletion(id);
+      if (record.isClosed) this.#projects.close();
+
+      if (record.limits) this.#usage.setLimits({ daily: DEFAULT_LIMIT, monthly: DEFAULT_LIMIT, ...record.limits });
+      const limits = this.#usage.readOwnLimits();
+      // Postgres lacks the limits when it comes from an older backup, or when the gate has never delivered them.
+      if (!record.limits && Object.keys(limits).length > 0)
+        this.#outbox.append({ type: "limits_saved", workspaceId, limits });
+      this.ctx.storage.kv.put(RECOVERED_KEY, true);
+    });
+    this.ctx.waitUntil(this.#outbox.send());
   }
 }

@@ -4,6 +4,9 @@ import type { Checkout, ProjectFolder } from "../../src/core/projects/checkout.t
 import type { ProjectRef } from "../../src/core/projects/project.ts";
 import { buildRelayId, type Hello, parseFolderId } from "../../src/core/protocol/messages.ts";
 
+const RECENT_MS = 1_000;
+const MAX_RECENT = 1_000;
+
 /** What a relay's owner is shown of it. Unlike a `relayId`, `id` tells two `dejabug relay`s in one folder apart. */
 const Process = z.object({
   id: z.string(),
@@ -26,9 +29,6 @@ export const Session = z.object({
 });
 export type Session = z.infer<typeof Session>;
 
-const RECENT_MS = 1_000;
-const MAX_RECENT = 1_000;
-
 export interface Connections {
   /** Most recently connected first. */
   checkouts: Checkout[];
@@ -41,6 +41,19 @@ interface Folders {
 }
 
 export type OnlineRelay = Process & { root: string; project: ProjectRef; connectedAt: number };
+
+export function readSession(socket: WebSocket): Session {
+  return Session.parse(socket.deserializeAttachment());
+}
+
+export function describeProcess({ folder, bridge, server, instance, version, machine }: Hello): Process {
+  return {
+    id: buildRelayId(folder.id, bridge ?? server ?? instance),
+    kind: bridge ? "bridge" : server ? "server" : "relay",
+    version,
+    machine,
+  };
+}
 
 /** A bridge gets its own relay for a folder, and no other caller gets that one. Otherwise the newest relay serves. */
 export function listConnections(newestFirst: Session[], folders: Folders, bridge: string | undefined): Connections {
@@ -95,17 +108,4 @@ export async function getRecentConnections(key: string, ask: () => Promise<Conne
 
 export function clearRecentConnections(): void {
   recent = new Map();
-}
-
-export function readSession(socket: WebSocket): Session {
-  return Session.parse(socket.deserializeAttachment());
-}
-
-export function describeProcess({ folder, bridge, server, instance, version, machine }: Hello): Process {
-  return {
-    id: buildRelayId(folder.id, bridge ?? server ?? instance),
-    kind: bridge ? "bridge" : server ? "server" : "relay",
-    version,
-    machine,
-  };
 }

@@ -6,11 +6,6 @@ import { type Ask, CLOSE_REVOKED, MAX_MESSAGE_BYTES, PING_INTERVAL_MS } from "..
 import { getDeadlineMs } from "../../src/core/protocol/operations.ts";
 import { clearRecentConnections, readSession, type Session } from "./connections.ts";
 
-const TOO_DEEP: Result<never> = {
-  ok: false,
-  error: { code: "too_large", message: `The relay's answer is nested more than ${MAX_JSON_DEPTH} levels deep.` },
-};
-
 export const CLOSE_GOING_AWAY = 1001;
 
 /** A laptop that falls asleep does not close its socket, so a relay that stops pinging counts as gone. */
@@ -19,9 +14,14 @@ const REDIAL_MS = 3_000;
 const POLL_MS = 50;
 const MAX_RELAYS = 500;
 
+const NO_ANSWER = "The relay did not answer in time. Is its machine asleep?";
+const GONE = "The relay disconnected. It dials again by itself, so try again shortly.";
+const TOO_DEEP = `The relay's answer is nested more than ${MAX_JSON_DEPTH} levels deep.`;
+
 /** A hub's hibernating sockets: which are alive, what each has been asked, and how they end. */
 export class Sockets {
-  readonly pending = new PendingCalls();
+  /** Questions that relays have yet to answer. A waiting caller keeps the hub awake, so memory is enough. */
+  readonly #calls = new Map<string, { socket: WebSocket; settle: (result: Result<unknown>) => void }>();
   readonly #ctx: DurableObjectState;
 
   constructor(ctx: DurableObjectState) {
@@ -57,8 +57,27 @@ export class Sockets {
   /** Gives the reply as JSON text. */
   async ask(relayId: string, operation: string, input: unknown): Promise<string> {
     const socket = this.#find(relayId);
-    if (!socket) throw relayGone();
-    return JSON.stringify(unwrap(await this.pending.ask(socket, operation, input)) ?? null);
+    if (!socket) throw new Failure("unavailable", GONE);
+    const ask: Ask = { type: "ask", id: crypto.randomUUID(), operation, input };
+    const text = JSON.stringify(ask);
+    // The relay would drop the connection, and with it every other call.
+    if (text.length * 3 > MAX_MESSAGE_BYTES && new TextEncoder().encode(text).length > MAX_MESSAGE_BYTES) {
+      throw new Failure("too_large", "These arguments come to more than 1 MB, the most that a relay is sent.");
+    }
+    socket.send(text);
+    const reply = new Promise<Result<unknown>>((settle) => this.#calls.set(ask.id, { socket, settle }));
+    try {
+      return JSON.stringify(unwrap(await withDeadline(reply, getDeadlineMs(operation), NO_ANSWER)) ?? null);
+    } finally {
+      this.#calls.delete(ask.id);
+    }
+  }
+
+  /** Only the socket that was asked may answer. */
+  settle(socket: WebSocket, id: string, result: Result<unknown>): void {
+    const call = this.#calls.get(id);
+    if (call?.socket !== socket) return;
+    call.settle(isTooDeep(result) ? { ok: false, error: { code: "too_large", message: TOO_DEEP } } : result);
   }
 
   /** Gives a relay that is away a moment to dial again, as it must after a deploy. */
@@ -67,7 +86,8 @@ export class Sockets {
   }
 
   close(socket: WebSocket, code: number, reason: string): void {
-    this.pending.abandon(socket);
+    const gone: Result<never> = { ok: false, error: { code: "unavailable", message: GONE } };
+    for (const id of this.#calls.keys()) this.settle(socket, id, gone);
     clearRecentConnections();
     if (socket.readyState === WebSocket.OPEN) socket.close(code, reason);
   }
@@ -86,44 +106,4 @@ export class Sockets {
   #find(id: string): WebSocket | undefined {
     return this.live().find(({ relayId, process }) => relayId === id || process?.id === id)?.socket;
   }
-}
-
-/** Questions that relays have yet to answer. A waiting caller keeps the hub awake, so memory is enough. */
-class PendingCalls {
-  readonly #calls = new Map<string, { socket: WebSocket; settle: (result: Result<unknown>) => void }>();
-
-  async ask(socket: WebSocket, operation: string, input: unknown): Promise<Result<unknown>> {
-    const ask: Ask = { type: "ask", id: crypto.randomUUID(), operation, input };
-    const text = JSON.stringify(ask);
-    // The relay would drop the connection, and with it every other call.
-    if (text.length * 3 > MAX_MESSAGE_BYTES && new TextEncoder().encode(text).length > MAX_MESSAGE_BYTES) {
-      throw new Failure("too_large", "These arguments come to more than 1 MB, the most that a relay is sent.");
-    }
-    socket.send(text);
-    const reply = new Promise<Result<unknown>>((settle) => this.#calls.set(ask.id, { socket, settle }));
-    try {
-      return await withDeadline(
-        reply,
-        getDeadlineMs(operation),
-        "The relay did not answer in time. Is its machine asleep?",
-      );
-    } finally {
-      this.#calls.delete(ask.id);
-    }
-  }
-
-  /** Only the socket that was asked may answer. */
-  settle(socket: WebSocket, id: string, result: Result<unknown>): void {
-    const call = this.#calls.get(id);
-    if (call?.socket === socket) call.settle(isTooDeep(result) ? TOO_DEEP : result);
-  }
-
-  abandon(socket: WebSocket): void {
-    const { code, message } = relayGone();
-    for (const id of this.#calls.keys()) this.settle(socket, id, { ok: false, error: { code, message } });
-  }
-}
-
-function relayGone(): Failure {
-  return new Failure("unavailable", "The relay disconnected. It dials again by itself, so try again shortly.");
 }

@@ -39,10 +39,8 @@ export class TargetNames {
   }
 
   forgetIn(folderIds: string[]): void {
-    this.#kv.put(
-      KEY,
-      this.#all().filter(({ checkoutId }) => !folderIds.includes(parseFolderId(checkoutId))),
-    );
+    const kept = this.#all().filter(({ checkoutId }) => !folderIds.includes(parseFolderId(checkoutId)));
+    this.#kv.put(KEY, kept);
   }
 
   /** The one started last, of those that fit. The bridge must match, so that no agent steps another agent's program. */
@@ -54,10 +52,8 @@ export class TargetNames {
         (folderId === undefined || folderId === parseFolderId(target.checkoutId)),
     );
     if (found) return found;
-    throw new Failure(
-      "not_found",
-      `No target ${name ? `is called ${name}` : "has been started"}. Call reset with a target.`,
-    );
+    const problem = name ? `is called ${name}` : "has been started";
+    throw new Failure("not_found", `No target ${problem}. Call reset with a target.`);
   }
 
   #without(target: NamedTarget): NamedTarget[] {

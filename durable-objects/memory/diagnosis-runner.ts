@@ -22,11 +22,12 @@ import type { EventLog } from "./event-log.ts";
 import type { MemoryStore } from "./memory-store.ts";
 import { OutcomeWriter } from "./outcome-writer.ts";
 
+/** The state of the checkout when a call was answered `pending`. Sent again after an edit, it is a new call. */
 export const PENDING_TREES_TABLE = `
   CREATE TABLE pending_trees (key TEXT PRIMARY KEY, tree TEXT NOT NULL, expires_at INTEGER NOT NULL) WITHOUT ROWID;`;
 
 /** The longest analysis, and then the time that its answer waits to be collected. */
-const KEPT_MS = 15 * 60_000;
+const PENDING_TREE_MS = 15 * 60_000;
 
 /** A call has 50 s. The rest is left for returning the answer. */
 const PENDING_AFTER_MS = 45_000;
@@ -42,7 +43,6 @@ export interface Answered {
 /** Runs `debug_error`: analyses the error once, however often the call is sent, and records the sighting. */
 export class DiagnosisRunner {
   readonly doubleSends: DoubleSends<Diagnosis>;
-  readonly #pendingTrees: PendingTrees;
   readonly #ctx: DurableObjectState;
   readonly #env: ObjectEnv;
   readonly #store: MemoryStore;
@@ -51,7 +51,6 @@ export class DiagnosisRunner {
 
   constructor(ctx: DurableObjectState, env: ObjectEnv, store: MemoryStore, log: EventLog, alarm: Alarm) {
     this.doubleSends = new DoubleSends(ctx.storage.sql, alarm, Diagnosis, withoutValues);
-    this.#pendingTrees = new PendingTrees(ctx.storage.sql);
     this.#ctx = ctx;
     this.#env = env;
     this.#store = store;
@@ -75,13 +74,13 @@ export class DiagnosisRunner {
       const reply = await toResult(() => this.#createRelayClient(actor)(relayId, "tree_state", {}));
       return reply.ok ? reply.value.treeState : undefined;
     };
-    const key = await this.#pendingTrees.currentKey(sentKey, treeNow);
+    const key = await this.#findCurrentKey(sentKey, treeNow);
     const work = this.doubleSends.once(key, receivedAt, () => this.#diagnose(actor, request));
     this.#ctx.waitUntil(work.catch(() => {}));
     const answered = await withinDeadline(work, receivedAt + PENDING_AFTER_MS - Date.now());
     if (answered) return { ...answered, key };
     const tree = await withinDeadline(treeNow(), TREE_MS);
-    if (tree) this.#pendingTrees.note(sentKey, tree);
+    if (tree) this.#notePendingTree(sentKey, tree);
     return undefined;
   }
 
@@ -138,6 +137,21 @@ export class DiagnosisRunner {
     this.#outcomes.sightRun(actor, { failures: further, reproCommand, witness }, analysis.found);
     return { debug_log_id: logId, ...findings, state_now: weak ? "seen" : getMemoryState(after) };
   }
+
+  #notePendingTree(key: string, tree: string): void {
+    this.#ctx.storage.sql.exec("DELETE FROM pending_trees WHERE expires_at <= ?", Date.now());
+    const upsert =
+      "INSERT INTO pending_trees VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET expires_at = excluded.expires_at";
+    this.#ctx.storage.sql.exec(upsert, key, tree, Date.now() + PENDING_TREE_MS);
+  }
+
+  /** The key under which the call runs now. The relay is asked only about a call that was pending. */
+  async #findCurrentKey(key: string, treeNow: () => Promise<string | undefined>): Promise<string> {
+    const query = "SELECT tree FROM pending_trees WHERE key = ? AND expires_at > ?";
+    const [row] = this.#ctx.storage.sql.exec(query, key, Date.now()).toArray();
+    const tree = row && (await treeNow());
+    return tree && tree !== row?.tree ? digest(key + tree) : key;
+  }
 }
 
 /**
@@ -167,33 +181,5 @@ async function endHold(tenant: Tenant, holdId: string, how: "settle" | "release"
     if (error instanceof Failure) log("hold_left", { how, code: error.code });
     else logDefect(`${how} hold`, error);
     return undefined;
-  }
-}
-
-/** The state of the checkout when a call was answered `pending`. Sent again after an edit, it is a new call. */
-class PendingTrees {
-  readonly #sql: SqlStorage;
-
-  constructor(sql: SqlStorage) {
-    this.#sql = sql;
-  }
-
-  note(key: string, tree: string): void {
-    this.#sql.exec("DELETE FROM pending_trees WHERE expires_at <= ?", Date.now());
-    this.#sql.exec(
-      "INSERT INTO pending_trees VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET expires_at = excluded.expires_at",
-      key,
-      tree,
-      Date.now() + KEPT_MS,
-    );
-  }
-
-  /** The key under which the call runs now. The relay is asked only about a call that was pending. */
-  async currentKey(key: string, treeNow: () => Promise<string | undefined>): Promise<string> {
-    const [row] = this.#sql
-      .exec("SELECT tree FROM pending_trees WHERE key = ? AND expires_at > ?", key, Date.now())
-      .toArray();
-    const tree = row && (await treeNow());
-    return tree && tree !== row?.tree ? digest(key + tree) : key;
   }
 }

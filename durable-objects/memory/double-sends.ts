@@ -89,9 +89,8 @@ export class DoubleSends<Answer> {
   }
 
   #findUncollected(key: string): Answer | undefined {
-    const [row] = this.#sql
-      .exec("SELECT answer FROM uncollected WHERE key = ? AND expires_at > ?", key, Date.now())
-      .toArray();
+    const query = "SELECT answer FROM uncollected WHERE key = ? AND expires_at > ?";
+    const [row] = this.#sql.exec(query, key, Date.now()).toArray();
     return row && (this.#whole.get(key) ?? parseJson(this.#schema, String(row.answer)));
   }
 }

@@ -61,12 +61,8 @@ export class ErrorIndex {
     const path = error.locations[0] && shortenPath(error.locations[0].file);
     const gist = { ...buildGist(error), path, context: describeContext(error) };
     const words = gist.statements.flatMap(({ words }) => [joinPhrase(words), ...words]);
-    this.#sql.exec(
-      "INSERT INTO error_texts (signature, gist, text) VALUES (?, ?, ?)",
-      signature,
-      JSON.stringify(gist),
-      text,
-    );
+    const insert = "INSERT INTO error_texts (signature, gist, text) VALUES (?, ?, ?)";
+    this.#sql.exec(insert, signature, JSON.stringify(gist), text);
     this.#sql.exec("INSERT INTO error_words (rowid, words) VALUES (last_insert_rowid(), ?)", words.join(" "));
   }
 
@@ -80,11 +76,8 @@ export class ErrorIndex {
   }
 
   remove(signature: string): void {
-    for (const { id } of this.#sql
-      .exec("DELETE FROM error_texts WHERE signature = ? RETURNING id", signature)
-      .toArray()) {
-      this.#sql.exec("DELETE FROM error_words WHERE rowid = ?", id);
-    }
+    const removed = this.#sql.exec("DELETE FROM error_texts WHERE signature = ? RETURNING id", signature).toArray();
+    for (const { id } of removed) this.#sql.exec("DELETE FROM error_words WHERE rowid = ?", id);
   }
 
   /** A deleted row is only marked, and its words stay in the index until that is written afresh. */
@@ -92,13 +85,13 @@ export class ErrorIndex {
     this.#sql.exec("INSERT INTO error_words (error_words) VALUES ('optimize')");
   }
 
-  failuresOfTest(test: string): z.infer<typeof Candidate>[] {
+  listTestFailures(test: string): z.infer<typeof Candidate>[] {
     const query = `${CANDIDATES} WHERE gist ->> 'test' = ? ORDER BY id DESC LIMIT ${FAILURES_PER_TEST}`;
     return selectJson(this.#sql, Candidate, query, test);
   }
 
   candidates({ statements, test }: Gist): z.infer<typeof Candidate>[] {
-    const ofTest = test === undefined ? [] : this.failuresOfTest(test).slice(0, PER_SEARCH);
+    const ofTest = test === undefined ? [] : this.listTestFailures(test).slice(0, PER_SEARCH);
     const near = this.#findNear([...new Set(statements.flatMap(({ words }) => words))]);
     if (near.length === 0) return ofTest;
     const ids = new Set([...statements.flatMap(({ words }) => this.#findNewest([joinPhrase(words)])), ...near]);

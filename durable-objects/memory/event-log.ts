@@ -20,9 +20,10 @@ import { Rebuild } from "./rebuild.ts";
 import { Summariser } from "./summariser.ts";
 import { Upgrade } from "./upgrade.ts";
 
-const storageKey = (userId: string): string => `departed:${userId}`;
-
 const REFOLD_ATTEMPTS = 5;
+
+/** Marks a deleted account. What it contributed stays, with a placeholder for its email address. */
+const deletedUserKey = (userId: string): string => `departed:${userId}`;
 
 export class ErrorIsBusy extends Failure {
   constructor() {
@@ -30,15 +31,12 @@ export class ErrorIsBusy extends Failure {
   }
 }
 
-/**
- * Every change to a project's memory goes through here: an event is committed with its effect, then sent to Postgres.
- */
+/** Every change to a project's memory is an event, committed here with its effect and then sent to Postgres. */
 export class EventLog {
   readonly outbox: Outbox<MemoryEvent>;
   readonly rebuild: Rebuild;
   readonly upgrade: Upgrade;
   readonly summariser: Summariser;
-  readonly #deletedUsers: DeletedUsers;
   readonly #ctx: DurableObjectState;
   readonly #env: ObjectEnv;
   readonly #store: MemoryStore;
@@ -55,7 +53,6 @@ export class EventLog {
     this.summariser = new Summariser(ctx.storage, env, store, this.outbox, alarm);
     this.rebuild = new Rebuild(ctx.storage, env, store, this.outbox, this.summariser);
     this.upgrade = new Upgrade(ctx, store, this.rebuild, alarm);
-    this.#deletedUsers = new DeletedUsers(ctx.storage);
   }
 
   commit(event: MemoryEvent): ErrorRecord | undefined {
@@ -68,7 +65,9 @@ export class EventLog {
   append(sent: MemoryEvent): ErrorRecord | undefined {
     if (isErased(this.#ctx.storage)) throw projectDeleted();
     if (!isCurrent(sent.signature)) this.upgrade.refuseIfDue();
-    const event = { ...sent, ...resign(sent, this.#store.formerErrors), by: this.#deletedUsers.anonymise(sent.by) };
+    const { id } = sent.by;
+    const by = this.#ctx.storage.kv.get(deletedUserKey(id)) ? { id, email: deletedName(id) } : sent.by;
+    const event = { ...sent, ...resign(sent, this.#store.formerErrors), by };
     for (const refold of this.#refolding) refold.isStale ||= refold.signatures.includes(event.signature);
     const { seq, record } = this.#ctx.storage.transactionSync(() => {
       if (isTombstone(event)) this.rebuild.discard();
@@ -91,10 +90,15 @@ export class EventLog {
   }
 
   /** Takes a deleted account's address out of what is stored, and of every later event. */
-  anonymiseUser(person: Person): void {
+  anonymiseUser({ id, email }: Person): void {
+    const { sql, kv } = this.#ctx.storage;
     this.#ctx.storage.transactionSync(() => {
       this.discardReads();
-      this.#deletedUsers.add(person);
+      kv.put(deletedUserKey(id), true);
+      // Inside a JSON string each quote is escaped, so this matches a person's field and never a user's text.
+      const [named, unnamed] = [email, deletedName(id)].map((name) => `"email":${JSON.stringify(name)}`);
+      sql.exec("UPDATE errors SET record = replace(record, ?1, ?2) WHERE instr(record, ?1)", named, unnamed);
+      sql.exec("UPDATE outbox SET event = replace(event, ?1, ?2) WHERE instr(event, ?1)", named, unnamed);
     });
   }
 
@@ -148,32 +152,7 @@ export class EventLog {
   }
 }
 
-/** The users whose accounts are deleted. What they contributed stays, with a placeholder for their email address. */
-class DeletedUsers {
-  readonly #storage: DurableObjectStorage;
-
-  constructor(storage: DurableObjectStorage) {
-    this.#storage = storage;
-  }
-
-  add({ id, email }: Person): void {
-    const { sql, kv } = this.#storage;
-    kv.put(storageKey(id), true);
-    // Inside a JSON string each quote is escaped, so this matches a person's field and never a user's text.
-    const [named, unnamed] = [email, deletedName(id)].map((name) => `"email":${JSON.stringify(name)}`);
-    sql.exec("UPDATE errors SET record = replace(record, ?1, ?2) WHERE instr(record, ?1)", named, unnamed);
-    sql.exec("UPDATE outbox SET event = replace(event, ?1, ?2) WHERE instr(event, ?1)", named, unnamed);
-  }
-
-  anonymise(person: Person): Person {
-    return this.#storage.kv.get(storageKey(person.id)) ? { id: person.id, email: deletedName(person.id) } : person;
-  }
-}
-
-/**
- * A backup may have a deleted account under another id, or go to a project created since. So Postgres is asked, by
- * email address.
- */
+/** Asks Postgres by address: a backup may have a deleted account under another id, or go to a newer project. */
 async function anonymiseDeletedUsers(env: ObjectEnv, events: MemoryEvent[]): Promise<MemoryEvent[]> {
   if (!events[0]) return [];
   const names = await readDeletedNames(env, events[0].workspaceId, [...new Set(events.map(({ by }) => by.email))]);

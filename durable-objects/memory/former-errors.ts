@@ -32,7 +32,7 @@ export class FormerErrors implements EarlierEvents {
     return selectJson(this.#sql, FormerFix, "SELECT fix FROM former_fixes WHERE former = ?", former)[0];
   }
 
-  signatureOfLog(logId: string): string | undefined {
+  findLogSignature(logId: string): string | undefined {
     return this.#signatures("SELECT log ->> 'signature' AS signature FROM logs WHERE id = ?", logId)[0];
   }
 

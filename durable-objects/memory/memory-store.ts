@@ -18,6 +18,11 @@ import { exists, selectJson } from "../support/sqlite.ts";
 import { ErrorIndex, INDEX_TABLES } from "./error-index.ts";
 import { FormerErrors } from "./former-errors.ts";
 
+export const MEMORY_TABLES = `
+  CREATE TABLE errors (signature TEXT PRIMARY KEY, record TEXT NOT NULL) WITHOUT ROWID;
+  CREATE TABLE logs (id TEXT PRIMARY KEY, log TEXT NOT NULL) WITHOUT ROWID;
+  ${INDEX_TABLES}`;
+
 export const APPLIED_EVENTS_TABLES = `
   CREATE TABLE journaled (session TEXT, entry TEXT, PRIMARY KEY (session, entry)) WITHOUT ROWID;
   CREATE TABLE deleted_sessions (id TEXT PRIMARY KEY, at INTEGER NOT NULL) WITHOUT ROWID;
@@ -26,86 +31,12 @@ export const APPLIED_EVENTS_TABLES = `
 /** These outlast a forgotten error, so that a proof sent again does not bring it back. */
 export const PROOFS_TABLE = "CREATE TABLE proofs (id TEXT PRIMARY KEY) WITHOUT ROWID;";
 
-/** The journal entries, proofs and imported events that memory has applied, so that sending one again changes nothing. */
-export class AppliedEvents {
-  readonly #sql: SqlStorage;
-
-  constructor(sql: SqlStorage) {
-    this.#sql = sql;
-  }
-
-  apply(event: MemoryEvent): void {
-    if (event.type === "unjournaled") this.#sql.exec("DELETE FROM journaled WHERE session = ?", event.sessionId);
-    this.add(event);
-  }
-
-  /** For a replay. It removes nothing, so later entries and those of forgotten errors stay. */
-  add(event: MemoryEvent): void {
-    if (event.origin) {
-      const upsert = "INSERT INTO imports VALUES (?, ?) ON CONFLICT DO UPDATE SET seq = max(seq, excluded.seq)";
-      this.#sql.exec(upsert, event.origin.source, event.origin.seq);
-    }
-    if (event.type === "observed") this.#sql.exec("INSERT OR IGNORE INTO proofs VALUES (?)", event.proofId);
-    if (event.type === "journaled")
-      this.#sql.exec("INSERT OR IGNORE INTO journaled VALUES (?, ?)", event.sessionId, event.entryId);
-  }
-
-  has(event: MemoryEvent): boolean {
-    const { origin } = event;
-    if (origin && exists(this.#sql, "imports WHERE source = ? AND seq >= ?", origin.source, origin.seq)) return true;
-    if (event.type === "observed") return exists(this.#sql, "proofs WHERE id = ?", event.proofId);
-    return (
-      event.type === "journaled" &&
-      exists(this.#sql, "journaled WHERE session = ? AND entry = ?", event.sessionId, event.entryId)
-    );
-  }
-}
-
 export const TOMBSTONES_TABLE = `
   CREATE TABLE tombstones (signature TEXT PRIMARY KEY, at INTEGER NOT NULL, test TEXT) WITHOUT ROWID;
   CREATE INDEX tombstones_by_name ON tombstones (test ->> 'name');
   CREATE INDEX tombstones_by_line ON tombstones (test ->> 'line');`;
 
 const OfTest = z.object({ at: z.number(), test: TestDigests });
-
-/** When each error was last forgotten, so that a late proof cannot bring it back. A rebuild only adds to it. */
-export class Tombstones {
-  readonly #sql: SqlStorage;
-
-  constructor(sql: SqlStorage) {
-    this.#sql = sql;
-  }
-
-  add({ signature, at, test }: Forgotten): void {
-    this.#sql.exec(
-      `INSERT INTO tombstones VALUES (?, ?, ?)
-       ON CONFLICT DO UPDATE SET at = excluded.at, test = excluded.test WHERE excluded.at >= at`,
-      signature,
-      at,
-      test ? JSON.stringify(test) : null,
-    );
-  }
-
-  timesBySignature(signatures: string[]): number[] {
-    const query = "SELECT at FROM tombstones WHERE signature IN (SELECT value FROM json_each(?))";
-    return selectJson(this.#sql, z.number(), query, JSON.stringify(signatures));
-  }
-
-  timesByTest({ signature, gist }: ErrorKey): number[] {
-    const own = isWeak(signature) ? undefined : digestTest(gist);
-    if (!own) return [];
-    const query = `SELECT json_object('at', at, 'test', json(test)) FROM tombstones
-      WHERE test ->> 'name' = ? OR test ->> 'line' = ?`;
-    return selectJson(this.#sql, OfTest, query, own.name ?? null, own.line ?? null)
-      .filter(({ test }) => mayBeSameFailure(own, test))
-      .map(({ at }) => at);
-  }
-}
-
-export const MEMORY_TABLES = `
-  CREATE TABLE errors (signature TEXT PRIMARY KEY, record TEXT NOT NULL) WITHOUT ROWID;
-  CREATE TABLE logs (id TEXT PRIMARY KEY, log TEXT NOT NULL) WITHOUT ROWID;
-  ${INDEX_TABLES}`;
 
 /** The parts of a `debug_error` answer that are needed to interpret a report on it. */
 const Log = z.object({
@@ -138,15 +69,15 @@ export class MemoryStore implements MemoryReader {
   readonly appliedEvents: AppliedEvents;
   readonly tombstones: Tombstones;
   readonly formerErrors: FormerErrors;
+  readonly index: ErrorIndex;
   readonly #sql: SqlStorage;
-  readonly #index: ErrorIndex;
 
   constructor(sql: SqlStorage) {
     this.appliedEvents = new AppliedEvents(sql);
     this.tombstones = new Tombstones(sql);
     this.formerErrors = new FormerErrors(sql);
     this.#sql = sql;
-    this.#index = new ErrorIndex(sql);
+    this.index = new ErrorIndex(sql);
   }
 
   record(signature: string): ErrorRecord | undefined {
@@ -154,19 +85,11 @@ export class MemoryStore implements MemoryReader {
   }
 
   candidates(gist: Gist): ReturnType<MemoryReader["candidates"]> {
-    return this.#index.candidates(gist);
+    return this.index.candidates(gist);
   }
 
-  failuresOfTest(test: string): ReturnType<MemoryReader["failuresOfTest"]> {
-    return this.#index.failuresOfTest(test);
-  }
-
-  findGist(signature: string): Gist | undefined {
-    return this.#index.readGist(signature);
-  }
-
-  findFile(signature: string): string | undefined {
-    return this.#index.readGist(signature)?.path;
+  listTestFailures(test: string): ReturnType<MemoryReader["listTestFailures"]> {
+    return this.index.listTestFailures(test);
   }
 
   /** Today's signature for an error that may be named by an old one, or for a session about it. */
@@ -182,10 +105,10 @@ export class MemoryStore implements MemoryReader {
   }
 
   readDetails(signature: string, now: number): ErrorDetails | undefined {
-    const [record, gist] = [this.record(signature), this.#index.readGist(signature)];
+    const [record, gist] = [this.record(signature), this.index.readGist(signature)];
     if (!record) return undefined;
     const similar = gist ? findNeighbours({ signature, gist }, this, now, MAX_NEIGHBOURS) : [];
-    return { signature, record, file: record.file ?? gist?.path, text: this.#index.readText(signature) ?? "", similar };
+    return { signature, record, file: record.file ?? gist?.path, text: this.index.readText(signature) ?? "", similar };
   }
 
   log(id: string): Log | undefined {
@@ -235,7 +158,7 @@ export class MemoryStore implements MemoryReader {
       return undefined;
     }
     this.#sql.exec("INSERT OR REPLACE INTO errors VALUES (?, ?)", signature, JSON.stringify(after));
-    if (!before && "text" in event) this.#index.add(signature, event.text);
+    if (!before && "text" in event) this.index.add(signature, event.text);
 
     if (event.type === "sighted" && !event.isFromRun) {
       const { rootCause, offered } = event;
@@ -260,14 +183,83 @@ export class MemoryStore implements MemoryReader {
     for (const signature of signatures) {
       this.#sql.exec("DELETE FROM errors WHERE signature = ?", signature);
       this.formerErrors.remove(signature);
-      this.#index.remove(signature);
+      this.index.remove(signature);
     }
     const ofErrors = "log ->> 'signature' IN (SELECT value FROM json_each(?))";
     this.#sql.exec(`DELETE FROM logs WHERE ${ofErrors}`, JSON.stringify(signatures));
-    this.#index.dropDeleted();
+    this.index.dropDeleted();
   }
 
   #putLog(id: string, log: Log): void {
     this.#sql.exec("INSERT OR REPLACE INTO logs VALUES (?, ?)", id, JSON.stringify(log));
+  }
+}
+
+/** The journal entries, proofs and imported events that memory has applied, so that sending one again changes nothing. */
+class AppliedEvents {
+  readonly #sql: SqlStorage;
+
+  constructor(sql: SqlStorage) {
+    this.#sql = sql;
+  }
+
+  apply(event: MemoryEvent): void {
+    if (event.type === "unjournaled") this.#sql.exec("DELETE FROM journaled WHERE session = ?", event.sessionId);
+    this.add(event);
+  }
+
+  /** For a replay. It removes nothing, so later entries and those of forgotten errors stay. */
+  add(event: MemoryEvent): void {
+    if (event.origin) {
+      const upsert = "INSERT INTO imports VALUES (?, ?) ON CONFLICT DO UPDATE SET seq = max(seq, excluded.seq)";
+      this.#sql.exec(upsert, event.origin.source, event.origin.seq);
+    }
+    if (event.type === "observed") this.#sql.exec("INSERT OR IGNORE INTO proofs VALUES (?)", event.proofId);
+    if (event.type === "journaled")
+      this.#sql.exec("INSERT OR IGNORE INTO journaled VALUES (?, ?)", event.sessionId, event.entryId);
+  }
+
+  has(event: MemoryEvent): boolean {
+    const { origin } = event;
+    if (origin && exists(this.#sql, "imports WHERE source = ? AND seq >= ?", origin.source, origin.seq)) return true;
+    if (event.type === "observed") return exists(this.#sql, "proofs WHERE id = ?", event.proofId);
+    return (
+      event.type === "journaled" &&
+      exists(this.#sql, "journaled WHERE session = ? AND entry = ?", event.sessionId, event.entryId)
+    );
+  }
+}
+
+/** When each error was last forgotten, so that a late proof cannot bring it back. A rebuild only adds to it. */
+class Tombstones {
+  readonly #sql: SqlStorage;
+
+  constructor(sql: SqlStorage) {
+    this.#sql = sql;
+  }
+
+  add({ signature, at, test }: Forgotten): void {
+    this.#sql.exec(
+      `INSERT INTO tombstones VALUES (?, ?, ?)
+       ON CONFLICT DO UPDATE SET at = excluded.at, test = excluded.test WHERE excluded.at >= at`,
+      signature,
+      at,
+      test ? JSON.stringify(test) : null,
+    );
+  }
+
+  timesBySignature(signatures: string[]): number[] {
+    const query = "SELECT at FROM tombstones WHERE signature IN (SELECT value FROM json_each(?))";
+    return selectJson(this.#sql, z.number(), query, JSON.stringify(signatures));
+  }
+
+  timesByTest({ signature, gist }: ErrorKey): number[] {
+    const own = isWeak(signature) ? undefined : digestTest(gist);
+    if (!own) return [];
+    const query = `SELECT json_object('at', at, 'test', json(test)) FROM tombstones
+      WHERE test ->> 'name' = ? OR test ->> 'line' = ?`;
+    return selectJson(this.#sql, OfTest, query, own.name ?? null, own.line ?? null)
+      .filter(({ test }) => mayBeSameFailure(own, test))
+      .map(({ at }) => at);
   }
 }

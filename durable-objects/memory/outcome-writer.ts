@@ -21,15 +21,6 @@ import { printable } from "../../src/core/text/printable.ts";
 import type { EventLog } from "./event-log.ts";
 import { digestReport, type MemoryStore } from "./memory-store.ts";
 
-/** A proved fix as it is now stored. */
-export interface Learned extends Pick<Recollection, "state" | "fix"> {
-  proof: string;
-  headline: string;
-  signature: string;
-  /** The fix's time, by which it can be retracted. Absent when the proof only confirmed somebody else's fix. */
-  fixAt: number | undefined;
-}
-
 /** Enough for every offered fix to be reported as failed before one works. */
 const REPORTS_PER_LOG = 5;
 
@@ -44,7 +35,16 @@ export interface ReportResult {
   state: MemoryState;
 }
 
-/** Turns reports, reviews and watched runs into events. */
+/** A proved fix as it is now stored. */
+export interface Learned extends Pick<Recollection, "state" | "fix"> {
+  proof: string;
+  headline: string;
+  signature: string;
+  /** The fix's time, by which it can be retracted. Absent when the proof only confirmed somebody else's fix. */
+  fixAt: number | undefined;
+}
+
+/** Turns reports, reviews, watched runs and proofs into events. */
 export class OutcomeWriter {
   readonly #store: MemoryStore;
   readonly #log: EventLog;
@@ -106,18 +106,13 @@ export class OutcomeWriter {
     return change !== undefined;
   }
 
-  /**
-   * Ignored for an error that memory does not hold, since nobody could then delete the note by forgetting the error.
-   */
+  /** Ignored for an error that memory lacks, since nobody could then delete the note by forgetting the error. */
   note(actor: Actor, signature: string, activity: Activity): void {
     if (this.#store.record(signature))
       this.#log.commit({ ...actor, type: "noted", signature, activity, at: Date.now() });
   }
 
-  /**
-   * Marks the fixes after which a live page stopped having its error, and returns whether there were any. A repeat
-   * changes nothing.
-   */
+  /** Marks the fixes after which a live page lost its error. True if there were any. A repeat changes nothing. */
   watch(actor: Actor, watches: LiveWatch[]): boolean {
     const strengthened = watches.filter((watch) => {
       const { signature, record } = findRecord(watch, this.#store);
@@ -127,36 +122,24 @@ export class OutcomeWriter {
     });
     return strengthened.length > 0;
   }
-}
 
-/** Stores proofs as observed fixes. */
-export class ProofWriter {
-  readonly #store: MemoryStore;
-  readonly #log: EventLog;
-
-  constructor(store: MemoryStore, log: EventLog) {
-    this.#store = store;
-    this.#log = log;
-  }
-
-  /** Returns each observation's stored fix, or undefined where it was not stored. A repeat changes nothing. */
+  /** Stores proofs. Returns each one's stored fix, or undefined where it was not stored. A repeat changes nothing. */
   observe(actor: Actor, observations: Observation[], logId?: string): (Learned | undefined)[] {
     // Decided before any is stored, since storing one gives its error a record.
     const allowed = observations.map((observation) => this.#withoutForgotten(observation));
     const logIds = observations.map((observation) => observation.logId ?? logId);
     return allowed.map((observation, index) => {
       const isFirstOfLog = logIds.indexOf(logIds[index]) === index;
-      return observation && this.#write(actor, { ...observation, logId: logIds[index] }, isFirstOfLog);
+      return observation && this.#writeProof(actor, { ...observation, logId: logIds[index] }, isFirstOfLog);
     });
   }
 
-  #write(actor: Actor, observation: Observation, isFirstOfLog: boolean): Learned | undefined {
+  #writeProof(actor: Actor, observation: Observation, isFirstOfLog: boolean): Learned | undefined {
     const { proof, headline, text, file, fix, logId } = observation;
     const { signature } = findRecord(observation, this.#store);
     if (isRetractedSince(this.#store.record(signature), fix, observation.failedAt)) return undefined;
     const logged = logId === undefined ? undefined : this.#store.log(logId)?.signature;
-    // A log with a weak signature cannot be matched by signature, so it is taken to be about its command's first
-    // failure.
+    // A weak signature matches nothing, so such a log is taken to be about its command's first failure.
     const settles = logged === signature || (isFirstOfLog && logged !== undefined && isWeak(logged));
     const about = { signature, headline, text, file, logId: settles ? logId : undefined };
     const proofId = `${proof}_${observation.signature.slice(-16)}`;
@@ -180,12 +163,10 @@ export class ProofWriter {
   #isForgottenSince(error: ErrorKey, failedAt: number | undefined): boolean {
     const { signature } = findRecord(error, this.#store);
     const record = this.#store.record(signature);
-    const { tombstones } = this.#store;
     const times = [
-      ...tombstones.timesBySignature([error.signature, signature]),
-      // A record that is older than the tombstone was not forgotten, so it is another error, however alike the digests
-      // are.
-      ...tombstones.timesByTest(error).filter((at) => !record || at <= record.firstSeenAt),
+      ...this.#store.tombstones.timesBySignature([error.signature, signature]),
+      // A record older than the tombstone was not forgotten, so it is another error, however alike the digests.
+      ...this.#store.tombstones.timesByTest(error).filter((at) => !record || at <= record.firstSeenAt),
     ];
     return times.some((at) => (failedAt === undefined ? !record : failedAt <= at));
   }

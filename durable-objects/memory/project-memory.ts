@@ -23,7 +23,7 @@ import { type Backlog, OUTBOX_TABLE } from "../support/outbox.ts";
 import { migrate } from "../support/sqlite.ts";
 import { type Answered, DiagnosisRunner, PENDING_TREES_TABLE } from "./diagnosis-runner.ts";
 import { UNCOLLECTED_TABLE } from "./double-sends.ts";
-import { type ComparedError, DROP_RECALL_TABLES, ErrorIndex, RECALL_TABLES, TEST_INDEX } from "./error-index.ts";
+import { type ComparedError, DROP_RECALL_TABLES, RECALL_TABLES, TEST_INDEX } from "./error-index.ts";
 import { EventLog } from "./event-log.ts";
 import { FORMER_TABLES } from "./former-errors.ts";
 import { JOURNAL_IDS_TABLE, JournalWriter } from "./journal-writer.ts";
@@ -35,7 +35,7 @@ import {
   PROOFS_TABLE,
   TOMBSTONES_TABLE,
 } from "./memory-store.ts";
-import { type Learned, OutcomeWriter, ProofWriter, type ReportResult, type WatchedRun } from "./outcome-writer.ts";
+import { type Learned, OutcomeWriter, type ReportResult, type WatchedRun } from "./outcome-writer.ts";
 import type { RebuildProgress } from "./rebuild.ts";
 import { type Withdrawal, Withdrawals, type Withdrawn } from "./withdrawals.ts";
 
@@ -57,7 +57,6 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   readonly #diagnoses = new DiagnosisRunner(this.ctx, this.env, this.#store, this.#log, this.#alarm);
   readonly #doubleSends = this.#diagnoses.doubleSends;
   readonly #outcomes = new OutcomeWriter(this.#store, this.#log);
-  readonly #proofs = new ProofWriter(this.#store, this.#log);
   readonly #withdrawals = new Withdrawals(this.#store, this.#log, this.#doubleSends);
   readonly #journal = new JournalWriter(this.ctx, this.env, this.#store, this.#log, this.#withdrawals, this.#alarm);
 
@@ -116,7 +115,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
 
   /** Stores proofs, and gives each one's fix, or undefined where memory does not hold it. */
   observe(actor: Actor, observations: Observation[], logId?: string): (Learned | undefined)[] {
-    return this.#proofs.observe(actor, observations, logId);
+    return this.#outcomes.observe(actor, observations, logId);
   }
 
   sightRun(actor: Actor, run: WatchedRun, found: FoundFix[]): Recollection {
@@ -129,12 +128,8 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
 
   withdraw(actor: Actor, error: ErrorKey, type: Withdrawal, fixAt?: number): Withdrawn | undefined {
     this.#journal.forgetStoredFixes();
-    return this.#withdrawals.withdraw(
-      actor,
-      { ...error, signature: this.#store.currentSignature(error.signature) },
-      type,
-      fixAt,
-    );
+    const signature = this.#store.currentSignature(error.signature);
+    return this.#withdrawals.withdraw(actor, { ...error, signature }, type, fixAt);
   }
 
   startSession(actor: Actor, session: StoredSession, receivedAt: number): Promise<Result<string>> {
@@ -175,13 +170,13 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   }
 
   readErrors(signatures: string[], near?: Gist): ComparedError[] {
-    return new ErrorIndex(this.ctx.storage.sql).read(signatures, near);
+    return this.#store.index.read(signatures, near);
   }
 
   readBriefs(signatures: string[]): Brief[] {
     return signatures.flatMap((signature) => {
       const record = this.#store.record(signature);
-      return record ? buildBrief(signature, record, this.#store.findFile(signature)) : [];
+      return record ? buildBrief(signature, record, this.#store.index.readGist(signature)?.path) : [];
     });
   }
 
@@ -231,6 +226,6 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   }
 
   #buildKey(signature: string): ErrorKey {
-    return { signature, gist: this.#store.findGist(signature) };
+    return { signature, gist: this.#store.index.readGist(signature) };
   }
 }

@@ -11,14 +11,6 @@ import type { Outbox } from "../support/outbox.ts";
 import { MemoryStore } from "./memory-store.ts";
 import type { Summariser } from "./summariser.ts";
 
-/**
- * The tables that are computed from events. AppliedEvents and Tombstones are left out, since a replay only adds to
- * them.
- */
-const TABLES = ["errors", "logs", "error_texts", "error_words", "signature_links", "former_fixes"];
-const TABLE_NAME = new RegExp(`\\b(?:${TABLES.join("|")})\\b`, "g");
-const PREFIX = "draft_";
-
 /** It names the signature version, so that a draft which an earlier release left half done is not carried on. */
 const KEY = `rebuild ${SIGNATURE_VERSION}`;
 /** A step is limited by pages and not by time, since on Cloudflare the clock stands still while code runs. */
@@ -131,10 +123,7 @@ export class Rebuild {
       this.#outbox.refuseIfParked();
   }
 
-  /**
-   * Whether a later tombstone covers this parked event. Once the event has a new signature, the tombstone would miss
-   * it.
-   */
+  /** Whether a later tombstone covers this parked event, which it would miss under a new signature. */
   #wasDeleted(event: MemoryEvent): boolean {
     const record = this.#live.record(event.signature);
     if (!record) return true;
@@ -159,9 +148,7 @@ export class Rebuild {
     });
   }
 
-  /**
-   * Folds in a page, and the parked events up to `last`, in order. Returns the new signatures for Postgres to store.
-   */
+  /** Folds in a page and the parked events up to `last`, in order. Returns the new signatures, for Postgres. */
   #fold(page: Numbered<MemoryEvent>[], last = page.at(-1)?.seq ?? 0): Resigned {
     if (this.#storage.kv.get(KEY) === undefined) this.#tables.create();
     const { after, events } = this.#checkpoint();
@@ -180,6 +167,11 @@ export class Rebuild {
     return resigned;
   }
 }
+
+/** The tables computed from events. Applied events and tombstones are left out, since a replay only adds to them. */
+const TABLES = ["errors", "logs", "error_texts", "error_words", "signature_links", "former_fixes"];
+const TABLE_NAME = new RegExp(`\\b(?:${TABLES.join("|")})\\b`, "g");
+const PREFIX = "draft_";
 
 /** A second set of memory's tables, which a rebuild fills while calls go on using the first. */
 class DraftTables {
@@ -214,12 +206,8 @@ class DraftTables {
   }
 
   #schema(type: "table" | "index"): { name: string; sql: string }[] {
-    return this.#live
-      .exec<{ name: string; sql: string }>(
-        "SELECT name, sql FROM sqlite_master WHERE type = ? AND sql NOT NULL AND tbl_name IN (SELECT value FROM json_each(?))",
-        type,
-        JSON.stringify(TABLES),
-      )
-      .toArray();
+    const query =
+      "SELECT name, sql FROM sqlite_master WHERE type = ? AND sql NOT NULL AND tbl_name IN (SELECT value FROM json_each(?))";
+    return this.#live.exec<{ name: string; sql: string }>(query, type, JSON.stringify(TABLES)).toArray();
   }
 }

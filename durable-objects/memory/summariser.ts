@@ -10,7 +10,6 @@ import type { ObjectEnv } from "../env.ts";
 import type { Alarm } from "../support/alarm.ts";
 import { isErased } from "../support/erasure.ts";
 import type { Outbox } from "../support/outbox.ts";
-import { ErrorIndex } from "./error-index.ts";
 import type { MemoryStore } from "./memory-store.ts";
 
 const KEY = "sweep";
@@ -48,9 +47,8 @@ export class Summariser {
   }
 
   read(signatures: string[]): Summaries {
-    const index = new ErrorIndex(this.#storage.sql);
     const errors = [...new Set(signatures)].map((signature) => {
-      const [record, gist] = [this.#store.record(signature), index.readGist(signature)];
+      const [record, gist] = [this.#store.record(signature), this.#store.index.readGist(signature)];
       return { ...buildSummary(signature, record, gist?.path), context: gist?.context, lessons: joinLessons(record) };
     });
     return { seq: this.#outbox.lastNumber(), errors };

@@ -34,10 +34,7 @@ export class Upgrade {
     return !this.#isDone;
   }
 
-  /**
-   * Call before changing old events, which is unsafe while they are being signed again. New errors can still be
-   * recorded.
-   */
+  /** Call before changing old events, which is unsafe while they are signed again. New errors need not wait. */
   refuseIfDue(): void {
     if (this.isDue) throw new Failure("unavailable", "This project's memory is being upgraded. Try again shortly.");
   }

@@ -13,10 +13,7 @@ import type { MemoryStore } from "./memory-store.ts";
 export type Withdrawal = "retracted" | "forgotten";
 export type Withdrawn = Recollection & { signature: string; headline: string };
 
-/**
- * Retracts fixes, and deletes errors and sessions from memory, from parked events and from the answers kept for a
- * retry.
- */
+/** Retracts fixes, and deletes errors and sessions from memory, parked events and answers kept for a retry. */
 export class Withdrawals {
   readonly #store: MemoryStore;
   readonly #log: EventLog;
@@ -62,7 +59,7 @@ export class Withdrawals {
 
   #forget(actor: Actor, signature: string, at: number): void {
     this.#dropCopies((event) => event.signature === signature);
-    const test = isWeak(signature) ? undefined : digestTest(this.#store.findGist(signature));
+    const test = isWeak(signature) ? undefined : digestTest(this.#store.index.readGist(signature));
     this.#log.commit({ ...actor, type: "forgotten", signature, at, test });
   }
 

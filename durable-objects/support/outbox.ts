@@ -142,16 +142,10 @@ export class Outbox<Event extends { workspaceId: string }> {
   }
 
   #count(): Backlog {
-    return Backlog.parse(
-      this.#sql
-        .exec(
-          `SELECT count(*) - count(parked) AS waiting, count(parked) AS parked,
-           coalesce(? - min(CASE WHEN parked IS NULL THEN queued_at END), 0) AS lag_ms
-         FROM outbox`,
-          Date.now(),
-        )
-        .one(),
-    );
+    const query = `SELECT count(*) - count(parked) AS waiting, count(parked) AS parked,
+      coalesce(? - min(CASE WHEN parked IS NULL THEN queued_at END), 0) AS lag_ms
+      FROM outbox`;
+    return Backlog.parse(this.#sql.exec(query, Date.now()).one());
   }
 
   #isWaiting(upTo = Number.MAX_SAFE_INTEGER): boolean {

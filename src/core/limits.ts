@@ -79,9 +79,9 @@ export function formatResetTime(period: Period, now: number): string {
 }
 
 /** Why one more call may not begin, if a hard limit has no room for it. */
-export function findHardLimitRefusal(standings: LimitUsage[]): string | undefined {
+export function findHardLimitRefusal(usages: LimitUsage[]): string | undefined {
   const full = findReachedLimit(
-    standings,
+    usages,
     ({ used, running }, { answers, isSoft }) => !isSoft && used + running >= answers,
   );
   if (!full) return undefined;
@@ -91,8 +91,8 @@ export function findHardLimitRefusal(standings: LimitUsage[]): string | undefine
 }
 
 /** What to add to an answer, if a soft limit is reached or passed. */
-export function findSoftLimitWarning(standings: LimitUsage[]): string | undefined {
-  const met = findReachedLimit(standings, ({ used }, { answers, isSoft }) => isSoft && used >= answers);
+export function findSoftLimitWarning(usages: LimitUsage[]): string | undefined {
+  const met = findReachedLimit(usages, ({ used }, { answers, isSoft }) => isSoft && used >= answers);
   if (!met) return undefined;
   const { period, used, resets_at, answers } = met;
   return `This workspace has ${used > answers ? "passed" : "reached"} its soft ${period} limit of ${formatAnswers(answers)}, with ${used} used. A soft limit refuses nothing. It resets at ${resets_at}.`;
@@ -100,12 +100,12 @@ export function findSoftLimitWarning(standings: LimitUsage[]): string | undefine
 
 /** When both limits are reached it gives the monthly one, since the daily reset would not help. */
 function findReachedLimit(
-  standings: LimitUsage[],
-  isReached: (standing: LimitUsage, limit: Limit) => boolean,
+  usages: LimitUsage[],
+  isReached: (usage: LimitUsage, limit: Limit) => boolean,
 ): (LimitUsage & Limit) | undefined {
-  const reached = standings.flatMap((standing) => {
-    const limit = parseLimit(standing.limit);
-    return limit && isReached(standing, limit) ? [{ ...standing, ...limit }] : [];
+  const reached = usages.flatMap((usage) => {
+    const limit = parseLimit(usage.limit);
+    return limit && isReached(usage, limit) ? [{ ...usage, ...limit }] : [];
   });
   return reached.find(({ period }) => period === "monthly") ?? reached[0];
 }

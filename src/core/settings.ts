@@ -44,13 +44,6 @@ export const ModelSettings = z.object({
 });
 export type ModelSettings = z.infer<typeof ModelSettings>;
 
-/** Each of these turns a provider on, and without it that provider's other variables would silently do nothing. */
-const SWITCHES = [
-  ["DEJABUG_ANTHROPIC_", "DEJABUG_ANTHROPIC_API_KEY"],
-  ["DEJABUG_OPENAI_", "DEJABUG_OPENAI_API_KEY"],
-  ["DEJABUG_COMPATIBLE_", "DEJABUG_COMPATIBLE_BASE_URL"],
-] as const;
-
 /** What an operator may set self-hosted or on Cloudflare: as variables of `dejabug gateway`, or with wrangler. */
 export const OperatorSettings = z.object({
   ...LimitSettings.shape,
@@ -82,6 +75,13 @@ function baseUrl(kind: z.ZodType<string>, mistake: string): z.ZodOptional<z.ZodS
   const isBare = (url: string): boolean => /^https?:\/\/[^\s/@?#]+(?:\/[^\s?#]*)?$/i.test(url);
   return optionalVariable((url) => kind.safeParse(url).success && isBare(url), `${mistake}, with no password or query`);
 }
+
+/** Each of these turns a provider on, and without it that provider's other variables would silently do nothing. */
+const SWITCHES = [
+  ["DEJABUG_ANTHROPIC_", "DEJABUG_ANTHROPIC_API_KEY"],
+  ["DEJABUG_OPENAI_", "DEJABUG_OPENAI_API_KEY"],
+  ["DEJABUG_COMPATIBLE_", "DEJABUG_COMPATIBLE_BASE_URL"],
+] as const;
 
 /** Finds variables that are set without another that they need. */
 export function findMissingModelSettings(settings: ModelSettings): string[] {

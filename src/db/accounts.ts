@@ -36,7 +36,7 @@ export function lockSignedInUser({ id, epoch }: User): SQL {
   return sql`(select id from ${users} where id = ${id} and epoch = ${epoch} for share)`;
 }
 
-/** For `catch`, after `whileSignedIn`. */
+/** For `catch`, after `lockSignedInUser`. */
 export function throwSignedOut(error: unknown): never {
   ignoreViolation("notNull")(error);
   throw new Failure("forbidden", "You have just been signed out. Sign in again.");

@@ -6,10 +6,7 @@ import type { Journal } from "./journal/sessions.ts";
 import { debugLogs, memoryEvents, outcomes } from "./schema/index.ts";
 import { asTenant, preferIndexOrder } from "./transaction.ts";
 
-/**
- * How many events after a log are searched for its proof. A proof comes soon, and a frequent error has too many to
- * read.
- */
+/** How many events after a log are searched for its proof. It comes soon, and a frequent error has too many. */
 const EVENTS_AFTER_LOG = 12;
 
 /** The last row of the page before. */

@@ -58,9 +58,7 @@ export async function insertKey(
   const done = await asAccounts(settings, (db) => [
     db.insert(apiKeys).values({ ...key, userId }),
     audit(db, { workspaceId, actor, action: "key_created", subject: id, detail }),
-  ])
-    .catch(ignoreViolation("foreignKey"))
-    .catch(ignoreViolation("notNull"));
+  ]).catch(ignoreViolation("foreignKey", "notNull"));
   return done !== undefined;
 }
 

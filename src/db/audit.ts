@@ -3,14 +3,7 @@ import type { AuditEntry } from "../core/accounts/audit.ts";
 import { apiKeys, auditEvents, grants } from "./schema/index.ts";
 import { asAccounts, asTenant, type Database, type DatabaseSettings, type Statement } from "./transaction.ts";
 
-export interface ListedEntry {
-  seq: number;
-  at: Date;
-  actor: string;
-  action: string;
-  subject: string;
-  detail: string | null;
-}
+export type ListedEntry = Omit<typeof auditEvents.$inferSelect, "workspaceId" | "createdAt"> & { at: Date };
 
 /** A statement for the transaction of the change that it records. With a condition in `when`, put it before the change. */
 export function audit(

@@ -3,8 +3,7 @@ import { deletedName } from "../core/accounts/audit.ts";
 import type { Person } from "../core/principal.ts";
 import { auditOnce } from "./audit.ts";
 import { auditEvents, deviceCodes, grants, invitations, memberships, tombstones, workspaces } from "./schema/index.ts";
-import type { Roster } from "./teams.ts";
-import { nextRevision } from "./teams.ts";
+import { nextRevision, type Roster } from "./teams.ts";
 import { asAccounts, asTenant, type DatabaseSettings, ignoreViolation } from "./transaction.ts";
 
 /** Small enough for sessions and events of the largest size to stay far inside a transaction's 10 s. */

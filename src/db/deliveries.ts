@@ -1,12 +1,10 @@
 import { lt, sql } from "drizzle-orm";
-import type { BatchItem } from "drizzle-orm/batch";
-import type { NeonHttpDatabase } from "drizzle-orm/neon-http";
 import type { LimitsSaved } from "../core/limits.ts";
 import type { MemoryEvent, Numbered } from "../core/memory/events.ts";
 import type { ProjectSaved } from "../core/projects/project.ts";
 import { lockProject, putSummaries, type Summaries } from "./errors/summaries.ts";
 import { debugLogs, memoryEvents, outcomes, projects, workspaceLimits } from "./schema/index.ts";
-import { asTenant, type DatabaseSettings } from "./transaction.ts";
+import { asTenant, type Database, type DatabaseSettings, type Statement } from "./transaction.ts";
 
 // An outbox delivers at least once, so every statement here is harmless when repeated.
 
@@ -34,7 +32,7 @@ export async function saveMemoryEvents(
   ]);
 }
 
-function insertDerivedRows(db: NeonHttpDatabase, { seq, event }: Numbered<MemoryEvent>): BatchItem<"pg">[] {
+function insertDerivedRows(db: Database, { seq, event }: Numbered<MemoryEvent>): Statement[] {
   const { workspaceId, projectId, signature } = event;
   const common = { workspaceId, projectId, seq, userId: event.by.id, createdAt: new Date(event.at) };
   if (event.type === "reported") {
@@ -62,7 +60,7 @@ function insertDerivedRows(db: NeonHttpDatabase, { seq, event }: Numbered<Memory
  * Applies this delivery's tombstones, and any later ones that arrived first, since a late or repeated delivery may have
  * brought back events that they deleted.
  */
-function applyTombstones(db: NeonHttpDatabase, [{ seq, event }]: Delivery<MemoryEvent>): BatchItem<"pg"> {
+function applyTombstones(db: Database, [{ seq, event }]: Delivery<MemoryEvent>): Statement {
   return db.execute(sql`
     select case type when 'forgotten' then forget_error(project_id, seq) else forget_session(project_id, seq) end
     from (
@@ -84,7 +82,7 @@ export async function saveProjects(
   );
 }
 
-function saveProject(db: NeonHttpDatabase, seq: number, { workspaceId, project, at }: ProjectSaved): BatchItem<"pg"> {
+function saveProject(db: Database, seq: number, { workspaceId, project, at }: ProjectSaved): Statement {
   return db
     .insert(projects)
     .values({ ...project, workspaceId, seq, createdAt: new Date(at) })
@@ -95,7 +93,7 @@ function saveProject(db: NeonHttpDatabase, seq: number, { workspaceId, project, 
     });
 }
 
-function saveLimits(db: NeonHttpDatabase, seq: number, { workspaceId, limits }: LimitsSaved): BatchItem<"pg"> {
+function saveLimits(db: Database, seq: number, { workspaceId, limits }: LimitsSaved): Statement {
   return db
     .insert(workspaceLimits)
     .values({ workspaceId, limits, seq })

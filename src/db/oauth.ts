@@ -14,9 +14,6 @@ import {
   type Statement,
 } from "./transaction.ts";
 
-/** Anyone can register, so past this the oldest clients that no user has approved make room. */
-export const MAX_UNAPPROVED_CLIENTS = 5_000;
-
 /** How long a client has to collect its first tokens. */
 const COLLECT_SECONDS = 5 * 60;
 /** Clients that share a refresh token race to use it. Within this, all get the same successor. */
@@ -185,6 +182,9 @@ export async function pollDeviceCode(settings: DatabaseSettings, hash: string): 
   ]);
   return code;
 }
+
+/** Anyone can register, so past this the oldest clients that no user has approved make room. */
+export const MAX_UNAPPROVED_CLIENTS = 5_000;
 
 export async function saveClient(settings: DatabaseSettings, { id, ...metadata }: Client): Promise<void> {
   const unapproved = not(oauthClients.approved);

@@ -44,10 +44,10 @@ export class Rejected extends Error {
 
 const SQL_STATE = { notNull: "23502", foreignKey: "23503", unique: "23505" } as const;
 
-/** For `catch`: turns one kind of rejection into undefined, and lets all else through. */
-export function ignoreViolation(constraint: keyof typeof SQL_STATE): (error: unknown) => undefined {
+/** For `catch`: turns these kinds of rejection into undefined, and lets all else through. */
+export function ignoreViolation(...kinds: (keyof typeof SQL_STATE)[]): (error: unknown) => undefined {
   return (error) => {
-    if (error instanceof Rejected && error.sqlState === SQL_STATE[constraint]) return undefined;
+    if (error instanceof Rejected && kinds.some((kind) => error.sqlState === SQL_STATE[kind])) return undefined;
     throw error;
   };
 }

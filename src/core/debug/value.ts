@@ -12,10 +12,7 @@ export interface Variable {
 export interface Value {
   /** A `list` shows its members without their names. */
   kind: "string" | "plain" | "list" | "record";
-  /**
-   * A string's content, unquoted; a plain value as its language writes it; or a container's type, if that says
-   * anything.
-   */
+  /** A string's content, unquoted; a plain value as its language writes it; or a container's type, if useful. */
   text: string;
   /** Absent for a container below the depth that was captured. */
   members?: Variable[] | undefined;

@@ -3,6 +3,7 @@ import { parseFilePatches } from "../fixes/presence.ts";
 import type { Chain, Session } from "../journal/rows.ts";
 import { findPatch } from "../memory/advice.ts";
 import {
+  attribute,
   formatTimestamp,
   isTrusted,
   type Recollection,
@@ -13,24 +14,6 @@ import {
 import { type ErrorRecord, getMemoryState, type MemoryState } from "../memory/record.ts";
 import type { Drift } from "../protocol/operations.ts";
 import { formatCount } from "../text/counted.ts";
-
-const DAY_MS = 24 * 60 * 60 * 1000;
-const HALF_LIFE_DAYS = 180;
-/** So that the fix's own commit does not count as a rewrite of a very short file. */
-const MIN_LINES = 20;
-const STALE_SHARE = 0.5;
-
-const Factor = z.object({ factor: z.number(), reason: z.string() });
-type Factor = z.infer<typeof Factor>;
-
-export const Factors = z.object({ evidence: Factor, age: Factor, use: Factor, drift: Factor });
-
-export interface Confidence {
-  /** The product of the factors, from 0 to 100. */
-  confidence: number;
-  stale: boolean;
-  factors: z.infer<typeof Factors>;
-}
 
 const MAX_FILES = 5;
 
@@ -64,27 +47,18 @@ export interface PastBug {
  * was retracted or forgotten there is not recalled through a session.
  */
 export function buildPastBugs(errors: KnownError[], sessions: Session[], now: number): PastBug[] {
-  const ofErrors = errors.map((error) =>
-    fromError(
-      error,
-      sessions.filter(({ signature }) => signature === error.signature),
-      now,
-    ),
-  );
+  const ofErrors = errors.map((error) => fromError(error, sessions, now));
   const ofSessions = sessions.filter(({ signature }) => !signature).map(fromSession);
   return [...ofErrors, ...ofSessions].filter(({ fix, diagnosis }) => fix || diagnosis);
 }
 
-function fromError({ signature, record }: KnownError, sessions: Session[], now: number): PastBug {
+function fromError({ signature, record }: KnownError, allSessions: Session[], now: number): PastBug {
+  const sessions = allSessions.filter((session) => session.signature === signature);
   const { file, headline } = record;
   const [fix] = rankFixes(record, now);
   const explained = sessions.filter(({ chain }) => chain).sort((a, b) => b.updated_at - a.updated_at)[0];
   const told = explained && fromSession(explained);
-  const found = record.diagnosis && {
-    text: record.diagnosis.text,
-    author: record.diagnosis.by.email,
-    date: formatTimestamp(record.diagnosis.at),
-  };
+  const found = record.diagnosis && { text: record.diagnosis.text, ...attribute(record.diagnosis) };
   const diagnosis = told?.diagnosis ?? found;
   const patched = parseFilePatches((fix && findPatch(fix)) ?? "").map(({ path }) => path);
   const changed = [...patched, ...(fix?.edits ?? []).map((edit) => edit.file)];
@@ -142,6 +116,24 @@ function uniqueFiles(paths: (string | undefined)[]): string[] {
   return [...new Set(paths.flatMap((path) => path || []))].slice(0, MAX_FILES);
 }
 
+const DAY_MS = 24 * 60 * 60 * 1000;
+const HALF_LIFE_DAYS = 180;
+/** So that the fix's own commit does not count as a rewrite of a very short file. */
+const MIN_LINES = 20;
+const STALE_SHARE = 0.5;
+
+const Factor = z.object({ factor: z.number(), reason: z.string() });
+type Factor = z.infer<typeof Factor>;
+
+export const Factors = z.object({ evidence: Factor, age: Factor, use: Factor, drift: Factor });
+
+export interface Confidence {
+  /** The product of the factors, from 0 to 100. */
+  confidence: number;
+  stale: boolean;
+  factors: z.infer<typeof Factors>;
+}
+
 /** `drifts` has those of the bug's files that a relay could tell about. */
 export function scoreConfidence(bug: PastBug, drifts: Drift[], now: number): Confidence {
   const share = Math.max(0, ...drifts.map(changedShare));
@@ -169,10 +161,8 @@ function scoreEvidence({ fix, state, isDisputed }: PastBug): Factor {
 /** It never falls below a half: an old fix to code that has not changed is still a fix. */
 function scoreAge({ learnedAt }: PastBug, now: number): Factor {
   const days = Math.max(0, Math.floor((now - learnedAt) / DAY_MS));
-  return factor(
-    0.5 + 0.5 * 2 ** (-days / HALF_LIFE_DAYS),
-    days === 0 ? "Learned today." : `${formatCount(days, "day")} old.`,
-  );
+  const reason = days === 0 ? "Learned today." : `${formatCount(days, "day")} old.`;
+  return factor(0.5 + 0.5 * 2 ** (-days / HALF_LIFE_DAYS), reason);
 }
 
 function scoreUse({ uses }: PastBug): Factor {

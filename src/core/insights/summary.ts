@@ -16,10 +16,7 @@ export interface Summary {
   fixAt: number | null;
 }
 
-/**
- * Blank for an error that is gone. Values are clamped, so that Postgres never refuses a summary and so blocks its
- * event.
- */
+/** Blank for an error that is gone. Values are clamped, since a summary that Postgres refused would block its event. */
 export function buildSummary(
   signature: string,
   record: ErrorRecord | undefined,

@@ -131,9 +131,7 @@ export function addChecksumComment(code: string, id: string, commentStart: strin
   return `${code}${commentStart} dejabug ${id} ${computeChecksum(code)}`;
 }
 
-/**
- * The same however the code is formatted. Bracket balance counts, so removing a marker never takes a user's bracket.
- */
+/** Ignores formatting. Bracket balance counts, so removing a marker never takes a user's bracket. */
 function computeChecksum(code: string): string {
   const balance = (open: string, close: string): number => code.split(open).length - code.split(close).length;
   const substance = code.replace(LAYOUT, "").toLowerCase();

@@ -1,27 +1,9 @@
 import * as z from "zod";
 import { formatFix } from "../memory/advice.ts";
 import type { MemoryEvent } from "../memory/events.ts";
-import { Attributed, formatTimestamp } from "../memory/recollection.ts";
+import { Attributed, attribute, formatTimestamp } from "../memory/recollection.ts";
 import { shorten } from "../text/printable.ts";
 import type { Session } from "./rows.ts";
-
-const SHOWN = 5;
-
-const Capture = z.object({
-  command: z.string(),
-  exit_code: z.number().optional(),
-  result: z.string().optional(),
-  output: z.string().optional(),
-  author: z.string(),
-  date: z.string(),
-});
-
-export const Overview = z.object({
-  hypotheses: z.array(Attributed).describe("Causes that were given and still stand, newest first."),
-  ruled_out: z.array(Attributed).describe("Causes that somebody found to be wrong."),
-  failed_fixes: z.array(Attributed),
-  captures: z.array(Capture).describe("The latest commands that were recorded, watched or verified."),
-});
 
 const TEXT_CHARS = 500;
 
@@ -59,7 +41,7 @@ export function buildHistory(events: MemoryEvent[]): HistoryEntry[] {
     .toSorted((a, b) => a.at - b.at)
     .flatMap((event) => {
       const entry = describeEvent(event);
-      return entry ? { ...entry, author: event.by.email, date: formatTimestamp(event.at) } : [];
+      return entry ? { ...entry, ...attribute(event) } : [];
     });
 }
 
@@ -118,6 +100,24 @@ function describeEvent(event: MemoryEvent): Omit<HistoryEntry, "author" | "date"
 function shortenText(text: string | undefined): string | undefined {
   return text && shorten(text, TEXT_CHARS);
 }
+
+const SHOWN = 5;
+
+const Capture = z.object({
+  command: z.string(),
+  exit_code: z.number().optional(),
+  result: z.string().optional(),
+  output: z.string().optional(),
+  author: z.string(),
+  date: z.string(),
+});
+
+export const Overview = z.object({
+  hypotheses: z.array(Attributed).describe("Causes that were given and still stand, newest first."),
+  ruled_out: z.array(Attributed).describe("Causes that somebody found to be wrong."),
+  failed_fixes: z.array(Attributed),
+  captures: z.array(Capture).describe("The latest commands that were recorded, watched or verified."),
+});
 
 export function buildOverview(history: HistoryEntry[], sessions: Session[]): z.infer<typeof Overview> {
   const collect = (field: "root_cause" | "wrong_cause" | "failed_fix"): z.infer<typeof Attributed>[] => {

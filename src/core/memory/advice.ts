@@ -2,16 +2,6 @@ import { digest } from "../digest.ts";
 import { listDiffLines, unifiedDiff } from "../fixes/diff.ts";
 import type { FixText } from "./events.ts";
 
-const LEAD_IN = /^(?:(?:i |just )?(?:run|ran):? )?[`$ ]*(?:sudo )?/i;
-
-const ACTIONS: readonly RegExp[] = [
-  /^(?:npm|pnpm|yarn|bun) (?:i|ci|install|rebuild)\b/,
-  /^(?:python3? -m )?(?:pip3?|pipx|uv pip|uv|poetry|pipenv|conda) (?:install|sync)\b/,
-  /^(?:apt|apt-get|brew|dnf|yum|winget|choco|gem|bundle|composer|cargo|go|nvm) install\b/,
-  /^(?:docker(?:[ -]compose)?|systemctl|brew services|service \S+) (?:up|start|restart)\b/,
-  /^(?:re)?(?:start|install)(?:ed)? (?:the |your |local )*(?:\S+ )?(?:server|service|daemon|database|dependencies)\W*$/i,
-];
-
 type FixContent = Pick<FixText, "text" | "diff" | "edits">;
 
 /** A fix as one text: its words, then the lines that it changes. A failed fix is kept in this form. */
@@ -90,6 +80,16 @@ function removeWhitespace(text: string): string {
 function hasSameLines(a: string[], b: string[]): boolean {
   return b.length > 0 && a.filter(Boolean).toSorted().join("\n") === b.filter(Boolean).toSorted().join("\n");
 }
+
+const LEAD_IN = /^(?:(?:i |just )?(?:run|ran):? )?[`$ ]*(?:sudo )?/i;
+
+const ACTIONS: readonly RegExp[] = [
+  /^(?:npm|pnpm|yarn|bun) (?:i|ci|install|rebuild)\b/,
+  /^(?:python3? -m )?(?:pip3?|pipx|uv pip|uv|poetry|pipenv|conda) (?:install|sync)\b/,
+  /^(?:apt|apt-get|brew|dnf|yum|winget|choco|gem|bundle|composer|cargo|go|nvm) install\b/,
+  /^(?:docker(?:[ -]compose)?|systemctl|brew services|service \S+) (?:up|start|restart)\b/,
+  /^(?:re)?(?:start|install)(?:ed)? (?:the |your |local )*(?:\S+ )?(?:server|service|daemon|database|dependencies)\W*$/i,
+];
 
 /** An action can never be demoted by the error coming back, so anything doubtful is taken for code. */
 export function guessFixKind(text: string): FixText["kind"] {

@@ -58,9 +58,7 @@ export const Sighted = z.object({
   reproCommand: z.string().optional(),
   expected: z.string().optional(),
   witness: CheckoutState,
-  /**
-   * Whether that checkout had each stored fix. Events from 0.2.0, where an error had one fix, have `presence` instead.
-   */
+  /** Whether that checkout had each stored fix. In 0.2.0 an error had one fix, and events have `presence`. */
   presences: z.array(z.object({ fixAt: z.number(), presence: z.enum(PRESENCES) })).optional(),
   presence: z.enum(PRESENCES).optional(),
   /** It got no diagnosis: `dejabug run` watched it, or it was a further failure in a `debug_error` call. */
@@ -119,9 +117,7 @@ export const Observed = z.object({
 });
 export type Observed = z.infer<typeof Observed>;
 
-/**
- * A journal session was started on this error, or one of its fixes worked or failed. It does not count as a sighting.
- */
+/** A journal session was started on this error, or one of its fixes worked or failed. It is not a sighting. */
 export const Journaled = z.object({
   ...envelope,
   ...Sighted.pick({ headline: true, text: true }).shape,
@@ -167,9 +163,7 @@ export const Corrected = z.object({
 });
 export type Corrected = z.infer<typeof Corrected>;
 
-/**
- * A person said whether a fix worked. `fixAt` names that fix, so that a replay never applies the verdict to another.
- */
+/** A person said whether a fix worked. `fixAt` names it, so that a replay never judges another. */
 export const Judged = z.object({ ...envelope, type: z.literal("judged"), held: z.boolean(), fixAt: z.number() });
 export type Judged = z.infer<typeof Judged>;
 

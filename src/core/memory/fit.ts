@@ -53,10 +53,7 @@ export function fitToCheckout<Lookup extends ShownFixes>(lookup: Lookup, found: 
   };
 }
 
-/**
- * Shares `chars` equally among the fixes. One that is too long becomes plain text, since part of a diff would not
- * apply.
- */
+/** Shares `chars` equally. A fix that is too long becomes plain text, since part of a diff would not apply. */
 export function fitToBudget<Fix extends ShownFix>(fixes: Fix[], chars: number): Fix[] {
   const share = Math.floor(chars / fixes.length);
   return fixes.map((fix) => (fix.text.length + (fix.diff?.length ?? 0) <= share ? fix : asShortText(fix, share)));

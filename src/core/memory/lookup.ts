@@ -62,7 +62,7 @@ export interface MemoryReader {
   /** A few stored errors that share words with this one, among them the nearest. */
   candidates(gist: Gist): { signature: string; gist: Gist }[];
   /** The stored failures of the test with this identity. */
-  failuresOfTest(test: string): { signature: string; gist: Gist }[];
+  listTestFailures(test: string): { signature: string; gist: Gist }[];
   answer(logId: string): PreviousAnswer | undefined;
 }
 
@@ -74,7 +74,7 @@ export interface PreviousAnswer {
 export const EMPTY_MEMORY: MemoryReader = {
   record: () => undefined,
   candidates: () => [],
-  failuresOfTest: () => [],
+  listTestFailures: () => [],
   answer: () => undefined,
 };
 
@@ -105,7 +105,7 @@ export function findSameTest(key: ErrorKey, memory: MemoryReader): string[] {
   const { gist } = key;
   if (gist?.identity === undefined) return [];
   // Where `tail` cut the test's name off, its failing line is among the words that find candidates.
-  const candidates = gist.test ? memory.failuresOfTest(gist.test) : memory.candidates(gist);
+  const candidates = gist.test ? memory.listTestFailures(gist.test) : memory.candidates(gist);
   const alike = candidates.filter((stored) => isSameTest(key, stored));
   const isOneFailure = alike.every((one) => alike.every((other) => one === other || isSameTest(one, other)));
   return isOneFailure ? alike.map(({ signature }) => signature) : [];

@@ -48,9 +48,7 @@ export function readObservations(proofs: Proof[], receivedAt = Date.now()): Obse
   return [...bySignature.values()];
 }
 
-/**
- * The longest form of a failure's text that quotes none of these errors: all of it, its excerpt, or only its headline.
- */
+/** The longest of a failure's text, excerpt and headline that quotes none of these errors. */
 export function removeOtherErrors({ text, excerpt, headline }: Observation, errors: NamedError[]): string {
   if (errors.length === 0) return text;
   const isClean = (candidate: string): boolean => {

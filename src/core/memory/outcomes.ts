@@ -6,24 +6,12 @@ import { isTrusted } from "./recollection.ts";
 import type { ErrorRecord } from "./record.ts";
 import { allFixes, findFixAt, fixState, type StoredFix } from "./stored-fixes.ts";
 
-/** Between a laptop's clock and the gateway's. */
-const CLOCK_SKEW_MS = 60_000;
+// What a report, a person's review or a watched page says about an error's fixes.
 
-/** An error that a page had until `lastAt`, and has not had since the files changed and it was reloaded. */
-export interface LiveWatch {
-  signature: string;
-  page: string;
-  lastAt: number;
-}
-
-export const FIX_CHANGED = "The fix has changed since you loaded the page, so nothing was done.";
-
-/** What a person says of the fix that their page showed. `fixAt` names it, and is absent where there was none. */
-export type Review = { fixAt: number | undefined } & ({ correction: Omit<FixText, "edits"> } | { held: boolean });
-
-type Change =
-  | Pick<Corrected, "type" | "headline" | "text" | "fix" | "fixAt" | "at">
-  | Pick<Judged, "type" | "held" | "fixAt" | "at">;
+const NO_FIX =
+  "That answer offered no fix, so there is nothing to remember yet. Send the report again with the change that worked in actualFix.";
+const NO_FINAL_FIX =
+  "worked_modified needs finalFix: the code that held after your changes. Send the report again with it.";
 
 /** What one `debug_error` answer told its caller. */
 interface GivenAnswer {
@@ -42,19 +30,9 @@ export function interpretReport(report: Report, advice: GivenAnswer): Conclusion
 
   switch (report.result) {
     case "worked":
-      return {
-        held: requireFix(
-          findAppliedFix(report, advice) ?? own(report.finalFix) ?? foundAlone,
-          "That answer offered no fix, so there is nothing to remember yet. Send the report again with the change that worked in actualFix.",
-        ),
-      };
+      return { held: requireFix(findAppliedFix(report, advice) ?? own(report.finalFix) ?? foundAlone, NO_FIX) };
     case "worked_modified":
-      return {
-        held: requireFix(
-          own(report.finalFix) ?? foundAlone,
-          "worked_modified needs finalFix: the code that held after your changes. Send the report again with it.",
-        ),
-      };
+      return { held: requireFix(own(report.finalFix) ?? foundAlone, NO_FINAL_FIX) };
     case "failed": {
       const tried = own(report.finalFix) ?? findAppliedFix(report, advice);
       return { failed: tried ? formatFix(tried) : advice.shown, held: foundAlone };
@@ -68,16 +46,23 @@ export function interpretReport(report: Report, advice: GivenAnswer): Conclusion
 
 function findAppliedFix({ fixRank = 1 }: Report, { offered }: GivenAnswer): FixText | undefined {
   if (offered.length === 0) return undefined;
-  return requireFix(
-    offered[fixRank - 1],
-    `fixRank is ${fixRank}, but that answer's last fix has rank ${offered.length}.`,
-  );
+  const mistake = `fixRank is ${fixRank}, but that answer's last fix has rank ${offered.length}.`;
+  return requireFix(offered[fixRank - 1], mistake);
 }
 
 function requireFix(fix: FixText | undefined, message: string): FixText {
   if (!fix) throw new Failure("invalid_argument", message);
   return fix;
 }
+
+export const FIX_CHANGED = "The fix has changed since you loaded the page, so nothing was done.";
+
+/** What a person says of the fix that their page showed. `fixAt` names it, and is absent where there was none. */
+export type Review = { fixAt: number | undefined } & ({ correction: Omit<FixText, "edits"> } | { held: boolean });
+
+type Change =
+  | Pick<Corrected, "type" | "headline" | "text" | "fix" | "fixAt" | "at">
+  | Pick<Judged, "type" | "held" | "fixAt" | "at">;
 
 /** The event for a review, or undefined when it would change nothing, as after a double click. */
 export function buildReviewEvent(review: Review, record: ErrorRecord | undefined, now: number): Change | undefined {
@@ -104,6 +89,16 @@ export function noSuchError(): Failure {
 
 function normaliseText(text: string): string {
   return printable(text).trim();
+}
+
+/** Between a laptop's clock and the gateway's. */
+const CLOCK_SKEW_MS = 60_000;
+
+/** An error that a page had until `lastAt`, and has not had since the files changed and it was reloaded. */
+export interface LiveWatch {
+  signature: string;
+  page: string;
+  lastAt: number;
 }
 
 /** Only a fix that this person reported after the error last came can be the change that stopped it. */

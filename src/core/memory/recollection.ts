@@ -64,26 +64,20 @@ export function recollect(record: ErrorRecord | undefined, now: number, first?: 
     last_seen: formatTimestamp(record.lastSeenAt),
     fix: lead && showFix(lead),
     other_fixes: others.length > 0 ? others.map((fix) => ({ ...showFix(fix), state: fixState(fix) })) : undefined,
-    ruled_out_causes: record.ruledOut?.slice(0, RULED_OUT.shown).map(({ text, realCause, by, at }) => ({
+    ruled_out_causes: record.ruledOut?.slice(0, RULED_OUT.shown).map(({ text, realCause, ...written }) => ({
       text: shorten(text, RULED_OUT.chars),
       real_cause: realCause && shorten(realCause, RULED_OUT.chars),
-      author: by.email,
-      date: formatTimestamp(at),
+      ...attribute(written),
     })),
-    earlier_fixes: record.earlierFixes?.slice(0, EARLIER.shown).map(({ text, evidence, ended, by, at }) => ({
+    earlier_fixes: record.earlierFixes?.slice(0, EARLIER.shown).map(({ text, evidence, ended, ...written }) => ({
       text: shorten(text, EARLIER.chars),
       evidence,
       ended,
-      author: by.email,
-      date: formatTimestamp(at),
+      ...attribute(written),
     })),
     failed_fixes: listRecentFailures(record, now)
       .slice(0, FAILED_FIXES_SHOWN)
-      .map(({ text, by, at }) => ({
-        text: shorten(text, FAILED_FIX_CHARS),
-        author: by.email,
-        date: formatTimestamp(at),
-      })),
+      .map(({ text, ...written }) => ({ text: shorten(text, FAILED_FIX_CHARS), ...attribute(written) })),
   };
 }
 
@@ -102,8 +96,7 @@ export function showFix(fix: StoredFix): z.infer<typeof RememberedFix> {
     kind: fix.kind,
     command: fix.command,
     commit: fix.commit,
-    author: fix.by.email,
-    date: formatTimestamp(fix.at),
+    ...attribute(fix),
   };
 }
 
@@ -123,6 +116,10 @@ export function mayOffer(fix: StoredFix, record: ErrorRecord, now: number): bool
 
 export function listRecentFailures(record: ErrorRecord, now: number): ErrorRecord["failedFixes"] {
   return record.failedFixes.filter(({ at }) => now - at < FAILED_FIX_LIFETIME_MS);
+}
+
+export function attribute({ by, at }: Pick<StoredFix, "by" | "at">): { author: string; date: string } {
+  return { author: by.email, date: formatTimestamp(at) };
 }
 
 export function formatTimestamp(ms: number): string {

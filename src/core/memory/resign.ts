@@ -5,20 +5,7 @@ import { isCurrent } from "../errors/signature/sign.ts";
 import { redact } from "../redaction/redact.ts";
 import { isSameFix } from "./advice.ts";
 import { type Corrected, FixText, type Journaled, type MemoryEvent, type Observed, type Sighted } from "./events.ts";
-import { formerTimeOfFix, predates } from "./stored-fixes.ts";
-
-// With signature v1 an error had one fix, so a return, a correction or a retraction did not name the fix it was about.
-// This works out which one that was, by the rules of that release.
-
-/** `signature` is today's, of the error that the fix was first stored for. */
-export const FormerFix = FixText.extend({
-  signature: z.string(),
-  at: z.number(),
-  isObserved: z.boolean(),
-  /** It came back in a checkout that had it, or a person said that it did not hold. */
-  isDoubted: z.boolean(),
-});
-export type FormerFix = z.infer<typeof FormerFix>;
+import { getFormerFixTime, predates } from "./stored-fixes.ts";
 
 // Gives today's signatures to events that an earlier release stored. Each is signed by its own text and not its
 // record's, since one old signature may have covered several bugs. An event with no text follows an earlier one.
@@ -31,7 +18,7 @@ export interface EarlierEvents {
   firstError(former: string): string | undefined;
   hasError(former: string, signature: string): boolean;
   formerFix(former: string): FormerFix | undefined;
-  signatureOfLog(logId: string): string | undefined;
+  findLogSignature(logId: string): string | undefined;
 }
 
 const KEYS = {
@@ -62,14 +49,11 @@ export function listLinkKeys(event: MemoryEvent): string[] {
     ...("text" in event ? [KEYS.text(former)] : []),
     ...(event.type === "sighted" ? [KEYS.sightedBy(former, event.by.id)] : []),
     ...(event.type === "journaled" ? [KEYS.session(event.sessionId)] : []),
-    ...(findFixInEvent(event) ? [KEYS.fix(former, formerTimeOfFix(event))] : []),
+    ...(findFixInEvent(event) ? [KEYS.fix(former, getFormerFixTime(event))] : []),
   ]);
 }
 
-/**
- * The event's own error first. A retraction, verdict or correction of an old fix applies to every error that now shares
- * that fix.
- */
+/** The event's own error first. Retracting, judging or correcting an old fix changes each error that shares it. */
 export function listChangedErrors(event: MemoryEvent, earlier: EarlierEvents): string[] {
   const { type, signature, formerSignatures = [], formerFixAt } = event;
   if (formerFixAt === undefined || !(type === "retracted" || type === "judged" || type === "corrected"))
@@ -124,7 +108,7 @@ function findSessionError(event: Journaled, own: RecognisedError, earlier: Earli
 
 function inheritSignature(event: MemoryEvent, earlier: EarlierEvents): string | undefined {
   if (event.type !== "reported" && event.type !== "noted") return findErrorWithFix(event.signature, earlier);
-  const ofLog = event.type === "reported" ? earlier.signatureOfLog(event.logId) : undefined;
+  const ofLog = event.type === "reported" ? earlier.findLogSignature(event.logId) : undefined;
   return ofLog ?? findLatestLink(earlier, KEYS.text(event.signature));
 }
 
@@ -135,6 +119,19 @@ function findErrorWithFix(former: string, earlier: EarlierEvents): string | unde
 function findLatestLink(earlier: EarlierEvents, key: string): string | undefined {
   return earlier.findLinked(key, 1)[0];
 }
+
+// With signature v1 an error had one fix, so a return, a correction or a retraction did not name the fix it was about.
+// This works out which one that was, by the rules of that release.
+
+/** `signature` is today's, of the error that the fix was first stored for. */
+export const FormerFix = FixText.extend({
+  signature: z.string(),
+  at: z.number(),
+  isObserved: z.boolean(),
+  /** It came back in a checkout that had it, or a person said that it did not hold. */
+  isDoubted: z.boolean(),
+});
+export type FormerFix = z.infer<typeof FormerFix>;
 
 function findFixInEvent(event: MemoryEvent): FixText | undefined {
   if ("fix" in event) return event.fix;

@@ -12,10 +12,7 @@ export type FixState = (typeof FIX_STATES)[number];
 
 export const EVIDENCE = ["reported", "observed"] as const;
 
-/**
- * Why a fix left the record. An `outranked` one was never in it: it is a correction that was imported after a newer
- * fix.
- */
+/** Why a fix left the record. An `outranked` one never entered: it is a correction imported after a newer fix. */
 export const ENDINGS = ["replaced", "retracted", "outranked"] as const;
 
 /** A record is one row, which every lookup of its error reads. */
@@ -91,9 +88,7 @@ export function fixState({ isRejected, returns, evidence }: StoredFix): FixState
   return evidence === "observed" || returns.length < RETURNS_FOR_ANTI_PATTERN ? "unproven" : "anti_pattern";
 }
 
-/**
- * The fixes that an event is about, best first. An event that names none is about every fix that existed at its time.
- */
+/** The fixes that an event is about, best first. If it names none, all that existed at its time. */
 export function findFixesForEvent(event: MemoryEvent, fixes: Fixes): StoredFix[] {
   const former = event.formerSignatures?.at(-1);
   const fixAt = "fixAt" in event ? event.fixAt : undefined;
@@ -111,15 +106,12 @@ export function predates({ type, origin, at }: MemoryEvent, fix: Pick<StoredFix,
 export function newFix(fix: ProvedFix, evidence: StoredFix["evidence"], event: MemoryEvent): StoredFix {
   const { by, at } = event;
   const former = event.formerSignatures?.at(-1);
-  const formerTimes = former === undefined ? undefined : { [former]: formerTimeOfFix(event) };
+  const formerTimes = former === undefined ? undefined : { [former]: getFormerFixTime(event) };
   return { ...fix, evidence, by, at, holders: [by.id], returns: [], formerTimes };
 }
 
-/**
- * The time that an earlier release gave the fix which this event stores. A fix that was confirmed again kept its first
- * time.
- */
-export function formerTimeOfFix({ type, at, formerFixAt }: MemoryEvent): number {
+/** The time that an earlier release gave this event's fix. One that was confirmed again kept its first time. */
+export function getFormerFixTime({ type, at, formerFixAt }: MemoryEvent): number {
   return type === "corrected" ? at : (formerFixAt ?? at);
 }
 
@@ -199,9 +191,7 @@ export function isRetractedSince(fixes: Fixes | undefined, fix: ProvedFix, faile
   return isRetracted && !findSameFix(fixes, fix);
 }
 
-/**
- * Unlinks fixes from one old signature. `ended` has those that belonged to no other old signature, and so should go.
- */
+/** Unlinks fixes from one old signature. `ended` has those that had no other, and so should go. */
 export function unlinkFormerSignature(
   fixes: Fixes,
   former: string,

@@ -7,9 +7,7 @@ const DIGEST_LENGTH = 16;
 const CUT = /(?:\.\.\.|…)$/;
 const Digest = z.string().optional();
 
-/**
- * Digests of a test's failure. They recognise a forgotten failure under another signature, without keeping its text.
- */
+/** Digests that recognise a test's forgotten failure under another signature, without keeping its text. */
 export const TestDigests = z.object({
   name: Digest,
   file: Digest,

@@ -2,10 +2,6 @@ import * as z from "zod";
 import { Label } from "../accounts/names.ts";
 import { isLoopback } from "../loopback.ts";
 
-/** Schemes that run or show content in the browser, where an app's own scheme hands over to the app. */
-const NOT_AN_APP = /^(?:javascript|vbscript|data|blob|file|filesystem|about|view-source|ftp|wss?):$/;
-const LOOPBACK_AUTHORITY = /^(http:\/\/(?:127\.0\.0\.1|\[::1\]|localhost))(?::\d{1,5})?(?=[/?]|$)/;
-
 /** The one client that the gateway knows without a registration. It has no redirect, so only the device grant. */
 export const CLI_CLIENT_ID = "dejabug-cli";
 
@@ -19,17 +15,13 @@ const Redirect = z
   .max(1_000)
   .refine(isSafeRedirect, "must be https, http on loopback or an app's own scheme, with no fragment");
 
+const KeyField = z
+  .string()
+  .regex(/^[ -~]*$/)
+  .optional();
 const PublicKey = z.object({
   kty: z.enum(["RSA", "EC", "OKP"]),
-  ...Object.fromEntries(
-    ["kid", "alg", "use", "crv", "x", "y", "n", "e"].map((name) => [
-      name,
-      z
-        .string()
-        .regex(/^[ -~]*$/)
-        .optional(),
-    ]),
-  ),
+  ...Object.fromEntries(["kid", "alg", "use", "crv", "x", "y", "n", "e"].map((name) => [name, KeyField])),
 });
 export const KeySet = z.object({ keys: z.array(PublicKey).max(10) });
 export type KeySet = z.infer<typeof KeySet>;
@@ -64,6 +56,10 @@ export function isDocumentId(clientId: string): boolean {
 export function clientLabel({ id, client_name }: Client): string {
   return client_name || (isDocumentId(id) ? new URL(id).host : "An unnamed app");
 }
+
+/** Schemes that run or show content in the browser, where an app's own scheme hands over to the app. */
+const NOT_AN_APP = /^(?:javascript|vbscript|data|blob|file|filesystem|about|view-source|ftp|wss?):$/;
+const LOOPBACK_AUTHORITY = /^(http:\/\/(?:127\.0\.0\.1|\[::1\]|localhost))(?::\d{1,5})?(?=[/?]|$)/;
 
 /** https, http on loopback, or an app's own scheme (RFC 8252 §7), with no fragment or credentials. */
 export function isSafeRedirect(uri: string): boolean {

@@ -3,8 +3,6 @@ import { Failure } from "../failure.ts";
 import { wellFormed } from "../text/printable.ts";
 import { normaliseRemote } from "./remote.ts";
 
-const STRONGEST_FIRST = ["remote:", "commit:", "folder:", "name:"];
-
 export const ProjectRef = z.object({ id: z.string(), name: z.string() });
 export type ProjectRef = z.infer<typeof ProjectRef>;
 
@@ -84,21 +82,7 @@ function hasAliasKind(project: Project, kind: string): boolean {
   return project.aliases.some((alias) => alias.startsWith(`${kind}:`));
 }
 
-export const ProjectSaved = z.object({
-  type: z.literal("project_saved"),
-  workspaceId: z.string(),
-  project: Project,
-  at: z.number(),
-});
-export type ProjectSaved = z.infer<typeof ProjectSaved>;
-
-/** For a call that was under way when its project was deleted. */
-export function projectDeleted(): Failure {
-  return new Failure(
-    "not_found",
-    "The project has just been deleted, so nothing was stored. A new call starts a new one.",
-  );
-}
+const STRONGEST_FIRST = ["remote:", "commit:", "folder:", "name:"];
 
 /** Which kind of alias identifies a project. Lower is stronger. */
 export function identityRank({ aliases }: Project): number {
@@ -124,5 +108,21 @@ export function findSameProject(
   const isAmbiguous = STRONGEST_FIRST[rank] === "name:" && alike.length > 1;
   return (
     equal ?? (isAmbiguous ? undefined : alike.filter(isUnclaimed).sort((a, b) => identityRank(a) - identityRank(b))[0])
+  );
+}
+
+export const ProjectSaved = z.object({
+  type: z.literal("project_saved"),
+  workspaceId: z.string(),
+  project: Project,
+  at: z.number(),
+});
+export type ProjectSaved = z.infer<typeof ProjectSaved>;
+
+/** For a call that was under way when its project was deleted. */
+export function projectDeleted(): Failure {
+  return new Failure(
+    "not_found",
+    "The project has just been deleted, so nothing was stored. A new call starts a new one.",
   );
 }

@@ -3,7 +3,7 @@ import { Path } from "./debugging.ts";
 
 // What the relay finds out about a failure, under the read grant. Paths are relative to the root.
 
-const LineNumber = z.int().min(1);
+export const LineNumber = z.int().min(1);
 const Word = z.string().min(1).max(214);
 
 /** A run of a file's lines, redacted. */
@@ -78,7 +78,6 @@ export const Import = z.object({
 export type Import = z.infer<typeof Import>;
 
 const Use = z.object({ name: z.string(), line: LineNumber, column: z.int().min(1) });
-export type Use = z.infer<typeof Use>;
 
 /** The names in a JavaScript, TypeScript or Python file. */
 export const Outline = z.object({

@@ -5,7 +5,7 @@ export const INSTRUMENT_LIMITS = { codeChars: 500, hypothesisChars: 500, listed:
 
 const LineNumber = z.int().min(1);
 const Code = z.string().min(1).max(INSTRUMENT_LIMITS.codeChars);
-const listOf = <Item extends z.ZodType>(item: Item): z.ZodArray<Item> => z.array(item).max(INSTRUMENT_LIMITS.listed);
+const limitList = <Item extends z.ZodType>(item: Item): z.ZodArray<Item> => z.array(item).max(INSTRUMENT_LIMITS.listed);
 
 /** A logging statement that the relay wrote into a file. Its output starts with `[id]`. */
 export const Instrument = z.object({
@@ -24,14 +24,14 @@ export type Leftover = z.infer<typeof Leftover>;
 
 export const Removal = z.object({
   removed: z.int().min(0).describe("How many markers were taken out."),
-  files: listOf(z.string()).describe("The files that held them."),
-  left: listOf(Leftover).describe("What a second search still found, and why it stays."),
-  staged: listOf(z.string()).describe("Files whose staged copy still has a marker."),
+  files: limitList(z.string()).describe("The files that held them."),
+  left: limitList(Leftover).describe("What a second search still found, and why it stays."),
+  staged: limitList(z.string()).describe("Files whose staged copy still has a marker."),
 });
 export type Removal = z.infer<typeof Removal>;
 
 export const INSTRUMENT_OPERATIONS = {
-  list_instruments: { input: z.object({}), output: z.object({ instruments: listOf(Instrument) }) },
+  list_instruments: { input: z.object({}), output: z.object({ instruments: limitList(Instrument) }) },
   instrument: {
     input: z.object({
       file: Path,

@@ -3,6 +3,8 @@ import { FAILURE_CODES } from "../failure.ts";
 import { Folder } from "../projects/checkout.ts";
 import { ProjectRef, Repository } from "../projects/project.ts";
 
+// A relay and its gateway can be of different supported releases, so each ignores fields and messages that it does not know.
+
 /** Sent by `dejabug mcp` with each call, as percent-encoded JSON. */
 export const THROUGH_HEADER = "Dejabug-Through";
 
@@ -17,8 +19,6 @@ export const Through = z.object({
   workspace: z.string().max(64).optional(),
 });
 export type Through = z.infer<typeof Through>;
-
-// A relay and its gateway can be of different supported releases, so each ignores fields and messages that it does not know.
 
 export const RELAY_PATH = "/relay";
 export const MAX_MESSAGE_BYTES = 1024 * 1024;
@@ -78,7 +78,6 @@ export const Ask = z.object({ type: z.literal("ask"), id: z.string(), operation:
 export type Ask = z.infer<typeof Ask>;
 
 export const FromGateway = z.discriminatedUnion("type", [Welcome, Ask]);
-export type FromGateway = z.infer<typeof FromGateway>;
 
 /** How a hub addresses the process that serves a folder. */
 export function buildRelayId(folderId: string, bridge: string | undefined): string {

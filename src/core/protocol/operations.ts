@@ -3,7 +3,7 @@ import { Change, CheckedChanges, MAX_CHANGES } from "../fixes/change.ts";
 import { BROWSER_OPERATIONS } from "./browser.ts";
 import { CAPTURE_OPERATIONS } from "./capture.ts";
 import { DEBUGGING_OPERATIONS, LIMITS, Path } from "./debugging.ts";
-import { Excerpt, INQUIRY_ITEMS, Inquiry, Source, Surroundings, Unread } from "./evidence.ts";
+import { Excerpt, INQUIRY_ITEMS, Inquiry, LineNumber, Source, Surroundings, Unread } from "./evidence.ts";
 import { INSTRUMENT_OPERATIONS } from "./instruments.ts";
 import { PROOF_OPERATIONS } from "./proof.ts";
 import { SETUP_OPERATIONS } from "./setup.ts";
@@ -14,18 +14,6 @@ const MAX_DRIFT_FILES = 100;
 /** How far commits have changed one file since some time. A file that they deleted has no lines. */
 export const Drift = z.object({ changedLines: z.int().min(0), lines: z.int().min(0) });
 export type Drift = z.infer<typeof Drift>;
-
-const DRIFT_OPERATIONS = {
-  file_drift: {
-    input: z.object({
-      files: z.array(z.object({ path: z.string().min(1).max(4096), since: z.number().min(0) })).max(MAX_DRIFT_FILES),
-    }),
-    /** In the order asked, with null where it cannot be told. */
-    output: z.object({ drifts: z.array(Drift.nullable()).max(MAX_DRIFT_FILES) }),
-  },
-} as const;
-
-const LineNumber = z.int().min(1);
 
 /** All that a gateway can ask of a relay. The relay checks each against its own grants. */
 export const OPERATIONS = {
@@ -63,7 +51,13 @@ export const OPERATIONS = {
     output: z.object({ checks: z.array(CheckedChanges) }),
   },
   ...BROWSER_OPERATIONS,
-  ...DRIFT_OPERATIONS,
+  file_drift: {
+    input: z.object({
+      files: z.array(z.object({ path: z.string().min(1).max(4096), since: z.number().min(0) })).max(MAX_DRIFT_FILES),
+    }),
+    /** In the order asked, with null where it cannot be told. */
+    output: z.object({ drifts: z.array(Drift.nullable()).max(MAX_DRIFT_FILES) }),
+  },
   ...INSTRUMENT_OPERATIONS,
   ...PROOF_OPERATIONS,
   ...DEBUGGING_OPERATIONS,

@@ -2,10 +2,6 @@ import { type RecognisedError, recognise } from "../errors/recognise.ts";
 import { isAbsolutePath } from "../projects/checkout.ts";
 import { isNumber, keepEnds, splitWords } from "./words.ts";
 
-const ALPHABETS = ["abcdefghijklmnopqrstuvwxyz", "абвгдежзиклмнопрстуфхцчшщъыьэюяіє", "αβγδεζηθικλμνξοπρσςτυφχψω"];
-const ENDINGS = ["", "ies", "ied", "y", "ing", "ed", "es", "e", "s"];
-const ENDING = /(?<=^[a-z]{3,})(?:ies|ied|y|ing|ed|es|e|(?<!s)s)$/;
-
 export const QUERY_WORDS = 40;
 export const MESSAGE_WORDS = 16;
 /** With this many other words, a number is likelier a port or a line that differs each time than the point. */
@@ -64,6 +60,10 @@ function splitQuery(text: string): string[] {
     word >= "\u0e00" && [...word].length === 1 && [...before].length === 2 && before.endsWith(word);
   return splitWords(text).filter((word, at, words) => !isLastOfRun(word, words[at - 1]));
 }
+
+const ALPHABETS = ["abcdefghijklmnopqrstuvwxyz", "абвгдежзиклмнопрстуфхцчшщъыьэюяіє", "αβγδεζηθικλμνξοπρσςτυφχψω"];
+const ENDINGS = ["", "ies", "ied", "y", "ing", "ed", "es", "e", "s"];
+const ENDING = /(?<=^[a-z]{3,})(?:ies|ied|y|ing|ed|es|e|(?<!s)s)$/;
 
 /** In a shorter word or a number, one wrong character makes another word. */
 export function mayBeTypo(word: string): boolean {

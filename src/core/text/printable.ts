@@ -21,10 +21,7 @@ export function printableAsSaved(text: string): string {
   return parts.map((part, index) => (index % 2 === 1 ? part : printable(part))).join("");
 }
 
-/**
- * One line, with each invisible character escaped, as in `\u{200b}`. For text in which one may be the bug, or hide
- * something.
- */
+/** One line, with invisible characters escaped as in `\u{200b}`, since one may be the bug or hide something. */
 export function escapeInvisible(text: string): string {
   return text.replace(/[^ -~]/gu, (char) =>
     printable(char) === char && !/\s/.test(char) ? char : `\\u{${char.codePointAt(0)?.toString(16)}}`,

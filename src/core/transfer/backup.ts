@@ -9,7 +9,7 @@ import { type Redactor, redact, redactCode, redactCredentials } from "../redacti
 import { printableAsSaved } from "../text/printable.ts";
 import { CommandLine, FixLine, PresetLine, SessionLine } from "./rows.ts";
 
-// Memory's own schemas set no limits and redact nothing. These do, for events that come from a file.
+// Our own format, which docs/journal.md specifies. Every version that was ever written must stay readable.
 
 /** An object's rows hold 2 MB. */
 const MAX_EVENT_BYTES = 1_500_000;
@@ -21,6 +21,8 @@ const NOWHERE = { workspaceId: "", projectId: "" };
 export const Signature = z.string().regex(/^v\d{1,3}:(?:weak-)?[0-9a-f]{32}$/, "it is not an error's signature");
 
 type Path = (string | number)[];
+
+// Memory's own schemas set no limits and redact nothing. These do, for events that come from a file.
 
 export const BackedUpEvent = z
   .looseObject({})
@@ -40,8 +42,6 @@ export const BackedUpEvent = z
     return sanitise(event, [], refuse);
   })
   .pipe(MemoryEvent);
-
-// Our own format, which docs/journal.md specifies. Every version that was ever written must stay readable.
 
 export const BACKUP_VERSION = 1;
 
@@ -134,10 +134,7 @@ function isSmall(json: string): boolean {
   return json.length * 3 <= MAX_EVENT_BYTES || new TextEncoder().encode(json).length <= MAX_EVENT_BYTES;
 }
 
-/**
- * The redactor that the field had when it was first stored. An author's email address is kept, since it identifies
- * them.
- */
+/** The redactor that the field had when first stored. An author keeps their address, which identifies them. */
 function redactorFor(path: Path): Redactor {
   if (path[0] === "by") return redactCredentials;
   return /^(?:text|headline|report\.(?:newError|toolFeedback))$/.test(path.join(".")) ? redact : redactCode;

@@ -1,7 +1,4 @@
-/**
- * The limits of one request or transaction. At three bytes a character, a batch stays within the 4 MB of a request's
- * body.
- */
+/** The limits of one request or transaction. At three bytes a character, a batch fits a request's 4 MB. */
 export const BATCH = { rows: 500, chars: 500_000 };
 
 /** Gathers items into batches. One that is too large for any goes alone. */

@@ -1,8 +1,7 @@
 import * as z from "zod";
 import { Failure } from "../failure.ts";
 import { RECORDER_VERSIONS, RecorderCommand, RecorderFix, RecorderPreset, RecorderSession } from "./recorder.ts";
-import type { Kind, PositionedRow } from "./rows.ts";
-import { type Invalid, isInvalid, type JournalLine, readRow } from "./rows.ts";
+import { type Invalid, isInvalid, type JournalLine, type Kind, type PositionedRow, readRow } from "./rows.ts";
 import { convertEntry, PackEntry } from "./toolkit.ts";
 
 // A document is a recorder's export or a toolkit's pack: one JSON object, with lists of rows.

@@ -17,10 +17,6 @@ import {
 } from "../search/lexemes.ts";
 import { asTenant, preferIndexOrder } from "../transaction.ts";
 
-export type DayCounts = Omit<typeof dailyCounts.$inferSelect, "workspaceId" | "projectId">;
-
-const total = (column: AnyPgColumn): SQL<number> => sum(column).mapWith(Number);
-
 export const TREND_DAYS = 14;
 
 const Stored = z.object({
@@ -139,6 +135,10 @@ async function readErrors({ settings, workspaceId }: Journal, found: SQL): Promi
     return { ...listed, trend: Array.from({ length: TREND_DAYS }, (_, at) => seenOn(firstDay + at)) };
   });
 }
+
+export type DayCounts = Omit<typeof dailyCounts.$inferSelect, "workspaceId" | "projectId">;
+
+const total = (column: AnyPgColumn): SQL<number> => sum(column).mapWith(Number);
 
 /** Each of the last `length` days, today's last, over all of the workspace's projects. */
 export async function readDailyCounts({ settings, workspaceId }: Journal, length: number): Promise<DayCounts[]> {

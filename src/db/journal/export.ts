@@ -22,10 +22,7 @@ const [OWN, FIXES, COMMANDS] = [0, 1, 2];
 
 const Text = z.string().refine((text) => !text.includes("\0"));
 
-/**
- * A row's sort key: its session's time and id, its part (the session itself, a fix or a command), then its own time and
- * id.
- */
+/** A row's sort key: its session's time and id, its part (session, fix or command), then its own time and id. */
 const Key = z.tuple([z.int(), Text, z.int(), z.int(), Text]);
 type Key = z.infer<typeof Key>;
 

@@ -5,17 +5,6 @@ import { journalCommands, journalFixes, journalPresets, journalSessions } from "
 import { indexSessions } from "../search/index-sessions.ts";
 import type { Database, Statement } from "../transaction.ts";
 
-/** What a row's names and short fields take as JSON. */
-const ROW_BYTES = 300;
-
-const { title, description, error_message, stack_trace, environment, tags, chain } = journalSessions;
-export const SESSION_BYTES = measureBytes(
-  ...[title, description, error_message, stack_trace, environment],
-  ...[tags, chain].map((json) => sql`${json}::text`),
-);
-export const FIX_BYTES = measureBytes(journalFixes.description, journalFixes.code_snippet, journalFixes.notes);
-export const COMMAND_BYTES = measureBytes(journalCommands.command, journalCommands.output);
-
 const withoutTenant = <Columns extends { workspaceId: unknown }>({
   workspaceId: _,
   ...rest
@@ -48,8 +37,8 @@ export function insertRows(
 }
 
 /**
- * For `db.with`, after `byIndex`: narrows a table, under its own name, to a workspace's rows with these keys. Each is
- * asked for as the first at or after its key, which only the primary key can answer without sorting.
+ * For `db.with`, after `preferIndexOrder`: narrows a table, under its own name, to a workspace's rows with these keys.
+ * Each is asked for as the first at or after its key, which only the primary key can answer without sorting.
  */
 export function selectByKeys(db: Database, key: PgColumn, workspaceId: string, keys: string[]): WithSubquery {
   const name = sql.identifier(key.name);
@@ -59,8 +48,19 @@ export function selectByKeys(db: Database, key: PgColumn, workspaceId: string, k
     ) found where found.${name} = wanted`);
 }
 
+/** What a row's names and short fields take as JSON. */
+const ROW_BYTES = 300;
+
 /** A row's size as JSON, roughly. Postgres knows a text's length without reading it. */
 export function measureBytes(...texts: (PgColumn | SQL)[]): SQL<number> {
   const lengths = texts.map((text) => sql`coalesce(octet_length(${text}), 0)`);
   return sql`(${sql.join(lengths, sql` + `)} + ${sql.raw(String(ROW_BYTES))})`.mapWith(Number);
 }
+
+const { title, description, error_message, stack_trace, environment, tags, chain } = journalSessions;
+export const SESSION_BYTES = measureBytes(
+  ...[title, description, error_message, stack_trace, environment],
+  ...[tags, chain].map((json) => sql`${json}::text`),
+);
+export const FIX_BYTES = measureBytes(journalFixes.description, journalFixes.code_snippet, journalFixes.notes);
+export const COMMAND_BYTES = measureBytes(journalCommands.command, journalCommands.output);

@@ -96,10 +96,7 @@ export async function withEntries({ settings, workspaceId }: Journal, session: S
   return { ...session, fixes: fixes.reverse(), commands: commands.reverse() };
 }
 
-/**
- * Keeps the start and end of a long text. No answer has room for more, and a hundred whole ones would strain a Worker's
- * memory.
- */
+/** Keeps a long text's ends. No answer has room for more, and a hundred whole ones would strain a Worker's memory. */
 function keepEnds(text: PgColumn): SQL<string | null> {
   return sql`case when length(${text}) > 17000 then left(${text}, 16000) || '…' || right(${text}, 1000) else ${text} end`;
 }
@@ -164,9 +161,7 @@ export async function replaceSession(journal: Journal, before: StoredSession, af
   const written = await asTenant(journal.settings, journal.workspaceId, (db) => [
     update(db),
     ...indexSessions(db, journal.workspaceId, [after]),
-  ])
-    .catch(ignoreViolation("notNull"))
-    .catch(ignoreViolation("foreignKey"));
+  ]).catch(ignoreViolation("notNull", "foreignKey"));
   return written?.[0].length === 1;
 }
 

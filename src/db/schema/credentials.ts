@@ -10,48 +10,10 @@ import {
   pgTable,
   primaryKey,
   text,
-  timestamp,
 } from "drizzle-orm/pg-core";
 import { ALL_SCOPES } from "../../core/principal.ts";
-import { accountsPolicy, inThisWorkspace, tenantPolicy, withTimezone } from "./policies.ts";
+import { accountsPolicy, inThisWorkspace, tenantPolicy, timestamptz } from "./policies.ts";
 import { memberships, userId } from "./teams.ts";
-
-// None of these has a tenant policy: a workspace's queries cannot read them at all.
-
-export const passwords = pgTable("passwords", { userId: userId().primaryKey(), hash: text("hash").notNull() }, () => [
-  accountsPolicy(),
-]);
-
-export const passwordLinks = pgTable(
-  "password_links",
-  {
-    userId: userId().primaryKey(),
-    hash: text("hash").notNull().unique(),
-    expiresAt: timestamp("expires_at", withTimezone).notNull(),
-  },
-  () => [accountsPolicy()],
-);
-
-export const identities = pgTable(
-  "identities",
-  { issuer: text("issuer").notNull(), subject: text("subject").notNull(), userId: userId() },
-  (table) => [
-    primaryKey({ columns: [table.issuer, table.subject] }),
-    index("identities_by_user").on(table.userId),
-    accountsPolicy(),
-  ],
-);
-
-export const sessions = pgTable(
-  "sessions",
-  {
-    hash: text("hash").primaryKey(),
-    userId: userId(),
-    epoch: integer("epoch").notNull(),
-    expiresAt: timestamp("expires_at", withTimezone).notNull(),
-  },
-  (table) => [index("sessions_by_user").on(table.userId), accountsPolicy()],
-);
 
 const scopes = () => text("scopes", { enum: ALL_SCOPES }).array().notNull();
 
@@ -77,9 +39,9 @@ export const apiKeys = pgTable(
     name: text("name"),
     /** The `dejabug login` that the key was made for, and that it ends with. */
     grantId: text("grant_id").references(() => grants.id, { onDelete: "cascade" }),
-    createdAt: timestamp("created_at", withTimezone).notNull().defaultNow(),
-    expiresAt: timestamp("expires_at", withTimezone),
-    revokedAt: timestamp("revoked_at", withTimezone),
+    createdAt: timestamptz("created_at").notNull().defaultNow(),
+    expiresAt: timestamptz("expires_at"),
+    revokedAt: timestamptz("revoked_at"),
   },
   (table) => [
     membershipForeignKey("api_keys_membership_fk", table),
@@ -107,9 +69,9 @@ export const grants = pgTable(
     redirectUri: text("redirect_uri"),
     /** Which refresh token is current, or 0 until the first is collected. */
     generation: integer("generation").notNull().default(0),
-    rotatedAt: timestamp("rotated_at", withTimezone).notNull().defaultNow(),
-    createdAt: timestamp("created_at", withTimezone).notNull().defaultNow(),
-    revokedAt: timestamp("revoked_at", withTimezone),
+    rotatedAt: timestamptz("rotated_at").notNull().defaultNow(),
+    createdAt: timestamptz("created_at").notNull().defaultNow(),
+    revokedAt: timestamptz("revoked_at"),
   },
   (table) => [
     membershipForeignKey("grants_membership_fk", table),
@@ -124,7 +86,7 @@ export const oauthClients = pgTable(
   {
     id: text("id").primaryKey(),
     metadata: jsonb("metadata").notNull(),
-    savedAt: timestamp("saved_at", withTimezone).notNull().defaultNow(),
+    savedAt: timestamptz("saved_at").notNull().defaultNow(),
     /** Anyone can register a client, so only one that a user has approved is kept for good. */
     approved: boolean("approved").notNull().default(false),
   },
@@ -142,8 +104,45 @@ export const deviceCodes = pgTable(
     resource: text("resource").notNull(),
     answer: text("answer", { enum: ["approved", "denied"] }),
     grantId: text("grant_id"),
-    polledAt: timestamp("polled_at", withTimezone),
-    expiresAt: timestamp("expires_at", withTimezone).notNull(),
+    polledAt: timestamptz("polled_at"),
+    expiresAt: timestamptz("expires_at").notNull(),
   },
   (table) => [index("device_codes_by_age").on(table.expiresAt), accountsPolicy()],
+);
+
+// None of the tables below has a tenant policy: a workspace's queries cannot read them at all.
+
+export const passwords = pgTable("passwords", { userId: userId().primaryKey(), hash: text("hash").notNull() }, () => [
+  accountsPolicy(),
+]);
+
+export const passwordLinks = pgTable(
+  "password_links",
+  {
+    userId: userId().primaryKey(),
+    hash: text("hash").notNull().unique(),
+    expiresAt: timestamptz("expires_at").notNull(),
+  },
+  () => [accountsPolicy()],
+);
+
+export const identities = pgTable(
+  "identities",
+  { issuer: text("issuer").notNull(), subject: text("subject").notNull(), userId: userId() },
+  (table) => [
+    primaryKey({ columns: [table.issuer, table.subject] }),
+    index("identities_by_user").on(table.userId),
+    accountsPolicy(),
+  ],
+);
+
+export const sessions = pgTable(
+  "sessions",
+  {
+    hash: text("hash").primaryKey(),
+    userId: userId(),
+    epoch: integer("epoch").notNull(),
+    expiresAt: timestamptz("expires_at").notNull(),
+  },
+  (table) => [index("sessions_by_user").on(table.userId), accountsPolicy()],
 );

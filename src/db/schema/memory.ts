@@ -1,20 +1,8 @@
 import { sql } from "drizzle-orm";
-import { bigint, index, jsonb, pgTable, primaryKey, text, timestamp } from "drizzle-orm/pg-core";
+import { bigint, index, jsonb, pgTable, primaryKey, text } from "drizzle-orm/pg-core";
 import { ENGINES, OUTCOMES } from "../../core/memory/events.ts";
-import { inThisWorkspace, tenantPolicy, withTimezone } from "./policies.ts";
+import { inThisWorkspace, tenantPolicy, timestamptz } from "./policies.ts";
 import { workspaceId } from "./teams.ts";
-
-/** A copy of the limits that a workspace's gate enforces, from which it can be rebuilt. */
-export const workspaceLimits = pgTable(
-  "workspace_limits",
-  {
-    workspaceId: workspaceId().primaryKey(),
-    limits: jsonb("limits").notNull(),
-    /** The event that last changed the row, so that a late redelivery cannot undo a newer one. */
-    seq: bigint("seq", { mode: "number" }).notNull(),
-  },
-  (table) => [tenantPolicy(inThisWorkspace(table.workspaceId))],
-);
 
 // These tables are fed by separate outboxes, in no order between them, so none refers to another.
 
@@ -28,9 +16,21 @@ export const projects = pgTable(
     linkedTo: text("linked_to"),
     /** The event that last changed the row, so that a late redelivery cannot undo a newer one. */
     seq: bigint("seq", { mode: "number" }).notNull(),
-    createdAt: timestamp("created_at", withTimezone).notNull(),
+    createdAt: timestamptz("created_at").notNull(),
   },
   (table) => [primaryKey({ columns: [table.workspaceId, table.id] }), tenantPolicy(inThisWorkspace(table.workspaceId))],
+);
+
+/** A copy of the limits that a workspace's gate enforces, from which it can be rebuilt. */
+export const workspaceLimits = pgTable(
+  "workspace_limits",
+  {
+    workspaceId: workspaceId().primaryKey(),
+    limits: jsonb("limits").notNull(),
+    /** The event that last changed the row, so that a late redelivery cannot undo a newer one. */
+    seq: bigint("seq", { mode: "number" }).notNull(),
+  },
+  (table) => [tenantPolicy(inThisWorkspace(table.workspaceId))],
 );
 
 /** The source of truth: a project's memory is the fold of these, in order. */
@@ -64,7 +64,7 @@ export const debugLogs = pgTable(
     language: text("language"),
     engine: text("engine", { enum: ENGINES }).notNull(),
     filesRead: text("files_read").array().notNull(),
-    createdAt: timestamp("created_at", withTimezone).notNull(),
+    createdAt: timestamptz("created_at").notNull(),
   },
   (table) => [
     primaryKey({ columns: [table.workspaceId, table.id] }),
@@ -84,7 +84,7 @@ export const outcomes = pgTable(
     userId: text("user_id").notNull(),
     result: text("result", { enum: OUTCOMES }).notNull(),
     toolFeedback: text("tool_feedback"),
-    createdAt: timestamp("created_at", withTimezone).notNull(),
+    createdAt: timestamptz("created_at").notNull(),
   },
   (table) => [
     primaryKey({ columns: [table.workspaceId, table.logId, table.seq] }),

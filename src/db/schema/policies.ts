@@ -1,5 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
-import { type AnyPgColumn, type PgPolicy, pgPolicy, pgRole } from "drizzle-orm/pg-core";
+import { type AnyPgColumn, type PgPolicy, pgPolicy, pgRole, timestamp } from "drizzle-orm/pg-core";
 
 // drizzle-kit cannot write FORCE ROW LEVEL SECURITY or GRANT: a new table needs a custom migration for both.
 
@@ -15,4 +15,4 @@ export const inThisWorkspace = (column: AnyPgColumn): SQL =>
 export const tenantPolicy = (visible: SQL): PgPolicy => pgPolicy("tenant", { to: tenantRole, using: visible });
 export const accountsPolicy = (): PgPolicy => pgPolicy("accounts", { to: accountsRole, using: sql`true` });
 
-export const withTimezone = { withTimezone: true } as const;
+export const timestamptz = (name: string) => timestamp(name, { withTimezone: true });

@@ -1,19 +1,8 @@
 import { sql } from "drizzle-orm";
-import {
-  bigint,
-  boolean,
-  check,
-  index,
-  integer,
-  pgTable,
-  primaryKey,
-  text,
-  timestamp,
-  unique,
-} from "drizzle-orm/pg-core";
+import { bigint, boolean, check, index, integer, pgTable, primaryKey, text, unique } from "drizzle-orm/pg-core";
 import { AUDIT_ACTIONS } from "../../core/accounts/audit.ts";
 import { ROLES, WORKSPACE_KINDS } from "../../core/principal.ts";
-import { accountsPolicy, inThisWorkspace, tenantPolicy, withTimezone } from "./policies.ts";
+import { accountsPolicy, inThisWorkspace, tenantPolicy, timestamptz } from "./policies.ts";
 
 export const users = pgTable(
   "users",
@@ -24,7 +13,7 @@ export const users = pgTable(
     emailVerified: boolean("email_verified").notNull().default(true),
     /** Goes up when the user is signed out everywhere, which also ends a sign-in that is under way. */
     epoch: integer("epoch").notNull().default(0),
-    createdAt: timestamp("created_at", withTimezone).notNull().defaultNow(),
+    createdAt: timestamptz("created_at").notNull().defaultNow(),
   },
   // The subquery is itself limited to this workspace's memberships.
   (table) => [tenantPolicy(sql`exists (select from memberships where user_id = ${table.id})`), accountsPolicy()],
@@ -43,7 +32,7 @@ export const workspaces = pgTable(
     revision: integer("revision").notNull().default(0),
     /** Set once an account's deletion has begun, on each workspace that is deleted with it: that user's id. */
     deletedWith: text("deleted_with"),
-    createdAt: timestamp("created_at", withTimezone).notNull().defaultNow(),
+    createdAt: timestamptz("created_at").notNull().defaultNow(),
   },
   (table) => [
     check(
@@ -71,7 +60,7 @@ export const memberships = pgTable(
     workspaceId: workspaceId(),
     userId: userId(),
     role: text("role", { enum: ROLES }).notNull(),
-    createdAt: timestamp("created_at", withTimezone).notNull().defaultNow(),
+    createdAt: timestamptz("created_at").notNull().defaultNow(),
   },
   (table) => [
     primaryKey({ columns: [table.workspaceId, table.userId] }),
@@ -91,7 +80,7 @@ export const invitations = pgTable(
     invitedBy: text("invited_by")
       .notNull()
       .references(() => users.id, { onDelete: "cascade" }),
-    expiresAt: timestamp("expires_at", withTimezone).notNull(),
+    expiresAt: timestamptz("expires_at").notNull(),
   },
   (table) => [
     unique("one_invitation_each").on(table.email, table.workspaceId),
@@ -109,7 +98,7 @@ export const auditEvents = pgTable(
     action: text("action", { enum: AUDIT_ACTIONS }).notNull(),
     subject: text("subject").notNull(),
     detail: text("detail"),
-    createdAt: timestamp("created_at", withTimezone).notNull().defaultNow(),
+    createdAt: timestamptz("created_at").notNull().defaultNow(),
   },
   (table) => [
     index("audit_events_by_workspace").on(table.workspaceId, table.seq),
@@ -132,7 +121,7 @@ export const tombstones = pgTable(
     /** The last event that has been searched for that address. */
     afterProject: text("after_project").notNull().default(""),
     afterSeq: bigint("after_seq", { mode: "number" }).notNull().default(0),
-    createdAt: timestamp("created_at", withTimezone).notNull().defaultNow(),
+    createdAt: timestamptz("created_at").notNull().defaultNow(),
   },
   (table) => [
     primaryKey({ columns: [table.workspaceId, table.id] }),

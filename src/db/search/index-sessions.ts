@@ -1,8 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import { type CommandRow, type FixRow, STATUSES, type StoredSession } from "../../core/journal/rows.ts";
 import { FIELD_WORDS, type Field, splitEntries, splitSession } from "../../core/search/fields.ts";
-import type { Database, Statement } from "../transaction.ts";
-import { preferIndexOrder } from "../transaction.ts";
+import { type Database, preferIndexOrder, type Statement } from "../transaction.ts";
 import { fieldSuffix, Lexemes } from "./lexemes.ts";
 
 interface Entries {

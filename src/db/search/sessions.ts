@@ -144,10 +144,9 @@ export async function findKnownWords(
 ): Promise<Set<string>> {
   if (words.length === 0) return new Set();
   const lexemes = new Lexemes(workspaceId, "session");
+  const queries = asTsQueries(words.map((word) => lexemes[match](word)));
   const [{ rows }] = await asTenant(settings, workspaceId, (db) => [
-    db.execute<{ place: number }>(
-      sql`select search_known(${asTsQueries(words.map((w) => lexemes[match](w)))}) as place`,
-    ),
+    db.execute<{ place: number }>(sql`select search_known(${queries}) as place`),
   ]);
   return new Set(rows.flatMap(({ place }) => words[place - 1] ?? []));
 }
