@@ -1,5 +1,5 @@
 import { formatCount } from "../../core/text/counted.ts";
-import { removeMarkers } from "../../relay/instruments/remove.ts";
+import { removeMarkers } from "../../relay/instruments/markers.ts";
 import { openRoot } from "../../relay/root.ts";
 import { type Format, oneLine, print } from "../terminal.ts";
 

@@ -6,7 +6,7 @@ import { withinDeadline } from "../../core/deadline.ts";
 import { Failure, ignoreFailure } from "../../core/failure.ts";
 import { parseJson } from "../../core/json.ts";
 import { VERSION } from "../../core/version.ts";
-import { Channel } from "../debug/v8/channel.ts";
+import { Channel } from "../debug/v8/protocol.ts";
 import { parseOrigin } from "../grants/origins.ts";
 import { Output } from "../run/output.ts";
 import { ProcessTree } from "../run/process-tree.ts";

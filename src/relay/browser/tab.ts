@@ -4,7 +4,7 @@ import { Failure } from "../../core/failure.ts";
 import type { Box } from "../../core/protocol/browser.ts";
 import { redactCredentials } from "../../core/redaction/redact.ts";
 import { printable, shorten } from "../../core/text/printable.ts";
-import type { Channel } from "../debug/v8/channel.ts";
+import type { Channel } from "../debug/v8/protocol.ts";
 import type { Browser } from "./browser.ts";
 
 export const DEFAULT_VIEWPORT: Pick<Box, "width" | "height"> = { width: 1280, height: 720 };

@@ -54,9 +54,7 @@ export interface Halt {
   frames: Frame[];
   /** Runs none of the program's code. Of outer scopes, it gives only the variables that are `mentioned`. */
   locals(frame: number, mentioned: ReadonlySet<string>): Promise<Variable[]>;
-  /**
-   * Reads a path such as `["order", "total"]` without evaluating it. For a missing name, the Failure lists the others.
-   */
+  /** Reads a path such as `["order", "total"]`, and runs nothing. For a missing name, the Failure lists the others. */
   lookUp(frame: number, path: string[]): Promise<Value>;
   /** Throws a Failure with the program's own error. */
   evaluate(frame: number, expression: string): Promise<Value>;

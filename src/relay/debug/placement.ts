@@ -30,10 +30,8 @@ export async function placeInFile(
   }
   const { path } = await new FileFinder(root, relativeInside(root.path, cwd)).find({ file: asked });
   if (!findOwnPath(root, join(root.path, path))) {
-    throw new Failure(
-      "refused",
-      `${path} is in a dependency. Stop on the line of the project's own code that calls it.`,
-    );
+    const advice = "Stop on the line of the project's own code that calls it.";
+    throw new Failure("refused", `${path} is in a dependency. ${advice}`);
   }
   if (!(await new VisibleFiles(root).has(path)))
     throw new Failure("refused", `${path} is ignored by git, so the relay will not show its variables.`);

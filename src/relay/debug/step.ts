@@ -2,9 +2,7 @@ import type { Halt, Motion } from "./debuggee.ts";
 
 type Stop = Pick<Halt, "frames" | "reason">;
 
-/**
- * A step in progress. A debugger cancels its step at any pause, even a logpoint's, so this works out how to finish it.
- */
+/** A step in progress. A debugger cancels its step at any pause, even a logpoint's, so this chooses how to go on. */
 export class Step {
   readonly #from: Halt["frames"];
   readonly #motion: Motion;

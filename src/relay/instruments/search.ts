@@ -10,7 +10,7 @@ import { type SavedText, savedText } from "../files/saved-text.ts";
 import { isSecretPath } from "../files/secret-files.ts";
 import { readStatus } from "../files/tree-state.ts";
 import type { Root } from "../root.ts";
-import type { MarkerRegistry } from "./registry.ts";
+import type { MarkerRegistry } from "./markers.ts";
 import { containsMarkerId } from "./unmarked.ts";
 
 const FILES_AT_A_TIME = 200;
@@ -35,11 +35,8 @@ export async function searchEverywhere(root: Root, registry: MarkerRegistry): Pr
 /** Only files that differ from the last commit or are in the registry, which is quick in a large repository. */
 export async function searchChanges(root: Root, registry: MarkerRegistry): Promise<SearchResult> {
   const { changed } = await readStatus(root);
-  return search(
-    root,
-    registry,
-    changed.map(({ path }) => path),
-  );
+  const paths = changed.map(({ path }) => path);
+  return search(root, registry, paths);
 }
 
 async function search(root: Root, { entries }: MarkerRegistry, listed: string[]): Promise<SearchResult> {

@@ -7,9 +7,7 @@ import { readGranted } from "../files/read-grant.ts";
 import { readTextFile } from "../files/text-file.ts";
 import { listChangesSince } from "../git/history.ts";
 import { isIgnored } from "../git/ignored.ts";
-import { addMarker } from "../instruments/add.ts";
-import { listMarkers } from "../instruments/list.ts";
-import { removeMarkers } from "../instruments/remove.ts";
+import { addMarker, listMarkers, removeMarkers } from "../instruments/markers.ts";
 import type { Root } from "../root.ts";
 import type { Operation } from "./operation.ts";
 

@@ -8,14 +8,14 @@ import { isStep, LIMITS, type Move, type TargetState } from "../../core/protocol
 import type { InputOf } from "../../core/protocol/operations.ts";
 import { REDACTED } from "../../core/redaction/detector.ts";
 import type { Checkout } from "../checkout.ts";
+import { describeMove } from "../debug/breakpoint.ts";
 import type { Frame, Halt } from "../debug/debuggee.ts";
 import { launch } from "../debug/launch.ts";
 import { placeByPattern, placeInFile } from "../debug/placement.ts";
 import { BreakpointList, formatBreakpointPlace } from "../debug/targets/breakpoint-list.ts";
 import { describeTarget, formatFrame } from "../debug/targets/state.ts";
-import type { TargetSpec } from "../debug/targets/target.ts";
+import type { TargetSpec } from "../debug/targets/targets.ts";
 import { attach } from "../debug/v8/attach.ts";
-import { describeMove } from "../debug/why-not.ts";
 import { describeCommand } from "../grants/grants.ts";
 import { noteIfFailed } from "../proof/watch.ts";
 import type { Operation } from "./operation.ts";

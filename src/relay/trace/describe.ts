@@ -2,7 +2,7 @@ import { preview } from "../../core/debug/preview.ts";
 import { quote } from "../../core/debug/quote.ts";
 import type { Variable } from "../../core/debug/value.ts";
 import type { CallRecord, Snapshot } from "./format.ts";
-import type { Func } from "./recording.ts";
+import type { Func } from "./record.ts";
 import { decodeSiteKind } from "./site.ts";
 
 const NAME_CHARS = 60;
@@ -57,10 +57,8 @@ function shareRoom(
     .sort((a, b) => a.size - b.size);
   let left = chars;
   for (const [done, { variable }] of bySize.entries()) {
-    const text = render(
-      variable,
-      Math.max(left / (bySize.length - done), variables.indexOf(variable) === 0 ? chars / 3 : 0),
-    );
+    const least = variables.indexOf(variable) === 0 ? chars / 3 : 0;
+    const text = render(variable, Math.max(left / (bySize.length - done), least));
     texts.set(variable, text);
     left -= text.length + 2;
   }

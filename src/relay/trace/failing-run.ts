@@ -1,7 +1,7 @@
 import { Failure } from "../../core/failure.ts";
 import type { CallRecord, SegmentRecord, Snapshot, Thrown, UnitRecord } from "./format.ts";
 import { BOUNDS } from "./plan.ts";
-import type { Func, Recording } from "./recording.ts";
+import type { Func, Recording } from "./record.ts";
 import { decodeSiteLine, encodeSite } from "./site.ts";
 import { isAssertion, listChanged, listVariables, readStatement } from "./statements.ts";
 
@@ -66,19 +66,15 @@ export function buildFailingRun(unit: UnitRecord, context: RunContext): FailingR
   const toStatement = (segment: SegmentRecord): Statement => readSegment(segment, context);
   const own = unit.segments.filter(({ at }) => at <= endsAt).map(toStatement);
   const suite = recording.units.find((other) => other !== unit && other.process === unit.process && !other.name);
-  const setUp =
-    suite?.segments
-      .filter(({ at }) => at < (own[0]?.at ?? 0))
-      .map((each) => ({ ...toStatement(each), isShared: true })) ?? [];
+  const startsAt = own[0]?.at ?? 0;
+  const shared = suite?.segments.filter(({ at }) => at < startsAt) ?? [];
+  const setUp = shared.map((each) => ({ ...toStatement(each), isShared: true }));
   const statements = [...setUp, ...own];
 
-  const earlier = suite?.calls.filter(({ at }) => at < (own[0]?.at ?? 0)) ?? [];
+  const earlier = suite?.calls.filter(({ at }) => at < startsAt) ?? [];
   const calls = linkCalls([...earlier, ...unit.calls.filter(({ at }) => at <= endsAt)], statements, context);
-  const ending = findEnding(
-    calls.filter(({ at }) => at >= (own[0]?.at ?? 0)),
-    unit.error,
-    endsAt,
-  );
+  const ownCalls = calls.filter(({ at }) => at >= startsAt);
+  const ending = findEnding(ownCalls, unit.error, endsAt);
   // A helper in another file is shared by many tests, so its line says less than the one that called it.
   const testPath = ending.findLast(({ func }) => func.isTest)?.func.path;
   const failedAt = ending
@@ -218,20 +214,8 @@ function inferCall(
   statement.coverage.set(func, { count, sites: [...new Set([...sites, site])] });
   const threw: Snapshot = { kind: "plain", text: `${error?.type}: ${error?.message}` };
   const args: Snapshot[] = func.params.length > 0 ? [{ kind: "plain", text: "…" }] : [];
-  return {
-    id,
-    func,
-    parent,
-    children: [],
-    statement,
-    isElsewhere: false,
-    at,
-    end: at,
-    clock: 0,
-    args,
-    threw,
-    steps: [{ at, site }],
-  };
+  const record = { at, end: at, clock: 0, args, threw, steps: [{ at, site }] };
+  return { id, func, parent, children: [], statement, isElsewhere: false, ...record };
 }
 
 /** Makes one statement of calls that no statement of a test started. */

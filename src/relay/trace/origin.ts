@@ -28,13 +28,13 @@ function isSame(a: Snapshot, b: Snapshot): boolean {
   return a.members.length === members.length && a.members.every(isEqual);
 }
 
-export function containsValue(holder: Snapshot | undefined, followed: Snapshot): holder is Snapshot {
+function containsValue(holder: Snapshot | undefined, followed: Snapshot): holder is Snapshot {
   if (!holder) return false;
   return isSame(holder, followed) || (holder.members?.some(({ value }) => containsValue(value, followed)) ?? false);
 }
 
 /** Every place where a call had a value, earliest first. */
-export function listValueUses(call: Call): ValueUse[] {
+function listValueUses(call: Call): ValueUse[] {
   const { func, args, steps, result, end = 0, at } = call;
   return [
     ...args.map(
@@ -91,7 +91,7 @@ function findMemberWrite(
   return findLatest(calls, isWrite);
 }
 
-export function isDistinct({ text, members }: Snapshot): boolean {
+function isDistinct({ text, members }: Snapshot): boolean {
   return members ? members.length > 0 : !COMMON.test(text);
 }
 
@@ -101,4 +101,47 @@ export function findLatest(calls: Call[], isWanted: (use: ValueUse) => boolean):
     for (const use of listValueUses(call)) if (use.at > (latest?.at ?? -1) && isWanted(use)) latest = use;
   }
   return latest;
+}
+
+const NO_THROW = /did not (?:throw|raise)|not raised|to throw|should throw|missing expected (?:exception|rejection)/i;
+const COMPARISON = /__(?:eq|ne|contains|len|bool|repr|str)__$/;
+const NO_RESULT = /^(?:undefined|None|Promise)$/;
+
+/** A value that an assertion checked, and where it came from. */
+export interface CheckedValue {
+  followed: Snapshot;
+  /** It is known to be the part that was not as expected. */
+  isWrong: boolean;
+  uses: ValueUse[];
+  /** Where it first appears, unless the test passed it in. */
+  made: ValueUse | undefined;
+}
+
+export function followCheckedValue(run: FailingRun, readLines: ReadLines): CheckedValue | undefined {
+  if (run.stack.some(({ threw }) => threw) || NO_THROW.test(run.error?.message ?? "")) return undefined;
+  const relevant = run.calls.filter(({ statement, func }) => isRelevant(statement) && !func.isTest);
+  const outermost = relevant.filter(({ parent }) => !parent || parent.func.isTest);
+  const follow = (start: ValueUse, followed: Snapshot, isWrong: boolean): CheckedValue => {
+    const uses = followOrigin(run, start, followed, readLines);
+    const first = uses.at(-1);
+    return { followed, isWrong, uses, made: first?.kind === "passed" || first?.call.func.isTest ? undefined : first };
+  };
+
+  const wrong = run.error?.actual && findDifference(run.error.actual, run.error.expected);
+  const hasWrong = ({ kind, holder }: ValueUse): boolean =>
+    wrong !== undefined && kind !== "passed" && containsValue(holder, wrong);
+  const start = wrong && findLatest(isDistinct(wrong) ? relevant : outermost, hasWrong);
+  if (start) return follow(start, wrong, true);
+  const results = outermost.filter(({ func }) => !COMPARISON.test(func.name));
+  const last = findLatest(results, ({ kind, holder }) => kind === "returned" && !NO_RESULT.test(holder.text));
+  return last && follow(last, last.holder, false);
+}
+
+/** The innermost part of `actual` that is not as expected. */
+function findDifference(actual: Snapshot, expected: Snapshot | undefined): Snapshot {
+  for (const { name, value } of expected?.members ? (actual.members ?? []) : []) {
+    const other = expected?.members?.find((member) => member.name === name)?.value;
+    if (JSON.stringify(other) !== JSON.stringify(value)) return findDifference(value, other);
+  }
+  return actual;
 }

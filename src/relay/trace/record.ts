@@ -1,16 +1,17 @@
-import { readdir, writeFile } from "node:fs/promises";
+import { lstat, readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { parseJson, type Schema } from "../../core/json.ts";
 import type { Outcome } from "../debug/probe/report.ts";
-import { preloadInPython } from "../debug/python/agent.ts";
-import { type Files, listAgentFiles } from "../debug/python/files.ts";
-import { preloadInNode } from "../debug/v8/install-agent.ts";
+import { type Files, listAgentFiles, preloadInPython } from "../debug/python/agent.ts";
+import { preloadInNode } from "../debug/v8/preload.ts";
 import type { VisibleFiles } from "../debug/visible-files.ts";
 import type { Command } from "../run/command.ts";
 import type { Output } from "../run/output.ts";
 import { ProcessTree, type WaitOptions, waitForEnd } from "../run/process-tree.ts";
 import { createScratchFolder } from "../run/scratch-folder.ts";
+import { FunctionRecord, PassedRecord, UnitRecord } from "./format.ts";
 import { BOUNDS, type Plan, TEST_CODE } from "./plan.ts";
 import calls from "./python/calls.py";
 import functions from "./python/functions.py";
@@ -19,8 +20,27 @@ import recorder from "./python/recorder.py";
 import snapshots from "./python/snapshots.py";
 import start from "./python/start.py";
 import units from "./python/units.py";
-import { type Recording, readRecording } from "./recording.ts";
 import { SITES_PER_LINE } from "./site.ts";
+
+/** How much of each kind of file is read. The rest of a larger run is left out. */
+const MAX_BYTES = { functions: 24_000_000, unit: 32_000_000, passed: 24_000_000 };
+
+/** One of the project's functions. */
+export interface Func extends Omit<FunctionRecord, "file"> {
+  /** Root-relative. */
+  path: string;
+  /** It is in a test or a helper of one, or is a script's own statements. */
+  isTest: boolean;
+}
+
+/** All that the recorders of one run wrote. */
+export interface Recording {
+  functions: Map<string, Func>;
+  /** In the order in which they ended. */
+  units: UnitRecord[];
+  passed: PassedRecord[];
+  isCut: boolean;
+}
 
 /** The build puts it beside the chunk that holds this module. */
 const RECORDER = fileURLToPath(new URL("node-recorder.cjs", import.meta.url));
@@ -46,10 +66,8 @@ export async function record(options: RecordOptions): Promise<RecordedRun> {
     const plan: Plan = { root: visibleFiles.root.path, folder, tests, recordsProcess };
     const inNode = await preloadInNode(folder, command, buildPreload(plan));
     const inPython = await preloadInPython(folder, command, listPythonFiles(plan));
-    const tree = await ProcessTree.startWithOutput(
-      { ...command, env: { ...command.env, ...inPython, ...inNode } },
-      output,
-    );
+    const env = { ...command.env, ...inPython, ...inNode };
+    const tree = await ProcessTree.startWithOutput({ ...command, env }, output);
     let outcome: Outcome;
     try {
       outcome = await waitForEnd(tree, options);
@@ -85,4 +103,42 @@ async function waitForSave(folder: string): Promise<void> {
   await sleep(SAVE.leastMs);
   const isSaving = async (): Promise<boolean> => (await readdir(folder)).some((name) => name.startsWith("will-save-"));
   for (let poll = 0; poll < SAVE.polls && (await isSaving()); poll++) await sleep(SAVE.pollMs);
+}
+
+async function readRecording(visibleFiles: VisibleFiles, folder: string): Promise<Recording> {
+  const names = (await readdir(folder)).filter((name) => /\.jsonl?$/.test(name));
+  const files = await Promise.all(names.map(async (name) => ({ name, stats: await lstat(join(folder, name)) })));
+  let isCut = false;
+
+  /** `isFirst` picks the files to read before the others. */
+  const read = async <T>(
+    kind: keyof typeof MAX_BYTES,
+    schema: Schema<T>,
+    isFirst: (name: string) => boolean = () => false,
+  ): Promise<T[]> => {
+    const chosen = files
+      .filter(({ name, stats }) => name.startsWith(`${kind}-`) && stats.isFile())
+      .sort((a, b) => Number(isFirst(b.name)) - Number(isFirst(a.name)) || a.stats.mtimeMs - b.stats.mtimeMs);
+    const records: T[][] = [];
+    let left = MAX_BYTES[kind];
+    for (const { name, stats } of chosen) {
+      isCut ||= stats.size > left;
+      if (stats.size > left) continue;
+      left -= stats.size;
+      const lines = (await readFile(join(folder, name), "utf8")).split("\n");
+      records.push(lines.flatMap((line) => parseJson(schema, line) ?? []));
+    }
+    return records.flat();
+  };
+
+  const units = await read("unit", UnitRecord, (name) => !name.endsWith("-0.json"));
+  units.sort((a, b) => a.endedAt - b.endedAt);
+  const beside = new Set(units.map(({ process }) => `passed-${process}.jsonl`));
+  const passed = await read("passed", PassedRecord, (name) => beside.has(name));
+  const functions = new Map<string, Func>();
+  for (const { file, ...record } of await read("functions", FunctionRecord)) {
+    const path = await visibleFiles.find(file);
+    if (path) functions.set(record.key, { ...record, path, isTest: !record.key.startsWith("f") });
+  }
+  return { functions, units, passed, isCut };
 }

@@ -2,7 +2,7 @@ import { isSecretVariable, preview } from "../../core/debug/preview.ts";
 import { REDACTED } from "../../core/redaction/detector.ts";
 import { rateSecrecy } from "../../core/redaction/secret-names.ts";
 import type { CallRecord, Snapshot } from "./format.ts";
-import type { Recording } from "./recording.ts";
+import type { Recording } from "./record.ts";
 
 /** A shorter secret would also be found inside ordinary words, so it is masked only where it is a whole value. */
 const LEAST_CHARS = { inside: 6, whole: 3 };
@@ -44,13 +44,9 @@ function findSecrets(recording: Recording): Set<string> {
     if (value.members || value.text.length < LEAST_CHARS.whole || secrets.size >= MAX_SECRETS || !maybeSecret.get(name))
       return;
     const text = value.kind === "plain" ? (BYTES.exec(value.text)?.[2] ?? value.text) : value.text;
-    if (
-      secrets.has(text) ||
-      !preview({ name, value: { ...value } }, START_CHARS)
-        .replace(/^'/, "")
-        .startsWith(REDACTED)
-    )
-      return;
+    if (secrets.has(text)) return;
+    const shown = preview({ name, value: { ...value } }, START_CHARS).replace(/^'/, "");
+    if (!shown.startsWith(REDACTED)) return;
     // One that was cut never matches whole, so all that follows its start is masked.
     secrets.add(value.omitted ? `${text}…` : text);
   });

@@ -11,8 +11,7 @@ import { narrowCommand } from "../runners/failed-tests.ts";
 import { findTestRun } from "../runners/index.ts";
 import type { UnitRecord } from "./format.ts";
 import { removeInsertions } from "./node/insertions.ts";
-import { type RecordedRun, type RecordOptions, record } from "./record.ts";
-import type { Recording } from "./recording.ts";
+import { type RecordedRun, type Recording, type RecordOptions, record } from "./record.ts";
 
 interface TraceRequest extends Pick<RecordOptions, "command" | "trigger" | "timeoutMs" | "signal"> {
   root: Root;
@@ -40,18 +39,10 @@ const TAIL_CHARS = 900;
 export async function recordFailure(request: TraceRequest): Promise<Recorded> {
   const { root, test, trigger } = request;
   const [startedAt, isTestRun] = [Date.now(), (await findTestRun(root, request.command)) !== undefined];
-  const debugged = {
-    ...request,
-    command: await withVirtualenv(root, request.command),
-    visibleFiles: new VisibleFiles(root),
-  };
+  const command = await withVirtualenv(root, request.command);
+  const debugged = { ...request, command, visibleFiles: new VisibleFiles(root) };
   const output = new Output();
-  const first = await record({
-    ...debugged,
-    output,
-    tests: [],
-    recordsProcess: !isTestRun || trigger !== undefined,
-  });
+  const first = await record({ ...debugged, output, tests: [], recordsProcess: !isTestRun || trigger !== undefined });
   const printed = removeInsertions(output.whole);
   const recognition = recognise(printed);
   const recorded = { ...first, printed, recognition, tail: removeInsertions(output.tail(TAIL_CHARS)) };
@@ -69,14 +60,8 @@ export async function recordFailure(request: TraceRequest): Promise<Recorded> {
 }
 
 function threwPrintedError({ calls }: UnitRecord, printed: string): boolean {
-  const openings = new Set(
-    calls.map(({ threw }) =>
-      threw?.text
-        .replace(/^[\w.]+: /, "")
-        .split("\n", 1)[0]
-        ?.slice(0, 40),
-    ),
-  );
+  const messages = calls.flatMap(({ threw }) => threw?.text.replace(/^[\w.]+: /, "") ?? []);
+  const openings = new Set(messages.map((message) => message.split("\n", 1)[0]?.slice(0, 40)));
   return [...openings].some((opening) => opening && printed.includes(opening));
 }
 

@@ -1,16 +1,17 @@
 import { quote } from "../../core/debug/quote.ts";
 import type { TraceReport } from "../../core/protocol/trace.ts";
 import { formatCount } from "../../core/text/counted.ts";
-import type { Evidence } from "./candidates.ts";
 import { describeCall, describeName, describeValue } from "./describe.ts";
 import { type Call, findCall, listCallers } from "./failing-run.ts";
-import type { Func } from "./recording.ts";
+import type { Evidence } from "./ranking.ts";
+import type { Func } from "./record.ts";
 import { decodeSiteKind, decodeSiteLine } from "./site.ts";
 import type { RecordedSources } from "./sources.ts";
 import { readHead } from "./statements.ts";
 
 const SHOWN = { callers: 6, lines: 70, remarks: 5 };
 const CHARS = { head: 600, call: 220, value: 160 };
+const PYTHON_CONDITION = /^\s*(?:if|elif|while)\b.*(?::|[(\\,]|\b(?:and|or))\s*(?:#.*)?$/;
 
 /** One call, line by line. */
 export function showCall(id: number, { runs, sources }: Evidence): TraceReport {
@@ -25,6 +26,7 @@ export function showCall(id: number, { runs, sources }: Evidence): TraceReport {
     const said = [...shown, ...ending].join("; ");
     return `${line}: ${sources.show(func.path, line) ?? ""}${said && `  ⇒ ${said}`}`;
   });
+  const callers = listCallers(call.parent).slice(0, SHOWN.callers);
   const half = SHOWN.lines / 2;
   const left = Math.max(texts.length - SHOWN.lines, 0);
   const notes = [
@@ -34,12 +36,10 @@ export function showCall(id: number, { runs, sources }: Evidence): TraceReport {
   ].filter((note) => typeof note === "string");
   return {
     call: `#${id} ${describeCall(func, call, CHARS.head)}  [${func.path}:${func.line}]`,
-    callers: listCallers(call.parent)
-      .slice(0, SHOWN.callers)
-      .map(
-        (caller, index, all) =>
-          `#${caller.id} ${describeName(caller.func)} at ${caller.func.path}:${(all[index - 1] ?? call).from ?? caller.func.line}`,
-      ),
+    callers: callers.map(({ id, func }, index) => {
+      const line = (callers[index - 1] ?? call).from ?? func.line;
+      return `#${id} ${describeName(func)} at ${func.path}:${line}`;
+    }),
     lines: [
       ...(self ? [`${func.path.endsWith(".py") ? "self" : "this"} = ${describeValue("", self, CHARS.call)}`] : []),
       ...(left > 0 ? [...texts.slice(0, half), `… ${formatCount(left, "more line")}`, ...texts.slice(-half)] : texts),
@@ -55,11 +55,8 @@ function listRows({ func, steps, children }: Call, sources: RecordedSources): { 
   for (const event of events) {
     if ("site" in event && !event.name) {
       const [row, line, kind] = [rows.at(-1), decodeSiteLine(event.site), decodeSiteKind(event.site)];
-      const isInRow =
-        row &&
-        row.line <= line &&
-        line <= (kind === "statement" ? row.line : row.endLine) &&
-        !row.sites.has(event.site);
+      const lastLine = kind === "statement" ? row?.line : row?.endLine;
+      const isInRow = row && row.line <= line && line <= (lastLine ?? 0) && !row.sites.has(event.site);
       const endLine = line + readHead(sources.readLines(func.path), line).split("\n").length - 1;
       if (!isInRow) rows.push({ line, endLine, sites: new Set(), remarks: [] });
       rows.at(-1)?.sites.add(event.site);
@@ -77,11 +74,7 @@ function listRows({ func, steps, children }: Call, sources: RecordedSources): { 
 function readPythonBranch({ path }: Func, line: number, next: number | undefined, sources: RecordedSources): string[] {
   const lines = sources.readLines(path) ?? [];
   const indent = (at: number): number => lines[at - 1]?.search(/\S/) ?? 0;
-  if (
-    !path.endsWith(".py") ||
-    !/^\s*(?:if|elif|while)\b.*(?::|[(\\,]|\b(?:and|or))\s*(?:#.*)?$/.test(lines[line - 1] ?? "")
-  )
-    return [];
+  if (!path.endsWith(".py") || !PYTHON_CONDITION.test(lines[line - 1] ?? "")) return [];
   const between = next === undefined ? [] : lines.slice(line, next);
   const leavesBlock = between.some((text, at) => /^\s*\w/.test(text) && indent(line + 1 + at) <= indent(line));
   return [String(next !== undefined && next > line && !leavesBlock)];

@@ -3,11 +3,10 @@ import { Failure } from "../../core/failure.ts";
 import type { TraceReport } from "../../core/protocol/trace.ts";
 import { formatCount } from "../../core/text/counted.ts";
 import { findNearest } from "../../core/text/nearest.ts";
-import type { Evidence } from "./candidates.ts";
 import { describeCall, describeName, describeSite } from "./describe.ts";
 import { isRelevant } from "./failing-run.ts";
-import { type Ranked, rankFunctions } from "./ranking.ts";
-import type { Func, Recording } from "./recording.ts";
+import { type Evidence, type Ranked, rankFunctions } from "./ranking.ts";
+import type { Func, Recording } from "./record.ts";
 import { decodeSiteKind, decodeSiteLine } from "./site.ts";
 import { CALLED, identifyFunction } from "./spectrum.ts";
 
@@ -27,21 +26,13 @@ export function showFunction(asked: string, evidence: Evidence): TraceReport {
   const all = runs.flatMap((run) => run.calls.filter((call) => isIt(call.func)).map((call) => ({ call, run })));
   const importance = ({ call, run }: (typeof all)[number]): number =>
     Number(isRelevant(call.statement)) * 2 + Number(run === first);
-  const kept = new Set(
-    all
-      .toReversed()
-      .sort((a, b) => importance(b) - importance(a))
-      .slice(0, SHOWN.failing),
-  );
+  const byImportance = all.toReversed().sort((a, b) => importance(b) - importance(a));
+  const kept = new Set(byImportance.slice(0, SHOWN.failing));
   const failing = all
     .filter((each) => kept.has(each))
     .map(({ call, run }) => {
-      const remark =
-        call.statement.role === "checked"
-          ? "  [for an assertion that passed]"
-          : run === first
-            ? ""
-            : label(run.unit.name);
+      const test = run === first ? "" : label(run.unit.name);
+      const remark = call.statement.role === "checked" ? "  [for an assertion that passed]" : test;
       return `#${call.id} ${describeCall(call.func, call, CHARS.call)}${remark}`;
     });
   const passing = recording.passed.flatMap(({ name, calls }) =>
@@ -63,6 +54,7 @@ export function showFunction(asked: string, evidence: Evidence): TraceReport {
   const callCount = runs
     .flatMap(({ statements }) => statements.flatMap(({ coverage }) => [...coverage]))
     .reduce((sum, [each, { count }]) => sum + (isIt(each) ? count : 0), 0);
+  const others = namesakes.slice(0, 5).map(({ path, line }) => `${path}:${line}`);
   return {
     function: `${describeName(func)} at ${func.path}:${func.line}: ${formatCount(callCount, "call")} in what failed, and called by ${formatCount(passingCount, "passing test")}`,
     failing,
@@ -73,15 +65,7 @@ export function showFunction(asked: string, evidence: Evidence): TraceReport {
       passingCount > 0 ? listSites(sites.filter((site) => spectrum.countPassing(func, site) === 0)) : undefined,
     only_passing:
       sites.length > 0 ? listSites(spectrum.listPassingSites(func).filter((site) => !sites.includes(site))) : undefined,
-    notes:
-      namesakes.length > 0
-        ? [
-            `Also of that name: ${namesakes
-              .slice(0, 5)
-              .map(({ path, line }) => `${path}:${line}`)
-              .join(", ")}. Pass one as function.`,
-          ]
-        : undefined,
+    notes: others.length > 0 ? [`Also of that name: ${others.join(", ")}. Pass one as function.`] : undefined,
   };
 }
 
@@ -102,10 +86,8 @@ function findFunctions(asked: string, { functions }: Recording, ranked: Ranked[]
     [...around.slice(0, 1), ...named].map((func) => [identifyFunction(func), func]),
   ).values();
   if (first) return [first, ...rest];
-  const near = findNearest(
-    wanted,
-    all.map(({ name }) => name),
-  );
+  const names = all.map(({ name }) => name);
+  const near = findNearest(wanted, names);
   throw new Failure(
     "not_found",
     `This trace has no function ${quote(asked, 100)}.${near ? ` It has ${quote(near, 100)}.` : ""} Only the project's own functions are recorded.`,

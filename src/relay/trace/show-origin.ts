@@ -2,12 +2,11 @@ import { quote } from "../../core/debug/quote.ts";
 import { Failure } from "../../core/failure.ts";
 import type { TraceReport } from "../../core/protocol/trace.ts";
 import { REDACTED } from "../../core/redaction/detector.ts";
-import type { Evidence } from "./candidates.ts";
-import { followCheckedValue } from "./checked-value.ts";
 import { describeName, describeValue } from "./describe.ts";
 import { type Call, type FailingRun, findCall, isRelevant } from "./failing-run.ts";
 import type { Snapshot } from "./format.ts";
-import { findLatest, followOrigin, listValueUses, type ValueUse } from "./origin.ts";
+import { findLatest, followCheckedValue, followOrigin, type ValueUse } from "./origin.ts";
+import type { Evidence } from "./ranking.ts";
 import type { RecordedSources } from "./sources.ts";
 
 const VALUE_CHARS = 120;
@@ -56,14 +55,9 @@ function findStart(path: string, call: Call | undefined, run: FailingRun, source
   const checked = /^(?:actual|result)$/.test(path) ? followCheckedValue(run, sources.readLines) : undefined;
   if (checked?.uses[0]) return { use: checked.uses[0], followed: checked.followed };
   const member = call?.self?.members?.find(({ name }) => `this.${name}` === path || `self.${name}` === path);
-  const [entry] = call ? listValueUses(call) : [];
-  return (
-    call &&
-    member && {
-      use: { ...entry, kind: "written", call, at: call.at, line: call.func.line, name: path, holder: member.value },
-      followed: member.value,
-    }
-  );
+  if (!call || !member) return undefined;
+  const holder = member.value;
+  return { use: { kind: "written", call, at: call.at, line: call.func.line, name: path, holder }, followed: holder };
 }
 
 function findBy(calls: Call[], read: (use: ValueUse) => Snapshot | undefined): Start | undefined {

@@ -1,5 +1,5 @@
-import type { Candidate, Evidence } from "./candidates.ts";
 import type { Call } from "./failing-run.ts";
+import type { Candidate, Evidence } from "./ranking.ts";
 import { decodeSiteLine } from "./site.ts";
 import { CALLED } from "./spectrum.ts";
 import type { WordMatcher } from "./word-matcher.ts";

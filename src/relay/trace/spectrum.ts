@@ -1,5 +1,5 @@
 import { type FailingRun, isRelevant } from "./failing-run.ts";
-import type { Func, Recording } from "./recording.ts";
+import type { Func, Recording } from "./record.ts";
 
 /** A pseudo-site that counts calls of a function, whichever lines ran. */
 export const CALLED = -1;

@@ -1,6 +1,6 @@
 import { baseName } from "../../core/text/posix-path.ts";
-import type { Candidate, Evidence } from "./candidates.ts";
-import type { Func } from "./recording.ts";
+import type { Candidate, Evidence } from "./ranking.ts";
+import type { Func } from "./record.ts";
 
 const BODY_LINES = 600;
 const MESSAGE_CHARS = 300;
@@ -42,9 +42,7 @@ export class WordMatcher {
     this.#nearestPath = candidates.reduce((most, { func }) => Math.max(most, this.#sumPath(func)), 0.3);
   }
 
-  /**
-   * How much of the test's name is in the function's code, scaled down for long functions, which match more by chance.
-   */
+  /** How much of the test's name is in the function's code. Long functions match more by chance, so count for less. */
   matchBody(func: Func): number {
     const body = this.#readBody(func);
     return (3 * sum(this.#title, body, this.#inBoth)) / Math.sqrt(body.size + 4);

@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
 import { isDependency } from "../../../core/errors/paths/file-kinds.ts";
-import type { Command } from "../../run/command.ts";
-import { hasFolder, programName, readProgramBytes } from "../../run/command.ts";
+import { type Command, hasFolder, programName, readProgramBytes } from "../../run/command.ts";
 
 const HEAD_BYTES = 32 * 1024;
 const NAMES_BYTES = 64 * 1024;
@@ -29,12 +28,8 @@ export async function detectBinaryKind(command: Command): Promise<"go" | "native
 export async function lacksDebugInfo(file: string): Promise<boolean> {
   const header = await readProgramBytes(file, 0, 64);
   if (header.length < 64 || header.toString("hex", 0, 6) !== ELF_64) return false;
-  const [sections, sectionSize, namesIndex] = [
-    readOffset(header, 40),
-    header.readUInt16LE(58),
-    header.readUInt16LE(62),
-  ];
-  const section = await readProgramBytes(file, sections + namesIndex * sectionSize, 64);
+  const [sectionSize, namesIndex] = [header.readUInt16LE(58), header.readUInt16LE(62)];
+  const section = await readProgramBytes(file, readOffset(header, 40) + namesIndex * sectionSize, 64);
   if (section.length < 64) return false;
   const names = await readProgramBytes(file, readOffset(section, 24), Math.min(readOffset(section, 32), NAMES_BYTES));
   return !/debug_info|gnu_debuglink/.test(names.toString("latin1"));

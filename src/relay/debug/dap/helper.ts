@@ -1,12 +1,10 @@
 import { join } from "node:path";
-import { listValueReaderFiles, writeFiles } from "../python/files.ts";
-import type { AdapterLaunch } from "./launch.ts";
+import { listValueReaderFiles, writeFiles } from "../python/agent.ts";
+import type { AdapterLaunch } from "./adapter.ts";
 import gdbHelper from "./native/gdb_helper.py";
 import gdbScope from "./native/gdb_scope.py";
-import gdbValues from "./native/gdb_values.py";
 import pythonHelper from "./python/helper.py";
 import patches from "./python/patches.py";
-import pythonScope from "./python/scope.py";
 import questions from "./values/questions.py";
 
 const PACKAGE = "_dejabug_helper";
@@ -16,10 +14,8 @@ const FILES = {
   ...listValueReaderFiles("python/agent"),
   "dap/native/gdb_helper.py": gdbHelper,
   "dap/native/gdb_scope.py": gdbScope,
-  "dap/native/gdb_values.py": gdbValues,
   "dap/python/helper.py": pythonHelper,
   "dap/python/patches.py": patches,
-  "dap/python/scope.py": pythonScope,
   "dap/values/questions.py": questions,
 };
 

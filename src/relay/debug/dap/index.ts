@@ -1,15 +1,13 @@
 import { getErrorMessage } from "../../../core/failure.ts";
 import type { Command } from "../../run/command.ts";
+import { createScratchFolder } from "../../run/scratch-folder.ts";
 import type { Debuggee, Setup } from "../debuggee.ts";
-import type { Adapter, Dialect } from "./adapter.ts";
+import { type Adapter, AdapterLaunch, type Dialect } from "./adapter.ts";
 import { delve } from "./go/delve.ts";
-import { AdapterLaunch } from "./launch.ts";
 import { gdb } from "./native/gdb.ts";
 import { lldb } from "./native/lldb.ts";
 import { debugpy } from "./python/debugpy.ts";
 import { Session, type SessionSetup } from "./session/session.ts";
-
-export type { Adapter };
 
 /** The first adapter that accepts a command debugs it. */
 const ADAPTERS: readonly Adapter[] = [debugpy, delve, gdb, lldb];
@@ -25,7 +23,7 @@ export async function findAdapter(command: Command): Promise<Adapter | undefined
  * `onHalt` can be called before then.
  */
 export async function launchWithAdapter(adapter: Adapter, command: Command, setup: Setup): Promise<Debuggee> {
-  const launch = await AdapterLaunch.open(setup);
+  const launch = new AdapterLaunch(setup, await createScratchFolder());
   const sessions = new Set<Session>();
   const shared: SessionSetup = {
     ...setup,

@@ -2,13 +2,10 @@ import { join } from "node:path";
 import { quote } from "../../../core/debug/quote.ts";
 import { recognise } from "../../../core/errors/recognise.ts";
 import { FileFinder } from "../../files/file-finder.ts";
-import type { Root } from "../../root.ts";
 import { relativeInside } from "../../root.ts";
-import type { Frame } from "../debuggee.ts";
+import { describeConditionErrors, describeMove, explainUnsupported } from "../breakpoint.ts";
 import { VisibleFiles } from "../visible-files.ts";
-import { describeConditionErrors, describeMove, explainUnsupported } from "../why-not.ts";
-import type { FailureException } from "./failure-exception.ts";
-import type { PrimaryFailure } from "./primary.ts";
+import type { FailureException, PrimaryFailure } from "./failure-exception.ts";
 import type { FinishedRun } from "./report.ts";
 
 const NOTES = 5;
@@ -55,35 +52,19 @@ export async function listNotes(
   ].filter((note) => typeof note === "string");
 }
 
-function findUnreadPlaces(
-  { root, command, output, findings, probes }: FinishedRun,
-  chosen: FailureException | undefined,
-): Promise<string[]> {
-  // With a known exception, only the `at async` lines of its trace add anything. The others may be in generated code.
-  const printed = chosen?.exception.frames.length && !chosen.isGuess ? keepAsyncFrames(output.whole) : output.whole;
-  const probed = probes.map(({ breakpoint: { spec } }) => ({ path: spec.label, line: spec.line }));
-  const known = [...findings.throws.flatMap(({ frames }) => frames), ...probed];
-  return printed.trim()
-    ? findPlacesInTrace(printed, root, relativeInside(root.path, command.cwd) ?? "", known)
-    : Promise.resolve([]);
-}
-
-function keepAsyncFrames(printed: string): string {
-  const frames = printed.split("\n").filter((line) => /^\s+at async /.test(line));
-  return frames.length > 0 ? ["Error", ...frames].join("\n") : "";
-}
-
 /**
  * Lines of own code in a printed stack trace for which no values were read. A function waiting at an `await` has no
  * frame to read, and an error that is passed to a callback is never thrown there.
  */
-async function findPlacesInTrace(
-  printed: string,
-  root: Root,
-  cwd: string,
-  known: Pick<Frame, "path" | "line">[],
-): Promise<string[]> {
-  const finder = new FileFinder(root, cwd);
+async function findUnreadPlaces(run: FinishedRun, chosen: FailureException | undefined): Promise<string[]> {
+  const { root, command, output, findings, probes } = run;
+  // With a known exception, only the `at async` lines of its trace add anything. The others may be in generated code.
+  const printed = chosen?.exception.frames.length && !chosen.isGuess ? keepAsyncFrames(output.whole) : output.whole;
+  if (!printed.trim()) return [];
+  const probed = probes.map(({ breakpoint: { spec } }) => ({ path: spec.label, line: spec.line }));
+  const known = [...findings.throws.flatMap(({ frames }) => frames), ...probed];
+
+  const finder = new FileFinder(root, relativeInside(root.path, command.cwd) ?? "");
   const files = new VisibleFiles(root);
   const places = new Set<string>();
   for (const { line, ...spelling } of recognise(printed).errors[0].locations.slice(0, SOUGHT)) {
@@ -92,4 +73,9 @@ async function findPlacesInTrace(
     if (path && !isKnown && (await files.find(join(root.path, path)))) places.add(`${path}:${line}`);
   }
   return [...places].slice(0, OFFERED);
+}
+
+function keepAsyncFrames(printed: string): string {
+  const frames = printed.split("\n").filter((line) => /^\s+at async /.test(line));
+  return frames.length > 0 ? ["Error", ...frames].join("\n") : "";
 }

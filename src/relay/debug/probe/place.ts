@@ -51,7 +51,8 @@ export async function placeProbe(
 
   const { path, definition } = await findFunction(root, name, asked?.file, line);
   const placement = await placeInFile(root, root.path, sources, path, definition.start.line);
-  if (!canReadResults(path)) return { breakpoint: new Breakpoint({ ...placement, ...common }), expressions, whole };
+  const canReadResults = (detectLanguage(path) ?? "") in PARSERS;
+  if (!canReadResults) return { breakpoint: new Breakpoint({ ...placement, ...common }), expressions, whole };
   return {
     breakpoint: new Breakpoint({ ...placement, ...common, function: definition }),
     exit: new Breakpoint({ ...placement, id: `${id}-exit`, function: definition, isAtReturn: true }),
@@ -60,17 +61,8 @@ export async function placeProbe(
   };
 }
 
-function canReadResults(path: string): boolean {
-  return (detectLanguage(path) ?? "") in PARSERS;
-}
-
 /** The one function with a name such as `add` or `Cart.add`: in the file at `path`, and around `line`, if given. */
-async function findFunction(
-  root: Root,
-  name: string,
-  path: string | undefined,
-  line: number | undefined,
-): Promise<FoundFunction> {
+async function findFunction(root: Root, name: string, path?: string, line?: number): Promise<FoundFunction> {
   const names = name.split(/\.|::/).filter((part) => part !== "prototype");
   const paths = path ? [path] : await searchFiles(root, name, names.at(-1) ?? "");
   const listed = await Promise.all(

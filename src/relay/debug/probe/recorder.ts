@@ -1,10 +1,12 @@
 import type { Variable } from "../../../core/debug/value.ts";
 import { Failure } from "../../../core/failure.ts";
+import type { SourceFunction } from "../../syntax/source-function.ts";
 import type { Breakpoint } from "../breakpoint.ts";
 import type { Halt, Test } from "../debuggee.ts";
 import type { SourceLines } from "../source-lines.ts";
-import { CAPS, createThrewValue, type Findings, listMentioned, type Probe, type Throw } from "./findings.ts";
-import { OpenCalls } from "./open-calls.ts";
+import { CAPS, createThrewValue, type Findings, type Hit, listMentioned, type Probe, type Throw } from "./findings.ts";
+
+const MAX_OPEN = 200;
 
 const READING_MS = 15_000;
 const EXHAUSTED = "Reading exceptions' values took 15 s in all. After that, only uncaught ones were watched.";
@@ -82,10 +84,8 @@ export class HaltRecorder {
       !!parameters && !parameters.includes(name) && value.kind === "plain" && value.text === "undefined";
     const expressions: Variable[] = [];
     for (const name of probe.expressions) {
-      expressions.push({
-        name,
-        value: await halt.evaluate(0, name).catch((error) => createThrewValue(requireFailure(error).message)),
-      });
+      const value = await halt.evaluate(0, name).catch((error) => createThrewValue(requireFailure(error).message));
+      expressions.push({ name, value });
     }
     const locals = (read ?? []).filter((variable) => !isUnset(variable));
     const hit = this.#findings.addHit(probe, { test: halt.test, locals, expressions });
@@ -160,4 +160,71 @@ function listBreakpoints({ breakpoint, exit }: Probe): Breakpoint[] {
 function requireFailure(error: unknown): Failure {
   if (error instanceof Failure) return error;
   throw error;
+}
+
+interface OpenCall {
+  hit: Hit;
+  /** How many own frames the stack had when it started. */
+  depth: number;
+}
+
+/**
+ * One thread's recorded calls of a function that have not been seen to return. V8 gives a call no identity, so a
+ * plain call is known by its depth, and one that can be suspended by its arguments. A call has a `result` here only
+ * if an exception was thrown within it, which it may yet catch.
+ */
+class OpenCalls {
+  readonly #function: SourceFunction;
+  /** Calls for which the condition was false return too. */
+  readonly #isConditional: boolean;
+  #calls: OpenCall[] = [];
+
+  constructor(definition: SourceFunction, isConditional: boolean) {
+    this.#function = definition;
+    this.#isConditional = isConditional;
+  }
+
+  get isEmpty(): boolean {
+    return this.#calls.length === 0;
+  }
+
+  open(hit: Hit, depth: number): void {
+    // An open call at this depth or deeper must have ended by throwing.
+    const live = this.#calls.filter((call) => this.#function.canSuspend || call.depth < depth);
+    this.#calls = [...live, { hit, depth }].slice(-MAX_OPEN);
+  }
+
+  close(hit: Hit): void {
+    this.#calls = this.#calls.filter((call) => call.hit !== hit);
+  }
+
+  /** Stops tracking. A call still on the stack may yet catch its exception, so its `<threw>` result is cleared. */
+  abandon(depth: number): void {
+    for (const call of this.#calls) if (call.depth < depth) call.hit.result = undefined;
+    this.#calls = [];
+  }
+
+  /** The hit of the call that a frame of a halt belongs to, unless that is in doubt. */
+  async find(halt: Halt, frame: number): Promise<Hit | undefined> {
+    const { canSuspend, parameters, reassigned } = this.#function;
+    const possible = this.#calls
+      .filter(({ hit, depth }) => (canSuspend ? hit.test === halt.test : depth === halt.frames.length - frame))
+      .map(({ hit }) => hit);
+    const [first] = possible;
+    const mayBeUnrecorded = this.#isConditional && (canSuspend || first?.result !== undefined);
+    if (!first || (possible.length === 1 && !mayBeUnrecorded)) return first;
+
+    const unchanged = parameters.filter((name) => !reassigned.includes(name));
+    if (mayBeUnrecorded && unchanged.length === 0) return undefined;
+    const now = serialiseVariables(await halt.locals(frame, new Set()), unchanged);
+    const matching = possible.filter(({ locals }) => serialiseVariables(locals, unchanged) === now);
+    const unfailed = matching.filter(({ result }) => !result);
+    const likely = unfailed.length > 0 ? unfailed : matching;
+    const distinct = new Set(likely.map(({ locals }) => serialiseVariables(locals, parameters)));
+    return distinct.size === 1 ? likely[0] : undefined;
+  }
+}
+
+function serialiseVariables(variables: Variable[], names: string[]): string {
+  return JSON.stringify(names.map((name) => variables.find((variable) => variable.name === name)));
 }

@@ -1,7 +1,14 @@
-import { Failure } from "../../../core/failure.ts";
+import { preview } from "../../../core/debug/preview.ts";
+import { quote } from "../../../core/debug/quote.ts";
+import { plain } from "../../../core/debug/value.ts";
+import { Failure, getErrorMessage } from "../../../core/failure.ts";
 import { Breakpoint } from "../breakpoint.ts";
+import type { Halt } from "../debuggee.ts";
 import type { Placement } from "../placement.ts";
 import { CAPS } from "../probe/findings.ts";
+
+const KEPT = { first: 10, last: 20 };
+const LINE_CHARS = 200;
 
 const MAX_BREAKPOINTS = 50;
 
@@ -48,10 +55,8 @@ export class BreakpointList {
   remove(id: string | undefined): void {
     const removed = this.all.filter(({ spec }) => id === undefined || spec.id === id);
     if (id !== undefined && removed.length === 0) {
-      throw new Failure(
-        "not_found",
-        `There is no breakpoint ${id}. There are: ${this.describe().join(", ") || "none"}.`,
-      );
+      const present = this.describe().join(", ") || "none";
+      throw new Failure("not_found", `There is no breakpoint ${id}. There are: ${present}.`);
     }
     for (const breakpoint of removed) this.#wanted.delete(breakpoint);
   }
@@ -71,4 +76,31 @@ export class BreakpointList {
 
 export function formatBreakpointPlace({ spec, boundLine = spec.line }: Breakpoint): string {
   return `${spec.label}:${boundLine}`;
+}
+
+/** The output of logpoints since the last `take`: its first few lines and its last. */
+export class Logs {
+  #lines: string[] = [];
+  #dropped = 0;
+
+  /** Each `{expression}` in the message is replaced by its value. */
+  async add(message: string, halt: Halt): Promise<void> {
+    let line = "";
+    for (const [index, part] of message.split(/\{([^{}]+)\}/).entries()) {
+      if (index % 2 === 0) line += part;
+      else {
+        const value = await halt.evaluate(0, part).catch((error) => plain(`<threw ${getErrorMessage(error)}>`));
+        line += preview({ name: part, value }, LINE_CHARS / 2);
+      }
+    }
+    this.#lines.push(quote(line, LINE_CHARS));
+    if (this.#lines.length > KEPT.first + KEPT.last) this.#dropped += this.#lines.splice(KEPT.first, 1).length;
+  }
+
+  take(): string[] | undefined {
+    const lines = this.#dropped > 0 ? this.#lines.toSpliced(KEPT.first, 0, `… ${this.#dropped} more`) : this.#lines;
+    this.#lines = [];
+    this.#dropped = 0;
+    return lines.length > 0 ? lines : undefined;
+  }
 }

@@ -2,12 +2,12 @@ import { previewAll } from "../../../core/debug/preview.ts";
 import { quote } from "../../../core/debug/quote.ts";
 import { getErrorMessage } from "../../../core/failure.ts";
 import type { TargetState } from "../../../core/protocol/debugging.ts";
+import { describeConditionErrors, explainNoHits } from "../breakpoint.ts";
 import type { Frame, Halt } from "../debuggee.ts";
 import { CAPS } from "../probe/findings.ts";
 import type { SourceLines } from "../source-lines.ts";
-import { describeConditionErrors, explainNoHits } from "../why-not.ts";
 import { formatBreakpointPlace } from "./breakpoint-list.ts";
-import type { Target } from "./target.ts";
+import type { Target } from "./targets.ts";
 
 const CHARS = { locals: 1_600, output: 1_500, message: 600 };
 

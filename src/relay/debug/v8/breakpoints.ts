@@ -1,10 +1,15 @@
+import { stat } from "node:fs/promises";
+import { join, posix } from "node:path";
+import { Script as Compiled } from "node:vm";
 import * as z from "zod";
+import { getErrorMessage } from "../../../core/failure.ts";
 import { parseJson } from "../../../core/json.ts";
+import type { Root } from "../../root.ts";
 import type { Breakpoint } from "../breakpoint.ts";
-import { findBreakpointLocations } from "./bind.ts";
-import type { Channel } from "./channel.ts";
+import { looksBuilt } from "../own-code.ts";
+import type { Origin } from "./origins.ts";
 import type { Program } from "./program.ts";
-import { BreakpointSet, formatLocation, type Location, type Paused } from "./protocol.ts";
+import { BreakpointSet, type Channel, formatLocation, type Location, type Paused } from "./protocol.ts";
 import type { Script } from "./script.ts";
 
 /** A function that V8 adds to the program's globals. Calling it sends us an event. */
@@ -41,7 +46,7 @@ export class ThreadBreakpoints {
   async place(script: Script, breakpoints: Breakpoint[]): Promise<void> {
     const wanted = new Map<string, { location: Location; breakpoints: Breakpoint[] }>();
     for (const breakpoint of breakpoints) {
-      for (const location of await findBreakpointLocations(breakpoint, script, this.#program)) {
+      for (const location of await findLocations(breakpoint, script, this.#program)) {
         const sharing = wanted.get(formatLocation(location))?.breakpoints ?? [];
         wanted.set(formatLocation(location), { location, breakpoints: [...sharing, breakpoint] });
       }
@@ -57,12 +62,8 @@ export class ThreadBreakpoints {
     for (const [key, { location, breakpoints: sharing }] of wanted) {
       if (placed.has(key)) continue;
       const condition = await this.#buildCondition(sharing, script, location);
-      const { breakpointId } = await this.#channel.ask(
-        "Debugger.setBreakpoint",
-        { location, condition },
-        BreakpointSet,
-      );
-      placed.set(key, { id: breakpointId, breakpoints: sharing, condition });
+      const set = await this.#channel.ask("Debugger.setBreakpoint", { location, condition }, BreakpointSet);
+      placed.set(key, { id: set.breakpointId, breakpoints: sharing, condition });
     }
   }
 
@@ -73,11 +74,8 @@ export class ThreadBreakpoints {
     const native = this.#byScript.get(location.scriptId)?.get(formatLocation(location));
     const isHit = native && hitBreakpoints.includes(native.id);
     if (native?.condition && !isHit && isLate) {
-      await this.#channel.tell("Debugger.evaluateOnCallFrame", {
-        callFrameId,
-        expression: native.condition,
-        silent: true,
-      });
+      const request = { callFrameId, expression: native.condition, silent: true };
+      await this.#channel.tell("Debugger.evaluateOnCallFrame", request);
     }
     const here = isHit || isLate ? (native?.breakpoints ?? []) : [];
     const hit = here.filter((breakpoint) => !breakpoint.spec.condition || this.#met.has(breakpoint));
@@ -107,4 +105,69 @@ export class ThreadBreakpoints {
 
 function joinIds(breakpoints: Breakpoint[]): string {
   return breakpoints.map(({ spec }) => spec.id).join();
+}
+
+/** Where a breakpoint belongs in this script, if anywhere. If it cannot be bound, the reason is recorded on it. */
+async function findLocations(breakpoint: Breakpoint, script: Script, program: Program): Promise<Location[]> {
+  const { setup, notes, visibleFiles } = program;
+  const { covers, line, condition, function: definition, isAtReturn } = breakpoint.spec;
+  const origin = await script.getOrigin();
+  const source = origin.map?.paths.find(covers);
+  const path = source ?? (origin.path && covers(origin.path) ? origin.path : undefined);
+  if (!path) {
+    if (!breakpoint.isLoaded) breakpoint.obstacle ??= explainMissingMap(origin, breakpoint);
+    return [];
+  }
+  if (!(await visibleFiles.has(path))) return [];
+
+  if (source && origin.path && (await isNewer(setup.root, source, origin.path))) {
+    notes.add(`${source} has changed since ${origin.path} was built, so their lines may not agree.`);
+  }
+  breakpoint.isLoaded = true;
+  breakpoint.obstacle = condition && checkConditionSyntax(condition);
+  if (breakpoint.obstacle) return [];
+  if (definition) {
+    const stops = await script.findFunctionStops(definition, path, source !== undefined);
+    if (!stops) {
+      if (breakpoint.boundLine === undefined)
+        breakpoint.obstacle = `${definition.names.at(-1)} is not a function in the code that ran. Probe a line of it.`;
+      return [];
+    }
+    breakpoint.boundLine = line;
+    breakpoint.isRepeated = stops.isEntryRepeated;
+    breakpoint.isAlsoReturn = stops.isEntryReturn;
+    return isAtReturn ? stops.returns : [stops.entry];
+  }
+  const stop = await script.findLineStop(path, line, source !== undefined);
+  breakpoint.boundLine = stop?.line ?? breakpoint.boundLine;
+  if (breakpoint.boundLine === undefined)
+    breakpoint.obstacle = `${path} has no code to stop at on or just after line ${line}.`;
+  return stop ? [stop.location] : [];
+}
+
+function explainMissingMap({ path, map, mapProblem }: Origin, { spec }: Breakpoint): string | undefined {
+  if (!path || (spec.file && !/\.(?:[cm]?[jt]sx?|vue|svelte|astro|coffee)$/.test(spec.file))) return undefined;
+  if (map && map.paths.length < 2) return undefined;
+  if (map)
+    return `${spec.label} was not loaded, or the source map of ${path} leaves it out, as a minifier can when it inlines.`;
+  const { name, ext } = posix.parse(spec.file ?? "");
+  const isItsBuild = posix.parse(path).name === name && posix.extname(path) !== ext;
+  if (!isItsBuild && !mapProblem && !looksBuilt(path)) return undefined;
+  const remedy = mapProblem ?? "Build it with one, or use its own lines.";
+  return `${spec.label} was not loaded. ${path} was, with no source map to lead back. ${remedy}`;
+}
+
+/** V8 takes a condition that does not parse for a false one, and says nothing. */
+function checkConditionSyntax(condition: string): string | undefined {
+  try {
+    new Compiled(`(${condition}\n)`);
+    return undefined;
+  } catch (error) {
+    return `Its condition is not a JavaScript expression: ${getErrorMessage(error)}.`;
+  }
+}
+
+async function isNewer(root: Root, source: string, built: string): Promise<boolean> {
+  const [a, b] = await Promise.all([source, built].map((path) => stat(join(root.path, path)).catch(() => undefined)));
+  return a !== undefined && b !== undefined && a.mtimeMs > b.mtimeMs;
 }

@@ -1,18 +1,22 @@
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type Socket } from "node:net";
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import { createInterface } from "node:readline";
-import { pathToFileURL } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import * as z from "zod";
 import type { Command } from "../../run/command.ts";
 import { Output } from "../../run/output.ts";
 import { ProcessTree } from "../../run/process-tree.ts";
+import { createScratchFolder } from "../../run/scratch-folder.ts";
 import type { Debuggee, Setup } from "../debuggee.ts";
-import { isHeldScript } from "./agent/settings.ts";
-import { Channel } from "./channel.ts";
-import { installAgent } from "./install-agent.ts";
+import { type AgentSettings, isHeldScript } from "./agent/settings.ts";
+import { preloadInNode } from "./preload.ts";
 import { type Loading, Program } from "./program.ts";
-import { watchWorkers } from "./workers.ts";
+import { Channel, watchWorkers } from "./protocol.ts";
+
+/** The build puts it beside the chunk that holds this module. */
+const AGENT = fileURLToPath(new URL("node-agent.cjs", import.meta.url));
 
 const Process = z.object({ pid: z.number(), script: z.string() });
 
@@ -29,7 +33,11 @@ export async function launchNode(command: Command, setup: Setup): Promise<Debugg
   };
   const program = new Program(setup, loading, command.cwd);
 
-  const agent = await installAgent(roots, command);
+  const { path: folder, remove } = await createScratchFolder();
+  const address = process.platform === "win32" ? String.raw`\\.\pipe\dejabug-${randomUUID()}` : join(folder, "socket");
+  const settings: AgentSettings = { roots, socket: address };
+  const agent = JSON.stringify(AGENT);
+  const env = await preloadInNode(folder, command, `require(${agent}).start(${JSON.stringify(settings)}, ${agent});\n`);
   const sockets = new Set<Socket>();
   const server = createServer((socket) => {
     sockets.add(socket.on("close", () => sockets.delete(socket)));
@@ -38,14 +46,14 @@ export async function launchNode(command: Command, setup: Setup): Promise<Debugg
   const cleanUp = (): Promise<void> => {
     server.close();
     for (const socket of sockets) socket.destroy();
-    return agent.remove();
+    return remove();
   };
 
   const output = new Output();
   let tree: ProcessTree;
   try {
-    await once(server.listen(agent.socket), "listening");
-    tree = await ProcessTree.startWithOutput({ ...command, env: { ...command.env, ...agent.env } }, output);
+    await once(server.listen(address), "listening");
+    tree = await ProcessTree.startWithOutput({ ...command, env: { ...command.env, ...env } }, output);
   } catch (error) {
     await cleanUp();
     throw error;
@@ -78,9 +86,7 @@ function serve(socket: Socket, program: Program): void {
   main.on("Dejabug.process", Process, ({ pid, script }) => {
     const name = `${basename(script) || "node"} (pid ${pid})`;
     // The only worker so far is the bridge.
-    const watching = watchWorkers(main, { existing: "ignore" }, (worker, id) =>
-      addThread(worker, `worker ${id} of ${name}`),
-    );
+    const watching = watchWorkers(main, "ignore", (worker, id) => addThread(worker, `worker ${id} of ${name}`));
     addThread(main, name, watching);
   });
 }

@@ -43,10 +43,8 @@ export class OriginalNames {
 
   findFunctionName(generated: string, { lineNumber, columnNumber }: Position): string {
     const isNear = (at: Position): boolean => Math.abs(at.columnNumber - columnNumber) <= generated.length + NAME_REACH;
-    return (
-      this.#listRenamings(lineNumber).find((each) => each.generated === generated && isNear(each))?.original ??
-      generated
-    );
+    const renaming = this.#listRenamings(lineNumber).find((each) => each.generated === generated && isNear(each));
+    return renaming?.original ?? generated;
   }
 
   /** Makes an expression that uses the source's names work at `position`, going by each name's nearest use. */

@@ -11,9 +11,8 @@ import type { Root } from "../../root.ts";
 import { request } from "../../run/request.ts";
 import { findOwnPath } from "../own-code.ts";
 import { urlToFile } from "./agent/settings.ts";
-import { parseMap } from "./parse-map.ts";
 import type { ScriptParsed } from "./protocol.ts";
-import { SourceMap } from "./source-map.ts";
+import { parseMap, SourceMap } from "./source-map.ts";
 
 /** Which of the project's files a script is, or was built from. With neither, it is not own code. */
 export interface Origin {

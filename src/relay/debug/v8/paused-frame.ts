@@ -1,11 +1,9 @@
 import { CAPTURE, plain, type Value, type Variable } from "../../../core/debug/value.ts";
 import { Failure } from "../../../core/failure.ts";
 import type { Frame, Halt } from "../debuggee.ts";
-import type { Channel } from "./channel.ts";
-import { Members } from "./members.ts";
-import { type CallFrame, Evaluated, type Property, type RemoteObject, type Scope } from "./protocol.ts";
+import { type CallFrame, type Channel, Evaluated, type Property, type RemoteObject, type Scope } from "./protocol.ts";
 import type { Script } from "./script.ts";
-import { removeStack, ValueReader } from "./values.ts";
+import { findByName, readAll, readFirst, removeStack, ValueReader } from "./values.ts";
 
 /** V8 frees this group's objects when the thread goes on. */
 const EVALUATION = { objectGroup: "backtrace", silent: true, timeout: 5_000 };
@@ -20,14 +18,12 @@ export class PausedFrame {
   readonly #callFrame: CallFrame;
   readonly #script: Script;
   readonly #channel: Channel;
-  readonly #members: Members;
 
   constructor(frame: Frame, callFrame: CallFrame, script: Script, channel: Channel) {
     this.frame = frame;
     this.#callFrame = callFrame;
     this.#script = script;
     this.#channel = channel;
-    this.#members = new Members(channel);
   }
 
   async locals(mentioned: ReadonlySet<string>): Promise<Variable[]> {
@@ -36,7 +32,7 @@ export class PausedFrame {
       if ((isOuter || isTopLevel) && (value?.type === "function" || GENERATED_NAME.test(name))) return false;
       return !isOuter || mentioned.has(name);
     });
-    const reader = new ValueReader(this.#members);
+    const reader = new ValueReader(this.#channel);
     const read = await Promise.all(shown.slice(0, CAPTURE.locals).map((variable) => reader.variable(variable)));
     return read.filter(({ value }, at) => !((shown[at]?.isOuter || shown[at]?.isTopLevel) && isLibrary(value)));
   }
@@ -44,28 +40,26 @@ export class PausedFrame {
   async lookUp([first = "", ...rest]: string[]): Promise<Value> {
     const visible = await this.#listVisible();
     let object = visible.find(({ name }) => name === first)?.value;
-    if (!object)
-      throw createNotFound(
-        `No variable here is called ${first}`,
-        visible.filter(({ name }) => !GENERATED_NAME.test(name)),
-      );
+    if (!object) {
+      const written = visible.filter(({ name }) => !GENERATED_NAME.test(name));
+      throw createNotFound(`No variable here is called ${first}`, written);
+    }
 
     let reached = first;
     for (const name of rest) {
       if (!object.objectId)
         throw new Failure("not_found", `${reached} has no members: it is of type ${object.subtype ?? object.type}.`);
-      const member = await this.#members.findByName(object, name);
-      if (!member)
-        throw createNotFound(
-          `${reached} has no ${name} of its own`,
-          (await this.#members.readFirst(object, NAMES_LISTED)).properties,
-        );
+      const member = await findByName(this.#channel, object, name);
+      if (!member) {
+        const { properties } = await readFirst(this.#channel, object, NAMES_LISTED);
+        throw createNotFound(`${reached} has no ${name} of its own`, properties);
+      }
       reached += `.${name}`;
       if (!member.value)
         throw new Failure("refused", `${reached} is a getter, and reading it would run code. Use evaluate.`);
       object = member.value;
     }
-    return new ValueReader(this.#members).value(object);
+    return new ValueReader(this.#channel).value(object);
   }
 
   /** The value being returned, for a call that is paused at a return. */
@@ -73,10 +67,10 @@ export class PausedFrame {
     const returned = this.#callFrame.returnValue ?? (await this.#readEarly());
     if (!returned) return plain(`<returned at line ${this.frame.line}, where V8 does not give the value>`);
     const slots =
-      isAsync && returned.subtype === "promise" ? (await this.#members.readAll(returned)).internalProperties : [];
+      isAsync && returned.subtype === "promise" ? (await readAll(this.#channel, returned)).internalProperties : [];
     const slot = (wanted: string): RemoteObject | undefined => slots.find(({ name }) => name === wanted)?.value;
     const resolved = slot("[[PromiseState]]")?.value === "fulfilled" ? slot("[[PromiseResult]]") : undefined;
-    return new ValueReader(this.#members).value(resolved ?? returned);
+    return new ValueReader(this.#channel).value(resolved ?? returned);
   }
 
   /** Evaluates a `return`'s expression before it runs. V8 aborts the evaluation before any side effect. */
@@ -96,7 +90,7 @@ export class PausedFrame {
     const { result, exceptionDetails } = await this.#channel.ask("Debugger.evaluateOnCallFrame", request, Evaluated);
     if (exceptionDetails)
       throw new Failure("invalid_argument", removeStack(result.description ?? String(result.value)));
-    return new ValueReader(this.#members).value(result);
+    return new ValueReader(this.#channel).value(result);
   }
 
   /** The variables in scope, innermost first, without globals or shadowed names. */
@@ -110,25 +104,20 @@ export class PausedFrame {
       return properties.map((property) => ({ ...property, isOuter: depth >= ownScopes, isTopLevel }));
     });
 
+    const hasSelf = self.objectId && !/^(?:global|Window)$/.test(self.className ?? "");
     const extras = [
       // A plain function's or a module's `this` says nothing, so it counts as outer: shown only where it is used.
-      {
-        name: "this",
-        value: self.objectId && !/^(?:global|Window)$/.test(self.className ?? "") ? self : undefined,
-        isOuter: true,
-      },
+      { name: "this", value: hasSelf ? self : undefined, isOuter: true },
       { name: "(returning)", value: returnValue?.type === "undefined" ? undefined : returnValue, isOuter: false },
     ].map((extra) => ({ ...extra, enumerable: true, isTopLevel: false }));
     const seen = new Set<string>();
     return [...variables, ...extras].filter(({ name, value }) => !seen.has(name) && seen.add(name) && value);
   }
 
-  async #listDeclared(
-    { object, startLocation: start, endLocation: end }: Scope,
-    isShownWhole: boolean,
-  ): Promise<Property[]> {
+  async #listDeclared(scope: Scope, isShownWhole: boolean): Promise<Property[]> {
+    const { object, startLocation: start, endLocation: end } = scope;
     const [{ result }, names] = await Promise.all([
-      this.#members.readAll(object, isShownWhole),
+      readAll(this.#channel, object, isShownWhole),
       this.#script.getNames(),
     ]);
     const whole = {
@@ -164,8 +153,6 @@ function isLibrary({ members = [] }: Value): boolean {
 
 function createNotFound(problem: string, present: Property[]): Failure {
   const names = present.slice(0, NAMES_LISTED).map(({ name }) => name);
-  return new Failure(
-    "not_found",
-    `${problem}. ${names.length > 0 ? `There are: ${names.join(", ")}.` : "There is none."}`,
-  );
+  const choices = names.length > 0 ? `There are: ${names.join(", ")}.` : "There is none.";
+  return new Failure("not_found", `${problem}. ${choices}`);
 }

@@ -1,9 +1,8 @@
 import type { Breakpoint } from "../breakpoint.ts";
 import type { ExceptionMode, Halt, Setup } from "../debuggee.ts";
 import { VisibleFiles } from "../visible-files.ts";
-import type { Channel } from "./channel.ts";
 import { ScriptOrigins } from "./origins.ts";
-import type { Paused } from "./protocol.ts";
+import type { Channel, Paused } from "./protocol.ts";
 import { Thread } from "./thread.ts";
 
 /** A thread that is blocked in a system call, as in spawnSync, answers only once that returns. */

@@ -1,4 +1,7 @@
 import * as z from "zod";
+import { Failure } from "../../../core/failure.ts";
+import { parseJson } from "../../../core/json.ts";
+import { ProtocolClient } from "../protocol-client.ts";
 
 // The parts of the V8 inspector protocol that are read. Its lines and columns count from 0.
 
@@ -87,4 +90,80 @@ export type ScriptParsed = z.infer<typeof ScriptParsed>;
 
 export function formatLocation({ scriptId, lineNumber, columnNumber }: Location): string {
   return `${scriptId}:${lineNumber}:${columnNumber}`;
+}
+
+const Message = z.object({
+  id: z.number().optional(),
+  result: z.unknown().optional(),
+  error: z.object({ message: z.string() }).optional(),
+  method: z.string().optional(),
+  params: z.unknown().optional(),
+});
+
+/** The inspector protocol for one thread. Its owner supplies the transport: `write` and calls of `receive`. */
+export class Channel extends ProtocolClient {
+  readonly #write: (text: string) => void;
+
+  constructor(write: (text: string) => void) {
+    super();
+    this.#write = write;
+  }
+
+  /** Like `tell`, but ignores a failure. For requests that fail only when their thread has ended or resumed. */
+  post(method: string, params: object = {}): Promise<void> {
+    return this.tell(method, params).catch(() => {});
+  }
+
+  receive(text: string): void {
+    const { id, result, error, method = "", params } = parseJson(Message, text) ?? {};
+    if (id === undefined) this.emit(method, params);
+    else if (error)
+      this.pending.get(id)?.reject(new Failure("invalid_argument", `The inspector says: ${error.message}`));
+    else this.pending.get(id)?.resolve(result);
+  }
+
+  protected send(id: number, method: string, params: object): void {
+    this.#write(JSON.stringify({ id, method, params }));
+  }
+
+  protected describeTimeout(): string {
+    return "The program is not answering its debugger. It may be blocked in a system call.";
+  }
+
+  protected createMalformedFailure(method: string): Failure {
+    return new Failure("unsupported", `The inspector's answer to ${method} made no sense.`);
+  }
+
+  protected createClosedFailure(): Failure {
+    return new Failure("not_found", "That part of the program has ended.");
+  }
+}
+
+const Session = z.object({ sessionId: z.string() });
+const Attached = Session.extend({ workerInfo: z.object({ workerId: z.string() }), waitingForDebugger: z.boolean() });
+
+/** Gives each worker thread of a Node process a channel of its own. One that starts later waits to be released. */
+export function watchWorkers(
+  main: Channel,
+  existing: "attach" | "ignore",
+  onWorker: (channel: Channel, id: string) => void,
+): Promise<void> {
+  const workers = new Map<string, Channel>();
+  main.on("NodeWorker.attachedToWorker", Attached, ({ sessionId, workerInfo, waitingForDebugger }) => {
+    if (!waitingForDebugger && existing === "ignore") return void main.post("NodeWorker.detach", { sessionId });
+    const worker = new Channel((message) => main.post("NodeWorker.sendMessageToWorker", { sessionId, message }));
+    workers.set(sessionId, worker);
+    onWorker(worker, workerInfo.workerId);
+  });
+  main.on("NodeWorker.receivedMessageFromWorker", Session.extend({ message: z.string() }), ({ sessionId, message }) =>
+    workers.get(sessionId)?.receive(message),
+  );
+  main.on("NodeWorker.detachedFromWorker", Session, ({ sessionId }) => {
+    workers.get(sessionId)?.close();
+    workers.delete(sessionId);
+  });
+  main.onClose(() => {
+    for (const worker of workers.values()) worker.close();
+  });
+  return main.post("NodeWorker.enable", { waitForDebuggerOnStart: true });
 }

@@ -2,8 +2,7 @@ import * as z from "zod";
 import { parseJson } from "../../../core/json.ts";
 import type { Test } from "../debuggee.ts";
 import { TEST_CONTROL, TEST_EVENT, type TestEvent } from "./agent/settings.ts";
-import type { Channel } from "./channel.ts";
-import { Evaluated } from "./protocol.ts";
+import { type Channel, Evaluated } from "./protocol.ts";
 
 const Event: z.ZodType<TestEvent> = z.object({
   id: z.number(),

@@ -2,13 +2,12 @@ import * as z from "zod";
 import { Failure, getErrorMessage } from "../../../core/failure.ts";
 import type { Breakpoint } from "../breakpoint.ts";
 import type { Frame, Halt, Motion, Test } from "../debuggee.ts";
+import { Step } from "../step.ts";
 import { ThreadBreakpoints } from "./breakpoints.ts";
-import type { Channel } from "./channel.ts";
 import { Exceptions, parseException } from "./exceptions.ts";
 import { createFrameReaders, PausedFrame } from "./paused-frame.ts";
-import { type CodeKind, PendingHalt } from "./pending-halt.ts";
 import type { Program } from "./program.ts";
-import { BreakpointSet, type CallFrame, Paused, ScriptParsed } from "./protocol.ts";
+import { BreakpointSet, type CallFrame, type Channel, Paused, ScriptParsed } from "./protocol.ts";
 import { Script } from "./script.ts";
 import { Tests } from "./tests.ts";
 
@@ -21,6 +20,14 @@ const METHODS: Record<Motion, string> = {
 
 /** Either why a pause is a halt, or how to leave it. */
 type Decision = Pick<Halt, "reason" | "breakpoints" | "thrown"> | Motion;
+
+/** A step that has not reached own code after this many more steps gives up, and the program continues. */
+const MAX_EXTRA_STEPS = 2_000;
+/** How far a step follows calls in generated code, in case one comes back into ours. */
+const EXTRA_STEPS_INTO = 30;
+
+/** `generated` code is in one of our scripts but in none of our sources: a compiler's helper, a bundled dependency. */
+type CodeKind = "own" | "generated" | "foreign";
 
 /** One JavaScript thread: a Node process's main one, a worker, or a page. */
 export class Thread {
@@ -153,11 +160,8 @@ export class Thread {
     const calls = await Promise.all(paused.callFrames.map((callFrame) => this.#createFrame(callFrame)));
     const readers = createFrameReaders(calls.filter((call) => call !== undefined));
     const isInOurScript = this.#scripts.has(paused.callFrames[0]?.location.scriptId ?? "");
-    const decision = await this.#decide(
-      paused,
-      readers.frames,
-      calls[0] ? "own" : isInOurScript ? "generated" : "foreign",
-    );
+    const at = calls[0] ? "own" : isInOurScript ? "generated" : "foreign";
+    const decision = await this.#decide(paused, readers.frames, at);
     this.#isPauseStale = false;
     if (typeof decision !== "string" || decision === "continue") this.#pendingHalt = undefined;
     if (typeof decision === "string") return this.#channel.post(METHODS[decision]);
@@ -169,14 +173,8 @@ export class Thread {
       this.#pendingHalt = motion === "continue" ? undefined : new PendingHalt("step", motion, readers.frames);
       return this.#channel.post(METHODS[motion]);
     };
-    this.#program.onHalt({
-      thread: this.#name,
-      ...decision,
-      ...readers,
-      test,
-      setDisabled: this.#setDisabled.bind(this),
-      proceed,
-    });
+    const setDisabled = this.#setDisabled.bind(this);
+    this.#program.onHalt({ thread: this.#name, ...decision, ...readers, test, setDisabled, proceed });
   }
 
   async #decide(paused: Paused, frames: Frame[], at: CodeKind): Promise<Decision> {
@@ -214,5 +212,40 @@ export class Thread {
   #note(error: unknown): void {
     const hasEnded = error instanceof Failure && error.code === "not_found";
     if (!hasEnded) this.#program.notes.add(`The debugger lost track of ${this.#name}: ${getErrorMessage(error)}`);
+  }
+}
+
+/** A step, pause or entry that was asked for. It decides how to go on from each V8 pause until it is reached. */
+class PendingHalt {
+  readonly reason: "entry" | "step" | "pause";
+  readonly #motion: Motion;
+  readonly #step: Step;
+  readonly #from: Frame[];
+  #extraSteps = 0;
+
+  constructor(reason: PendingHalt["reason"], motion: Motion = "into", from: Frame[] = []) {
+    this.reason = reason;
+    this.#motion = motion;
+    this.#step = new Step(from, motion);
+    this.#from = from;
+  }
+
+  /** How to go on from a pause that is at no breakpoint, or undefined when it is the one that was asked for. */
+  chooseMotion(frames: Frame[], at: CodeKind | "a caught exception"): Motion | undefined {
+    if (this.#extraSteps++ > MAX_EXTRA_STEPS) return "continue";
+    const passing = this.#motion === "into" && this.#extraSteps <= EXTRA_STEPS_INTO ? "into" : "over";
+    if (at === "a caught exception") return this.#step.chooseMotion({ frames, reason: "exception" }, true) ?? passing;
+    if (this.reason === "pause" && frames.length > 0) return undefined;
+    // V8 cannot be made to skip Node's own modules. They are left at once, before it loses the step in a
+    // `finally` block.
+    if (at === "foreign") return this.reason === "pause" ? "into" : "out";
+    if (at === "generated") return passing;
+    if (this.#motion !== "into") return this.#step.chooseMotion({ frames, reason: "step" }, false);
+
+    // A line can have several stops before its call, and reading an import can itself be a call.
+    const [[before], [now]] = [this.#from, frames];
+    const isOnTheSameLine = frames.length === this.#from.length && now?.line === before?.line;
+    const hasLoopedBack = (now?.column ?? 0) < (before?.column ?? 0);
+    return isOnTheSameLine && !hasLoopedBack && this.#extraSteps <= EXTRA_STEPS_INTO ? "into" : undefined;
   }
 }

@@ -3,7 +3,7 @@ import type { TraceMap } from "@jridgewell/trace-mapping";
 import * as z from "zod";
 import { isDependency } from "../../../core/errors/paths/file-kinds.ts";
 import { parseJson } from "../../../core/json.ts";
-import { parseMap } from "../../debug/v8/parse-map.ts";
+import { parseMap } from "../../debug/v8/source-map.ts";
 import type { ContentEncoding } from "../http/encodings.ts";
 import { readUpTo, type Upstream } from "../http/upstream.ts";
 

@@ -8,8 +8,7 @@ import { findInstalledNpmVersion } from "../../evidence/installed.ts";
 import { findIntendedPath } from "../../evidence/paths.ts";
 import type { ProjectReader } from "../../evidence/project-reader.ts";
 import type { Code, Parsed, Resolution, SyntaxReader } from "../reader.ts";
-import { readModules } from "./modules.ts";
-import { readNames } from "./names.ts";
+import { readModules, readNames } from "./outline.ts";
 import { parseSource } from "./tree.ts";
 
 const Located = z.object({ loc: z.object({ line: z.number() }) });
@@ -24,7 +23,7 @@ export const javascript: SyntaxReader = {
   parse: async (files) => files.map(parseOne),
   resolve: resolveImport,
   correct: correctImport,
-  buildSpecifier: buildSpecifier,
+  buildSpecifier,
 };
 
 function parseOne(code: Code): Parsed {

@@ -4,8 +4,7 @@ import { baseName, listFolderAndParents, parentFolder, pathFrom } from "../../..
 import { isInstalled } from "../../evidence/installed.ts";
 import { findIntendedPath } from "../../evidence/paths.ts";
 import type { ProjectReader } from "../../evidence/project-reader.ts";
-import type { Resolution } from "../reader.ts";
-import { Parsed, type SyntaxReader } from "../reader.ts";
+import { Parsed, type Resolution, type SyntaxReader } from "../reader.ts";
 import { findMachinePython, runPython } from "./interpreter.ts";
 import outlineScript from "./outline.py";
 
@@ -17,7 +16,7 @@ export const python: SyntaxReader = {
   },
   resolve: resolveImport,
   correct: correctImport,
-  buildSpecifier: buildSpecifier,
+  buildSpecifier,
 };
 
 /** `sys.path` is not known without running anything, so every folder that commonly is on it counts. */
@@ -40,10 +39,8 @@ async function correctImport(specifier: string, importer: string, project: Proje
   const { dots, dotted, bases, pathIn } = parseSpecifier(specifier, importer, project);
   const modules = [...(await indexModules(project)).keys()];
   for (const base of dotted ? bases : []) {
-    const meant = findIntendedPath(
-      pathIn(base),
-      modules.filter((path) => path.startsWith(base && `${base}/`)),
-    );
+    const inBase = modules.filter((path) => path.startsWith(base && `${base}/`));
+    const meant = findIntendedPath(pathIn(base), inBase);
     if (meant) return dots + toDottedName(base, meant);
   }
   return undefined;
@@ -66,18 +63,10 @@ function parseSpecifier(
   project: ProjectReader,
 ): { dots: string; dotted: string; bases: string[]; pathIn(base: string): string } {
   const [, dots = "", dotted = ""] = /^(\.*)(.*)$/.exec(specifier) ?? [];
-  const bases = dots
-    ? listFolderAndParents(parentFolder(importer)).slice(dots.length - 1, dots.length)
-    : listSearchFolders(importer, project);
+  const above = listFolderAndParents(parentFolder(importer));
+  const searched = new Set([...above, project.cwd].flatMap((folder) => [folder, posix.join(folder, "src")]));
+  const bases = dots ? above.slice(dots.length - 1, dots.length) : [...searched];
   return { dots, dotted, bases, pathIn: (base) => [base, ...dotted.split(".")].filter(Boolean).join("/") };
-}
-
-function listSearchFolders(importer: string, { cwd }: ProjectReader): string[] {
-  return [
-    ...new Set(
-      [...listFolderAndParents(parentFolder(importer)), cwd].flatMap((folder) => [folder, posix.join(folder, "src")]),
-    ),
-  ];
 }
 
 const indexes = new WeakMap<string[], Map<string, string | undefined>>();

@@ -3,8 +3,7 @@
 import { isMainThread, parentPort } from "node:worker_threads";
 import { isLauncherProcess } from "../../debug/v8/agent/settings.ts";
 import type { Plan } from "../plan.ts";
-import { exposeRecorder, hookCompilers } from "./compile-hooks.ts";
-import { hookModuleLoader, transformLoaded } from "./module-hooks.ts";
+import { exposeRecorder, hookCompilers, hookModuleLoader, transformLoaded } from "./hooks.ts";
 import { Recorder } from "./recorder.ts";
 import { watchTests } from "./tests/index.ts";
 

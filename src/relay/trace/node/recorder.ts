@@ -6,9 +6,8 @@ import type { PassedRecord, Thrown, UnitRecord } from "../format.ts";
 import { BOUNDS, type Plan } from "../plan.ts";
 import { decodeSiteLine } from "../site.ts";
 import type { Call, CountedCall, Thread } from "./call.ts";
-import { describeError, isAssertionError } from "./errors.ts";
 import { appendLine, replaceFile, THREAD } from "./files.ts";
-import { readData } from "./snapshot.ts";
+import { describeError, isAssertionError, readData } from "./snapshot.ts";
 import type { RunningTest, TestListener, TestStatus } from "./tests/listener.ts";
 import { Unit } from "./unit.ts";
 
@@ -110,9 +109,7 @@ export class Recorder implements Thread, TestListener {
       : error;
   }
 
-  /**
-   * A server that one test started also serves the next, so calls from a test that has ended count for the latest test.
-   */
+  /** A server that one test started also serves the next, so calls from a test that has ended count for the latest. */
   #chooseUnit(unit: Unit | undefined): Unit {
     return unit === this.#latest || !unit?.test || !this.#running.has(unit.test) || this.#isParent(unit)
       ? this.#latest

@@ -3,8 +3,8 @@
 import { Buffer } from "node:buffer";
 import { types } from "node:util";
 import { runInThisContext } from "node:vm";
-import type { Snapshot } from "../format.ts";
-import { isObject } from "./tests/listener.ts";
+import type { Snapshot, Thrown } from "../format.ts";
+import { isObject, read } from "./tests/listener.ts";
 
 const { isAnyArrayBuffer, isDate, isMap, isNativeError, isPromise, isProxy, isRegExp, isSet, isTypedArray } = types;
 /** How many members are read at each depth. Past the second, only those of plain data, while a value is still small. */
@@ -12,7 +12,7 @@ const WIDTHS = [12, 6, 6, 4, 4];
 const SHALLOW = 2;
 const SMALL = 30;
 /** What an assertion compared is read much further. */
-export const COMPARED = 400;
+const COMPARED = 400;
 const STRING_CHARS = 600;
 const BYTES = 80;
 const MAX_PROTOTYPES = 10;
@@ -86,7 +86,7 @@ export function readData(value: unknown, key: string): unknown {
   return undefined;
 }
 
-export function readClassName(value: unknown): string {
+function readClassName(value: unknown): string {
   const name = readData(readData(value, "constructor"), "name");
   return typeof name === "string" ? name : "";
 }
@@ -188,4 +188,35 @@ function identify(value: object): number {
 
 function plain(text: string): Snapshot {
   return { kind: "plain", text };
+}
+
+const MESSAGE_CHARS = 4_000;
+
+/** jest's errors hold what they compared under `matcherResult`. */
+export function isAssertionError(error: unknown): boolean {
+  return readData(error, "name") === "AssertionError" || readData(error, "matcherResult") !== undefined;
+}
+
+export function describeError(error: unknown, at: number): Thrown {
+  const [name, message] = [readData(error, "name"), readMessage(error)];
+  const compared = readData(error, "matcherResult") ?? error;
+  const [actual, expected] = [readData(compared, "actual"), readData(compared, "expected")];
+  const isComparison = actual !== undefined || expected !== undefined;
+  const type = typeof name === "string" && name !== "Error" ? name : readClassName(error);
+  return {
+    type: isObject(error) && type !== "" && type !== "Object" ? type : "Error",
+    message: (typeof message === "string" ? message : snapshot(error).text).slice(0, MESSAGE_CHARS),
+    actual: isComparison ? snapshot(actual, COMPARED) : undefined,
+    expected: isComparison ? snapshot(expected, COMPARED) : undefined,
+    at,
+  };
+}
+
+/** Some assertion libraries work it out in a getter, which the runner is about to call anyway. */
+function readMessage(error: unknown): unknown {
+  try {
+    return read(error, "message");
+  } catch {
+    return undefined;
+  }
 }

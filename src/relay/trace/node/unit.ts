@@ -1,13 +1,10 @@
 import type { CallRecord, Coverage, SegmentRecord } from "../format.ts";
 import { BOUNDS } from "../plan.ts";
 import { Call, CountedCall, type Thread } from "./call.ts";
-import { isAssertionError } from "./errors.ts";
-import { snapshotCount } from "./snapshot.ts";
+import { isAssertionError, snapshotCount } from "./snapshot.ts";
 import type { RunningTest } from "./tests/listener.ts";
 
-/**
- * How many values may be copied when seen: in a test that was not chosen, in all of a process's, and in a chosen one.
- */
+/** How many values may be copied when seen: in an unchosen test, in all of a process's, and in a chosen one. */
 const READS = { unchosen: 100_000, process: 1_500_000, chosen: 600_000 };
 /** Past this many calls of one function in one statement, a test that was not chosen only counts them. */
 const UNCHOSEN_CALLS = 2_000;

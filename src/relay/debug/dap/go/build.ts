@@ -1,8 +1,7 @@
 import { join, resolve } from "node:path";
 import { Failure } from "../../../../core/failure.ts";
-import type { Command } from "../../../run/command.ts";
-import { programName } from "../../../run/command.ts";
-import type { AdapterLaunch } from "../launch.ts";
+import { type Command, programName } from "../../../run/command.ts";
+import type { AdapterLaunch } from "../adapter.ts";
 
 const UNOPTIMISED = "-gcflags=all=-N -l";
 const BUILD_VALUES = toWordSet(`C asmflags buildmode compiler covermode coverpkg exec gccgoflags gcflags installsuffix

@@ -19,10 +19,7 @@ const UNCAUGHT =
   /terminate called after throwing an instance of '(.+)'\n(?: +what\(\): +(.*))?|uncaught exception of type (.+?)(?:: (.*))?$/m;
 const ASSERTION = /Assertion (?:[`'].*' failed|failed: .*)/;
 
-/**
- * Describes a panic or a fatal signal. The runtime's last output, such as a failed assertion, says more than the
- * signal.
- */
+/** A panic or a fatal signal. The runtime's last output, such as a failed assertion, says more than the signal. */
 export function describeCrash(signal: string | undefined, [top]: StackFrame[], output: Output): Thrown | undefined {
   const last = (): string => output.whole.slice(-LAST_CHARS);
   if (top && /\brust_panic\b/.test(top.name)) {

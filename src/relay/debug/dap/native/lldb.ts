@@ -5,17 +5,13 @@ import { plain, stringValue } from "../../../../core/debug/value.ts";
 import { Failure } from "../../../../core/failure.ts";
 import { readTextFile } from "../../../files/text-file.ts";
 import type { Root } from "../../../root.ts";
-import type { Command } from "../../../run/command.ts";
-import { isExecutable, listPathFolders } from "../../../run/command.ts";
+import { type Command, isExecutable, listPathFolders } from "../../../run/command.ts";
 import type { Ending } from "../../../run/process-tree.ts";
 import { readToolOutput } from "../../../run/processes.ts";
 import type { Adapter } from "../adapter.ts";
 import { isRust } from "../binary.ts";
-import { Connection } from "../protocol/connection.ts";
-import { Bindings, Entries, Exited, OutputEvent, Stop } from "../protocol/messages.ts";
-import { launchThenConfigure } from "../session/handshake.ts";
-import type { Notation } from "../values/listed.ts";
-import { createProtocolReader, unescapeString } from "../values/listed.ts";
+import { Bindings, Connection, Entries, Exited, launchThenConfigure, OutputEvent, Stop } from "../protocol.ts";
+import { createProtocolReader, type Notation, unescapeString } from "../values/readers.ts";
 import { describeCrash } from "./crash.ts";
 import { buildNativeProgram, checkDebugInfo, findRustScripts, isNative } from "./program.ts";
 
@@ -45,15 +41,12 @@ export const lldb: Adapter = {
     const adapter = await findLldb(command);
     const built = await buildNativeProgram(command, launch);
     const [program, ...args] = built.argv;
-    const obstacle = await checkDebugInfo(built, launch);
+    const obstacle = await checkDebugInfo(program, launch);
     const hasRust = await isRust(program);
     const printers = hasRust ? await findRustScripts(command, launch) : undefined;
     // Started outside the project, where it finds no .lldbinit.
-    const { child } = await launch.start({
-      argv: [adapter],
-      cwd: launch.folder,
-      env: { ...built.env, DEBUGINFOD_URLS: "" },
-    });
+    const env = { ...built.env, DEBUGINFOD_URLS: "" };
+    const { child } = await launch.start({ argv: [adapter], cwd: launch.folder, env });
     child.stderr.resume();
     const connection = new Connection("lldb", child.stdout, child.stdin);
     connection.on("output", OutputEvent, ({ category, output }) => {
@@ -69,18 +62,14 @@ export const lldb: Adapter = {
     const hasCode = createSourceChecker(connection, launch.setup.root);
     const initCommands = [...SETTINGS, ...(printers ? listRustCommands(printers) : [])];
     const functions = [...(hasRust ? ["rust_panic"] : []), ...(launch.setup.stopOnEntry ? ["main"] : [])];
+    const request = { program, args, cwd: built.cwd, initCommands, disableASLR: false };
     await debug({
       connection,
       begin: (configure) =>
-        launchThenConfigure(
-          connection,
-          { program, args, cwd: built.cwd, initCommands, disableASLR: false },
-          async () => {
-            await connection.tell("setFunctionBreakpoints", { breakpoints: functions.map((name) => ({ name })) });
-            await configure();
-          },
-        ),
-      watchExceptions: async () => {},
+        launchThenConfigure(connection, request, async () => {
+          await connection.tell("setFunctionBreakpoints", { breakpoints: functions.map((name) => ({ name })) });
+          await configure();
+        }),
       findThrown: async (_stop, stack) => describeCrash(lastSignal, stack, launch.output),
       explainUnbound: async (file) => obstacle ?? ((await hasCode(file)) ? "no code on the line" : "not loaded"),
       values: createProtocolReader(connection, createLldbNotation(connection)),
@@ -98,18 +87,12 @@ export const lldb: Adapter = {
 
 /** Debian puts the version in the name, and before version 18 it was lldb-vscode. */
 export async function findLldb(command: Command): Promise<string> {
-  const findMatching = (pattern: RegExp): string[] =>
-    listPathFolders(command).flatMap((folder) =>
-      listFolder(folder)
-        .filter((name) => pattern.test(name))
-        .map((name) => join(folder, name)),
-    );
+  const files = listPathFolders(command).flatMap((folder) => listFolder(folder).map((name) => join(folder, name)));
+  const named = (pattern: RegExp): string[] => files.filter((file) => pattern.test(basename(file)));
   const xcode = process.platform === "darwin" ? [(await readToolOutput("xcrun", ["-f", "lldb-dap"])).trim()] : [];
-  const found = [
-    ...findMatching(/^lldb-dap(?:-\d+|\.exe)?$/),
-    ...xcode,
-    ...findMatching(/^lldb-vscode(?:-\d+)?$/),
-  ].find(isExecutable);
+  const found = [...named(/^lldb-dap(?:-\d+|\.exe)?$/), ...xcode, ...named(/^lldb-vscode(?:-\d+)?$/)].find(
+    isExecutable,
+  );
   if (found) return found;
   throw new Failure(
     "unsupported",

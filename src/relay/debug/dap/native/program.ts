@@ -2,11 +2,9 @@ import { dirname, join, resolve } from "node:path";
 import * as z from "zod";
 import { Failure } from "../../../../core/failure.ts";
 import { parseJson } from "../../../../core/json.ts";
-import type { Command } from "../../../run/command.ts";
-import { findOnPath, programName } from "../../../run/command.ts";
-import type { UnboundReason } from "../adapter.ts";
+import { type Command, findOnPath, programName } from "../../../run/command.ts";
+import type { AdapterLaunch, UnboundReason } from "../adapter.ts";
 import { detectBinaryKind, lacksDebugInfo } from "../binary.ts";
-import type { AdapterLaunch } from "../launch.ts";
 
 const TAKES_VALUE =
   /^(?:-[pjFZ]|--(?:package|bin|example|test|bench|features|target|target-dir|profile|manifest-path|jobs|exclude|config|color))$/;
@@ -34,17 +32,14 @@ export async function buildNativeProgram(command: Command, launch: AdapterLaunch
   if (options.includes("--no-run")) throw new Failure("invalid_argument", "With --no-run there is nothing to debug.");
   const build = verb === "run" ? ["build"] : ["test", "--no-run"];
   const json = "--message-format=json-render-diagnostics";
-  const printed = await launch.runBuildStep({
-    ...command,
-    argv: [program, ...toolchain, ...build, "-q", json, ...options],
-  });
+  const argv: Command["argv"] = [program, ...toolchain, ...build, "-q", json, ...options];
+  const printed = await launch.runBuildStep({ ...command, argv });
   const artifacts = printed
     .split("\n")
     .flatMap((line) => parseJson(Artifact, line) ?? [])
     .filter(({ profile, target }) => profile.test === (verb === "test") && !target.kind.includes("custom-build"));
-  const { executable, manifest_path } = chooseArtifact(
-    verb === "test" ? await filterWithTests(artifacts, passed, command, launch) : artifacts,
-  );
+  const candidates = verb === "test" ? await filterWithTests(artifacts, passed, command, launch) : artifacts;
+  const { executable, manifest_path } = chooseArtifact(candidates);
   const folder = dirname(manifest_path);
   // A panic's message is read from the output, which the test harness would hold back.
   const env = { ...command.env, CARGO_MANIFEST_DIR: folder, RUST_TEST_NOCAPTURE: "1" };
@@ -52,10 +47,7 @@ export async function buildNativeProgram(command: Command, launch: AdapterLaunch
 }
 
 /** Gives the reason, and notes it, if the program has no debug information. */
-export async function checkDebugInfo(
-  { argv: [program] }: Command,
-  launch: AdapterLaunch,
-): Promise<UnboundReason | undefined> {
+export async function checkDebugInfo(program: string, launch: AdapterLaunch): Promise<UnboundReason | undefined> {
   if (!(await lacksDebugInfo(program))) return undefined;
   const obstacle = "The program has no debug information. Build it with -g, or with cargo's dev profile.";
   launch.caveats.add(obstacle);

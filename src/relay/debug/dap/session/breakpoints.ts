@@ -5,14 +5,7 @@ import type { Root } from "../../../root.ts";
 import type { Breakpoint } from "../../breakpoint.ts";
 import { findOwnPath } from "../../own-code.ts";
 import type { Dialect } from "../adapter.ts";
-import {
-  type Binding,
-  BindingChanged,
-  Bindings,
-  ConditionsNotMet,
-  LoadedSource,
-  type Stop,
-} from "../protocol/messages.ts";
+import { type Binding, BindingChanged, Bindings, ConditionsNotMet, LoadedSource, type Stop } from "../protocol.ts";
 import type { StackFrame } from "./stack.ts";
 
 /** How far down a breakpoint moves to find code, where the adapter does not move it. */

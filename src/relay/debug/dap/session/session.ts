@@ -3,11 +3,9 @@ import { type Breakpoint, filterByCondition } from "../../breakpoint.ts";
 import type { Halt, Motion, Setup } from "../../debuggee.ts";
 import { VisibleFiles } from "../../visible-files.ts";
 import type { Dialect, FrameReader } from "../adapter.ts";
-import { isRefusal } from "../protocol/connection.ts";
-import { Anything, Stop, Threads } from "../protocol/messages.ts";
+import { Anything, isRefusal, Stop, Threads } from "../protocol.ts";
 import { SessionBreakpoints } from "./breakpoints.ts";
-import { findStackWithOwnCode, isOwn, readStack, type StackFrame } from "./stack.ts";
-import { AdapterStep } from "./step.ts";
+import { AdapterStep, findStackWithOwnCode, isOwn, readStack, type StackFrame } from "./stack.ts";
 
 const REQUESTS: Record<Motion, string> = { continue: "continue", over: "next", into: "stepIn", out: "stepOut" };
 
@@ -19,9 +17,7 @@ export interface SessionSetup extends Setup {
 
 type Cause = Pick<Halt, "reason" | "breakpoints" | "thrown">;
 
-/**
- * One process, whose threads stop and resume together. It decides which of the adapter's stops are reported as halts.
- */
+/** One process, whose threads stop and resume together. It decides which of the adapter's stops are halts. */
 export class Session {
   readonly #dialect: Dialect;
   readonly #setup: SessionSetup;
@@ -62,7 +58,7 @@ export class Session {
     return this.#enqueue(() =>
       this.#dialect.begin(async () => {
         await this.#placements.replace(this.#setup.breakpoints);
-        await this.#dialect.watchExceptions(this.#setup.exceptions);
+        await this.#dialect.watchExceptions?.(this.#setup.exceptions);
       }),
     );
   }
@@ -79,7 +75,7 @@ export class Session {
   }
 
   applyExceptions(): Promise<void> {
-    return this.#enqueue(() => this.#dialect.watchExceptions(this.#setup.exceptions));
+    return this.#enqueue(async () => this.#dialect.watchExceptions?.(this.#setup.exceptions));
   }
 
   pause(): Promise<void> {

@@ -1,4 +1,4 @@
-"""Answers the questions of `scripted.ts` from inside a debugger."""
+"""Answers the questions of `readers.ts` from inside a debugger."""
 
 from __future__ import annotations
 

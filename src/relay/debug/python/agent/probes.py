@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 from itertools import count
+from mmap import mmap
+from os import close
+from os import write as write_bytes
 from os.path import normcase, realpath
 
 from . import current_test, event_log
 from .binding import Binding, Module, compile_quietly
-from .plan import CAPS, PROBES
+from .plan import CAPS, PROBES, TALLY_BYTES
 from .scopes import read_variables
 from .static import get_message, get_name
-from .tally import Tally
 from .values import Capture, plain
 
 TYPE_CHECKING = False
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
 
 # What `sys.exit()` in an expression raises is the expression's failure too.
 _FAILURES = (Exception, SystemExit)
+_CREATE = os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0)
+_COUNTS_BYTES = 16
 
 
 class Expression:
@@ -38,6 +42,34 @@ class Expression:
         if self._needs_copy:
             return eval(self._code, {**frame.f_globals, **frame.f_locals})
         return eval(self._code, frame.f_globals, frame.f_locals)
+
+
+class Tally:
+    """Counts a condition's misses in a mapped file: no system call for each, and exact after a SIGKILL.
+
+    It holds the times false and the times raised, as two doubles, and then the last error, padded with zeros.
+    """
+
+    def __init__(self, probe: int) -> None:
+        descriptor = event_log.open_process_file(f"{probe}.tally", _CREATE)
+        try:
+            write_bytes(descriptor, bytes(TALLY_BYTES))
+            memory = memoryview(mmap(descriptor, TALLY_BYTES))
+        finally:
+            close(descriptor)
+        self._counts = memory[:_COUNTS_BYTES].cast("d")
+        self._error = memory[_COUNTS_BYTES:]
+        # Unlike `+= 1`, these lose nothing between threads.
+        self._times_false = count(1)
+        self._times_raised = count(1)
+
+    def was_false(self) -> None:
+        self._counts[0] = next(self._times_false)
+
+    def raised(self, error: str) -> None:
+        self._counts[1] = next(self._times_raised)
+        size = len(self._error)
+        self._error[:] = error.encode(errors="replace")[:size].ljust(size, b"\0")
 
 
 class Probe:

@@ -1,5 +1,5 @@
 import Module from "node:module";
-import { isObject, listAncestors, read, type TestListener, TestTracker } from "./listener.ts";
+import { isObject, listNamesBelowRoot, read, type TestListener, TestTracker } from "./listener.ts";
 
 const RUNNER = /[\\/]jest-circus[\\/](?:build[\\/])?runner\.js$/;
 
@@ -36,11 +36,7 @@ function wrapRunner(runner: CallableFunction, listener: TestListener): unknown {
 }
 
 function watchEnvironment(environment: object, file: unknown, listener: TestListener): void {
-  const tests = new TestTracker(listener, (test) =>
-    listAncestors(test, "parent")
-      .slice(1)
-      .map((each) => read(each, "name")),
-  );
+  const tests = new TestTracker(listener, listNamesBelowRoot);
   const own = read(environment, "handleTestEvent");
   Reflect.set(environment, "handleTestEvent", (event: unknown, state: unknown): unknown => {
     const [name, test] = [read(event, "name"), read(event, "test")];

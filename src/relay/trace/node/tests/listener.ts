@@ -68,3 +68,9 @@ export class TestTracker {
 export function listAncestors(test: unknown, key: string): unknown[] {
   return isObject(test) ? [...listAncestors(read(test, key), key), test] : [];
 }
+
+/** For a runner whose tests have a `name` and a `parent`, under a root suite whose name is left out. */
+export function listNamesBelowRoot(test: unknown): unknown[] {
+  const [, ...named] = listAncestors(test, "parent");
+  return named.map((each) => read(each, "name"));
+}

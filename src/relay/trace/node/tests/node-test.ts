@@ -1,12 +1,8 @@
-import { listAncestors, read, type TestListener, TestTracker } from "./listener.ts";
+import { listNamesBelowRoot, read, type TestListener, TestTracker } from "./listener.ts";
 
 /** Each of node:test's tests is an async resource of the type `Test`. The result is given each as it is made. */
 export function createNodeTestWatcher(listener: TestListener): (test: object) => void {
-  const tests = new TestTracker(listener, (test) =>
-    listAncestors(test, "parent")
-      .slice(1)
-      .map((each) => read(each, "name")),
-  );
+  const tests = new TestTracker(listener, listNamesBelowRoot);
   const end = (test: object): void => {
     const error = read(test, "error");
     const isOwnFailure = error && read(error, "failureType") !== "subtestsFailed" && !read(test, "isTodo");

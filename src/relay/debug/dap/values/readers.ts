@@ -1,8 +1,8 @@
-import { CAPTURE, type Value, type Variable } from "../../../../core/debug/value.ts";
+import * as z from "zod";
+import { CAPTURE, Value, Variable } from "../../../../core/debug/value.ts";
 import { Failure } from "../../../../core/failure.ts";
 import type { FrameReader } from "../adapter.ts";
-import { type Connection, isRefusal } from "../protocol/connection.ts";
-import { type Entry, Evaluated, Scopes } from "../protocol/messages.ts";
+import { type Connection, type Entry, Evaluated, isRefusal, Scopes } from "../protocol.ts";
 import type { StackFrame } from "../session/stack.ts";
 
 const SEARCHED_MEMBERS = 2_000;
@@ -106,4 +106,28 @@ export function unescapeString(text: string): string {
     const code = Number.parseInt(short ?? long ?? byte ?? "", 16);
     return code <= 0x10ffff ? String.fromCodePoint(code) : whole;
   });
+}
+
+const Refused = z.object({ code: z.enum(["not_found", "invalid_argument"]), message: z.string() });
+
+/**
+ * Reads values from inside the debugger, in one round trip: `send` carries a question to `answer` in questions.py.
+ * The protocol's own `variables` would walk the whole of a container in gdb, and run getters and `__repr__` in debugpy.
+ */
+export function createScriptedReader(send: (call: StackFrame, question: object) => Promise<unknown>): FrameReader {
+  async function ask<T>(call: StackFrame, question: object, result: z.ZodType<T>): Promise<T> {
+    const answer = await send(call, question);
+    const refused = Refused.safeParse(answer).data;
+    if (refused) throw new Failure(refused.code, refused.message);
+    const answered = z.object({ result }).safeParse(answer).data;
+    if (!answered) throw new Failure("unavailable", "The debugger could not read that frame.");
+    return answered.result;
+  }
+
+  return {
+    locals: (call, mentioned) => ask(call, { mentioned: [...mentioned] }, z.array(Variable)),
+    lookUp: (call, path) => ask(call, { path }, Value),
+    evaluate: (call, expression) => ask(call, { expression }, Value),
+    testCondition: (call, condition) => ask(call, { condition }, z.boolean()),
+  };
 }

@@ -1,6 +1,10 @@
 import * as t from "@babel/types";
-import type { Statement, Syntax } from "../reader.ts";
-import { readKey } from "./names.ts";
+import type { Code, Statement, Syntax } from "../reader.ts";
+
+/** Besides this process's own globals: what a browser or a CommonJS module has. */
+const ALSO_GLOBAL = ["window", "document", "localStorage", "require", "module", "exports", "__dirname", "__filename"];
+
+type Names = Pick<Syntax, "visible" | "declared" | "members" | "uses">;
 
 type Modules = Pick<Syntax, "system" | "imports" | "exports" | "importLine">;
 
@@ -32,14 +36,7 @@ export function readModules(file: t.File, path: string): Modules {
 
 function readImport(node: t.Node, parent: t.Node | undefined): Statement | undefined {
   if (node.type === "ImportDeclaration") {
-    const names = node.specifiers.map((each) => ({
-      imported: t.isImportSpecifier(each)
-        ? readName(each.imported)
-        : t.isImportDefaultSpecifier(each)
-          ? "default"
-          : "*",
-      local: each.local.name,
-    }));
+    const names = node.specifiers.map((each) => ({ imported: readImportedName(each), local: each.local.name }));
     return createStatement(node, node.source, names);
   }
   if ((node.type === "ExportNamedDeclaration" || node.type === "ExportAllDeclaration") && node.source) {
@@ -88,10 +85,7 @@ function listImportedNames(pattern: t.Node): Statement["names"] {
 }
 
 function isRequiring(node: t.Node): boolean {
-  return (
-    node.type === "VariableDeclaration" &&
-    node.declarations.every(({ init }) => findRequiredSpecifier(init) !== undefined)
-  );
+  return node.type === "VariableDeclaration" && node.declarations.every(({ init }) => findRequiredSpecifier(init));
 }
 
 function listEsmExports(node: t.Node): (string | undefined)[] {
@@ -115,6 +109,72 @@ function listCommonJsExports(node: t.Node): (string | undefined)[] {
   return node.right.properties.map((each) => (t.isSpreadElement(each) ? undefined : readKey(each.key, each)));
 }
 
+function readImportedName(specifier: t.ImportDeclaration["specifiers"][number]): string {
+  if (t.isImportSpecifier(specifier)) return readName(specifier.imported);
+  return t.isImportDefaultSpecifier(specifier) ? "default" : "*";
+}
+
 function readName(node: t.Identifier | t.StringLiteral): string {
   return node.type === "Identifier" ? node.name : node.value;
+}
+
+// Checks that run on every node compare `type`, because calling a `t.is…` function on each costs more than parsing.
+export function readNames(file: t.File, { line = 1, names = [] }: Code): Names {
+  const found: Names = { visible: [], declared: [], members: [], uses: [] };
+  t.traverse(file, (node, ancestors) => {
+    for (const { bound, scope } of listBindings(node, ancestors)) {
+      found.declared.push(...bound);
+      if (t.isProgram(scope) || containsLine(scope, line)) found.visible.push(...bound);
+    }
+    const member = findDefinedMember(node);
+    if (member) found.members.push(member);
+
+    const [parent, grandparent] = [ancestors.at(-1)?.node, ancestors.at(-2)?.node];
+    if (node.type !== "Identifier" && node.type !== "JSXIdentifier") return;
+    if (!names.includes(node.name) || !node.loc || !parent) return;
+    const isAssigned = t.isAssignmentExpression(parent) && parent.left === node;
+    if (!isAssigned && !t.isReferenced(node, parent, grandparent)) return;
+    found.uses.push({ name: node.name, line: node.loc.start.line, column: node.loc.start.column + 1 });
+  });
+  found.visible.push(...Object.getOwnPropertyNames(globalThis), ...ALSO_GLOBAL);
+  return found;
+}
+
+function listBindings(node: t.Node, ancestors: t.TraversalAncestors): { bound: string[]; scope: t.Node | undefined }[] {
+  const listBound = (pattern: t.Node): string[] =>
+    Object.keys(t.getBindingIdentifiers(t.isTSParameterProperty(pattern) ? pattern.parameter : pattern));
+  const nearest = (fits: (outer: t.Node) => boolean): t.Node | undefined =>
+    ancestors.findLast((outer) => fits(outer.node))?.node;
+  const block = (): t.Node | undefined => nearest((outer) => t.isBlockParent(outer) || t.isTSModuleBlock(outer));
+
+  if (node.type === "VariableDeclaration") {
+    const scope = node.kind === "var" ? nearest((outer) => t.isFunction(outer) || t.isProgram(outer)) : block();
+    return [{ bound: listBound(node), scope }];
+  }
+  if (node.type === "ImportDeclaration") return [{ bound: listBound(node), scope: block() }];
+  if (node.type === "CatchClause") return [{ bound: listBound(node), scope: node }];
+
+  if (node.type === "VariableDeclarator" || !("id" in node || "params" in node)) return [];
+  const own = "id" in node && t.isIdentifier(node.id) ? [node.id.name] : [];
+  return [
+    { bound: own, scope: own.length > 0 && t.isDeclaration(node) ? block() : node },
+    { bound: t.isFunction(node) ? node.params.flatMap(listBound) : [], scope: node },
+  ];
+}
+
+function findDefinedMember(node: t.Node): string | undefined {
+  if (node.type === "AssignmentExpression" && t.isMemberExpression(node.left))
+    return readKey(node.left.property, node.left);
+  if (node.type === "TSParameterProperty") return Object.keys(t.getBindingIdentifiers(node.parameter))[0];
+  if (node.type === "TSEnumMember") return readKey(node.id, node);
+  return "key" in node ? readKey(node.key, node) : undefined;
+}
+
+function readKey(key: t.Node, owner: t.Node): string | undefined {
+  if (t.isStringLiteral(key)) return key.value;
+  return t.isIdentifier(key) && !("computed" in owner && owner.computed) ? key.name : undefined;
+}
+
+function containsLine(node: t.Node | undefined, line: number): boolean {
+  return node?.loc != null && node.loc.start.line <= line && line <= node.loc.end.line;
 }
