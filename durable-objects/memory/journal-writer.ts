@@ -120,7 +120,7 @@ export class JournalWriter {
 
   /** For the alarm: finishes the writes whose callers have gone. */
   async resume(): Promise<void> {
-    const [[lastKey] = []] = this.#ctx.storage.kv.list({ prefix: KEY_PREFIX, reverse: true, limit: 1 });
+    const [[lastKey] = []] = [...this.#ctx.storage.kv.list({ prefix: KEY_PREFIX, reverse: true, limit: 1 })];
     if (lastKey)
       await this.#enqueue(lastKey).catch((error) => log("journal_delayed", { reason: describeForLog(error) }));
   }
@@ -174,7 +174,8 @@ export class JournalWriter {
   async #runUpTo(lastKey: string): Promise<Finished> {
     const { kv } = this.#ctx.storage;
     for (;;) {
-      const [[key, write] = []] = kv.list<SavedWrite>({ prefix: KEY_PREFIX, limit: 1 });
+      // Read to its end: while a cursor is open, SQLite refuses to drop the tables of a rebuild that a deletion discards.
+      const [[key, write] = []] = [...kv.list<SavedWrite>({ prefix: KEY_PREFIX, limit: 1 })];
       // Only erasing the project takes a write away from a caller who is waiting for it.
       if (!key || !write || key > lastKey) return { error: projectDeleted() };
       const finished = await this.#apply(write).then(

@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { getTableConfig, PgTable } from "drizzle-orm/pg-core";
-import { expect } from "vitest";
+import { expect, vi } from "vitest";
 import * as schema from "../../../src/db/schema/index.ts";
 import { runCli } from "../../support/cli.ts";
 import { needs } from "../../support/programs.ts";
@@ -35,8 +35,12 @@ export const caughtUp = (gateway) => expect.poll(async () => (await admin(gatewa
 /** Every table, in Postgres and in the objects, that has a row with one of the markers. */
 export async function tablesWith(gateway, ...markers: string[]) {
   await caughtUp(gateway);
-  const copy = scratch();
-  cpSync(join(gateway.dataDir, "objects"), copy, { recursive: true });
+  // An idle object's -wal and -shm files can go in the middle of the copying.
+  const copy = await vi.waitFor(() => {
+    const folder = scratch();
+    cpSync(join(gateway.dataDir, "objects"), folder, { recursive: true });
+    return folder;
+  }, 30_000);
   const inObjects = execFileSync("python3", ["-c", SCAN, copy, ...markers], { encoding: "utf8" });
   const holds = markers.map((marker) => `strpos(t::text, '${marker}') > 0`).join(" or ");
   const [rows] = await gateway.sql(
