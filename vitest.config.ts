@@ -20,9 +20,15 @@ const pageScript = {
   resolveId: (id: string) => (id === PAGE_SCRIPT ? `\0${id}` : undefined),
   load: (id: string) => (id === `\0${PAGE_SCRIPT}` ? pageScriptModule() : undefined),
 };
+/** Lets Node load a Durable Object's module, for the constants that docs/limits.md is written from. */
+const workersModule = {
+  name: "workers-module",
+  resolveId: (id: string) => (id === "cloudflare:workers" ? "\0workers" : undefined),
+  load: (id: string) => (id === "\0workers" ? "export class DurableObject {}" : undefined),
+};
 
 export default defineConfig({
-  plugins: [pythonAsText, pageScript],
+  plugins: [pythonAsText, pageScript, workersModule],
   oxc: { jsx: { importSource: "hono/jsx" } },
   test: {
     // Most suites start real processes, and a first Postgres start is slow on a busy machine.

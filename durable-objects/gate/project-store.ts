@@ -10,7 +10,7 @@ export const PROJECT_TABLES = `
 export const DELETIONS_TABLE = "CREATE TABLE deletions (id TEXT PRIMARY KEY, project TEXT) WITHOUT ROWID;";
 
 const WHOLE_WORKSPACE = "workspace";
-const MAX_PROJECTS = 5_000;
+export const MAX_PROJECTS = 5_000;
 
 /** A workspace's projects, those that are deleted or being deleted, and whether the whole workspace is. */
 export class ProjectStore {

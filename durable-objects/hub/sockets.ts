@@ -12,7 +12,7 @@ export const CLOSE_GOING_AWAY = 1001;
 const SILENCE_MS = 3 * PING_INTERVAL_MS;
 const REDIAL_MS = 3_000;
 const POLL_MS = 50;
-const MAX_RELAYS = 500;
+export const MAX_RELAYS = 500;
 
 const NO_ANSWER = "The relay did not answer in time. Is its machine asleep?";
 const GONE = "The relay disconnected. It dials again by itself, so try again shortly.";

@@ -3,7 +3,7 @@ import { scryptAsync } from "@noble/hashes/scrypt.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import type { ObjectEnv } from "../env.ts";
 
-const MAX_WAITING = 32;
+export const MAX_WAITING = 32;
 /** Self-hosted, this shares one thread with every tool call. */
 const SLICE_MS = 2;
 

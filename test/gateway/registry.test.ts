@@ -1,5 +1,8 @@
 import { expect, test } from "vitest";
-import { toolReference } from "../../scripts/tool-reference.ts";
+import { commandReference } from "../../scripts/docs/commands.ts";
+import { limitReference } from "../../scripts/docs/limits.ts";
+import { toolReference } from "../../scripts/docs/tools.ts";
+import { buildProgram } from "../../src/cli/program/index.ts";
 import { INSTRUCTIONS } from "../../src/gateway/mcp/server.ts";
 import { ENDPOINTS, TOOLS } from "../../src/gateway/mcp/tools/registry.ts";
 
@@ -31,4 +34,12 @@ test("the bridge's offline catalogue is what the registry says (`npm run docs` r
 
 test("docs/tools.md is what the registry says (`npm run docs` rewrites it)", async () => {
   await expect(toolReference(TOOLS, ENDPOINTS)).toMatchFileSnapshot("../../docs/tools.md");
+});
+
+test("docs/commands.md is what the command line's help says (`npm run docs` rewrites it)", async () => {
+  await expect(commandReference(buildProgram())).toMatchFileSnapshot("../../docs/commands.md");
+});
+
+test("docs/limits.md has the source's figures (`npm run docs` rewrites it)", async () => {
+  await expect(limitReference(TOOLS)).toMatchFileSnapshot("../../docs/limits.md");
 });

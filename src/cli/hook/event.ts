@@ -36,8 +36,8 @@ const HANDOVER_MS = 100;
 
 /** Up to here, parsing it whole is quicker than loading the streaming parser. */
 const SHORT_CHARS = 1024 * 1024;
-const INPUT_MS = 5_000;
-const MORE_MS_WHEN_LONG = 10_000;
+export const INPUT_MS = 5_000;
+export const MORE_MS_WHEN_LONG = 10_000;
 
 /** A shell command that Claude Code ran to its end. */
 export interface ShellEvent {

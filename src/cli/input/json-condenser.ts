@@ -5,7 +5,7 @@ import { LogReader, MAX_TEXT_LENGTH } from "../../core/errors/log/reader.ts";
 import { StreamDecoder } from "../../core/text/decode.ts";
 
 /** The limit on everything but the logs. It is more than the gateway accepts. */
-const MAX_KEPT_CHARS = 10 * 1024 * 1024;
+export const MAX_KEPT_CHARS = 10 * 1024 * 1024;
 /** Each value or bracket counts as this many characters, on top of its text. */
 const TOKEN_CHARS = 2;
 

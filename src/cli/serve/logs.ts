@@ -35,7 +35,7 @@ interface OpenLog {
   sink: OutputSink;
 }
 
-const MAX_LOGS = 20;
+export const MAX_LOGS = 20;
 const POLL_MS = 200;
 /** Tauri's plugin renames a full file with the time. Its lines have been read under the old name. */
 const ROTATED = /\d{4}-\d\d-\d\d[_-]\d\d-\d\d-\d\d/;

@@ -8,8 +8,8 @@ import { isOwn, type Thrown } from "./thrown.ts";
 
 const MAX_HEADLINE_LENGTH = 300;
 const MAX_MESSAGE_LENGTH = 4000;
-const MAX_CAUSES = 8;
-const MAX_FRAMES = 50;
+export const MAX_CAUSES = 8;
+export const MAX_FRAMES = 50;
 const MAX_LOCATIONS = 10;
 
 export type DescribedError = Omit<RecognisedError, "isFailure" | "excerpt">;

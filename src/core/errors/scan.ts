@@ -15,10 +15,10 @@ const KEYWORDS = FORMATS.map(({ keyword }) => keyword);
  * Reading a report costs far more than matching a line, and an answer lists only a few failures. So reading has a
  * budget, counted in lines. When the start of a log uses it up, the last lines get a budget of their own.
  */
-const BUDGET = 3_000;
+export const BUDGET = 3_000;
 /** A format that has spent this much is skipped, so that many logged traces leave budget for a test runner's report. */
-const BUDGET_OF_A_FORMAT = 1_200;
-const LAST_LINES = 300;
+export const BUDGET_OF_A_FORMAT = 1_200;
+export const LAST_LINES = 300;
 const LAST_BUDGET = 600;
 /** What each call of a format's `read` costs, whether or not it finds anything. */
 const COST_OF_ASKING = 4;

@@ -9,7 +9,7 @@ export const STATUSES = ["open", "resolved", "abandoned"] as const;
 export type Status = (typeof STATUSES)[number];
 
 export const CHARS = { id: 128, title: 200, label: 512, tag: 64, short: 4_000, long: 20_000, huge: 100_000 } as const;
-const MAX_TAGS = 50;
+export const MAX_TAGS = 50;
 export const MAX_PRESETS = 5_000;
 /** How many of a session's latest fixes, and commands, are read with it. No answer has room for more. */
 export const ENTRIES_READ = 100;

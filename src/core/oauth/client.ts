@@ -10,7 +10,7 @@ export const GRANT_TYPES = ["authorization_code", "refresh_token", DEVICE_GRANT]
 export const AUTH_METHODS = ["none", "private_key_jwt"] as const;
 export const ASSERTION_ALGORITHMS = ["RS256", "PS256", "ES256", "EdDSA", "Ed25519"];
 
-const Redirect = z
+export const Redirect = z
   .string()
   .max(1_000)
   .refine(isSafeRedirect, "must be https, http on loopback or an app's own scheme, with no fragment");

@@ -8,9 +8,9 @@ type Text = string | null | undefined;
 
 // With words of 24 characters, these keep a row under the megabyte that Postgres allows a tsvector.
 export const FIELD_WORDS = 3_600;
-const TEXT_WORDS = 1_200;
+export const TEXT_WORDS = 1_200;
 const TITLE_WORDS = 400;
-const NAME_PARTS = 1_000;
+export const NAME_PARTS = 1_000;
 
 /** A text's words, and then the parts of its names as far as there is room. */
 export function splitText(text: Text): string[] {

@@ -10,12 +10,12 @@ const PIECE = new RegExp(
   "gu",
 );
 const ACCENT = /[\u0300-\u036f]/g;
-const WORD_CHARS = 24;
+export const WORD_CHARS = 24;
 
 /** Where a name's parts meet: `Type|Error`, `HTTP|Error`, `TS|2304`. */
 const JOINT = /(?<=\p{Ll})(?=\p{Lu})|(?<=[\p{Lu}\d])(?=\p{Lu}\p{Ll})|(?=\d+$)(?<=^\p{L}+)/u;
 /** Anything longer is a hash or encoded data. */
-const NAME = { chars: 64, parts: 8 };
+export const NAME = { chars: 64, parts: 8 };
 
 /** A text's distinct words, without case, accents or punctuation. An unspaced run gives each pair of neighbours. */
 export function splitWords(text: string): string[] {

@@ -12,10 +12,11 @@ import { CommandLine, FixLine, PresetLine, SessionLine } from "./rows.ts";
 // Our own format, which docs/journal.md specifies. Every version that was ever written must stay readable.
 
 /** An object's rows hold 2 MB. */
-const MAX_EVENT_BYTES = 1_500_000;
-const MAX_ITEMS = 200;
+export const MAX_EVENT_BYTES = 1_500_000;
+export const MAX_STRING_CHARS = 2 * CHARS.long;
+export const MAX_ITEMS = 200;
 /** A fix that is dated later than every other could never be replaced by an imported one. */
-const CLOCK_SKEW_MS = 86_400_000;
+export const CLOCK_SKEW_MS = 86_400_000;
 const NOWHERE = { workspaceId: "", projectId: "" };
 
 export const Signature = z.string().regex(/^v\d{1,3}:(?:weak-)?[0-9a-f]{32}$/, "it is not an error's signature");
@@ -143,7 +144,7 @@ function redactorFor(path: Path): Redactor {
 /** Bounds and redacts every string in the value, so that a field added to an event later is covered too. */
 function sanitise(value: unknown, path: Path, refuse: (path: Path, message: string) => void): unknown {
   if (typeof value === "string") {
-    const limit = path.length === 1 && path[0] === "text" ? MAX_TEXT_LENGTH : 2 * CHARS.long;
+    const limit = path.length === 1 && path[0] === "text" ? MAX_TEXT_LENGTH : MAX_STRING_CHARS;
     if (value.length <= limit) return redactorFor(path)(printableAsSaved(value));
     return refuse(path, `it has ${value.length} characters, and the limit is ${limit}`);
   }

@@ -12,7 +12,7 @@ function matchName({ workspaceId }: Journal, name: string | undefined): SQL | un
   );
 }
 
-const PRESETS_LISTED = 200;
+export const PRESETS_LISTED = 200;
 
 export async function countPresets(journal: Journal): Promise<number> {
   const [[row]] = await asTenant(journal.settings, journal.workspaceId, (db) => [

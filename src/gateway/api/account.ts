@@ -20,7 +20,7 @@ import { listWorkspaces, switchWorkspace } from "../services/accounts/teams.ts";
 import { deleteAccount, planAccountDeletion } from "../services/deletion/deletion.ts";
 
 const AUDIT_PAGE = 100;
-const TEN_YEARS = 3_650 * 86_400;
+export const TEN_YEARS = 3_650 * 86_400;
 
 const NewKey = z.strictObject({
   workspace: WorkspaceName.default(PRIVATE),

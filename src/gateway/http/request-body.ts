@@ -4,8 +4,8 @@ import { Failure } from "../../core/failure.ts";
 import { isTooDeep, MAX_JSON_DEPTH, parseJson } from "../../core/json.ts";
 
 const MB = 1024 * 1024;
-const MAX_CALL_BYTES = 4 * MB;
-const MAX_FORM_BYTES = 16 * 1024;
+export const MAX_CALL_BYTES = 4 * MB;
+export const MAX_FORM_BYTES = 16 * 1024;
 const DISCARD_MS = 1_000;
 const Anything = z.unknown();
 

@@ -13,7 +13,7 @@ import { present } from "./tools/shared/present.ts";
 import type { CallContext, Tool } from "./tools/shared/tool.ts";
 
 /** ChatGPT gives a call 60 s. */
-const DEADLINE_MS = 50_000;
+export const DEADLINE_MS = 50_000;
 
 /** Every call passes through here: scope, validation, deadline, output cap, audit and errors. */
 export async function dispatch(tool: Tool, sent: unknown, context: CallContext): Promise<CallToolResult> {

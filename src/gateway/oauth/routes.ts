@@ -16,7 +16,7 @@ import { registerClient } from "../services/oauth/clients.ts";
 import { OAuthError, Parameters } from "../services/oauth/protocol.ts";
 import { issueTokens, revokeToken } from "../services/oauth/token.ts";
 
-const MAX_REGISTRATION_BYTES = 8 * 1024;
+export const MAX_REGISTRATION_BYTES = 8 * 1024;
 
 /** The endpoints that clients call. The authorization endpoint is one that people see, so it is among the pages. */
 export const oauth = new Hono<{ Bindings: Env }>();

@@ -8,7 +8,7 @@ import { hashTreeState } from "../files/tree-state.ts";
 import type { Root } from "../root.ts";
 import { toSafeLabel } from "./events.ts";
 
-const PER_SOURCE = 50;
+export const PER_SOURCE = 50;
 const KEPT_RELOADS = 5;
 const QUIET_MS = 1_000;
 

@@ -14,11 +14,11 @@ import { copyString, LINE_CHARS, MARGIN_CHARS } from "./lines.ts";
 export type Source = Signal["source"];
 export type Filter = Pick<InputOf<"read_capture">, "sources" | "contains">;
 
-const ORDINARY: Bounds = { events: 2_000, chars: 512 * 1024 };
-const ERRORS: Bounds = { events: 200, chars: 256 * 1024 };
+export const ORDINARY: Bounds = { events: 2_000, chars: 512 * 1024 };
+export const ERRORS: Bounds = { events: 200, chars: 256 * 1024 };
 /** What the names and values of a block's other fields take in an answer. */
 const BLOCK_CHARS = 120;
-const MAX_READERS = 100;
+export const MAX_READERS = 100;
 /** The sources that are read by default. A run's output has already gone to the caller that asked for the run. */
 const DEFAULT_SOURCES = SOURCES.filter((source) => source !== "run");
 

@@ -5,8 +5,8 @@ import type { Root } from "../root.ts";
 import { findLanguage } from "./languages/index.ts";
 import { joinPath, ProjectIndex } from "./project.ts";
 
-const MAX_FILES = 5_000;
-const MAX_CHARS = 64 * 1024 * 1024;
+export const MAX_FILES = 5_000;
+export const MAX_CHARS = 64 * 1024 * 1024;
 const READ_AT_ONCE = 32;
 
 /** A quoted path is found by its extension, since little else in code looks like one. */

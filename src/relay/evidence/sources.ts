@@ -10,7 +10,7 @@ import type { TextFile } from "../files/text-file.ts";
 import type { ProjectReader } from "./project-reader.ts";
 import { declares, findFilesMatching, isShort, isSource } from "./search.ts";
 
-const MAX_FILES = 3;
+export const MAX_FILES = 3;
 const MAX_WINDOWS = 4;
 const MAX_UNREAD = 3;
 const RADIUS = 20;

@@ -11,8 +11,8 @@ import { addMarker, listMarkers, removeMarkers } from "../instruments/markers.ts
 import type { Root } from "../root.ts";
 import type { Operation } from "./operation.ts";
 
-const WINDOW_CHARS = 14_000;
-const LINE_CHARS = 2_000;
+export const WINDOW_CHARS = 14_000;
+export const LINE_CHARS = 2_000;
 
 const NEWLINE = 10;
 

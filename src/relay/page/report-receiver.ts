@@ -10,7 +10,7 @@ import { readUpTo } from "./http/upstream.ts";
 import type { SignalWriter } from "./signals.ts";
 import * as wire from "./wire.ts";
 
-const EVENTS_A_SECOND = 2_000;
+export const EVENTS_A_SECOND = 2_000;
 /** A report counts as at least this many events, so that small reports are rate-limited too. */
 const EVENTS_PER_REPORT = 10;
 const MAX_WAITING_REPORTS = 32;

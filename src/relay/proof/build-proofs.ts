@@ -16,7 +16,7 @@ import type { CandidateFix } from "./judge.ts";
 import { hashContent } from "./snapshot.ts";
 
 /** With no experiment and no caller's claim, a change larger than this is taken for other work that includes a fix. */
-const LARGE = { files: 10, lines: 200 };
+export const LARGE = { files: 10, lines: 200 };
 const LOCKFILE = /(?:[-.]lock(?:\.json|\.yaml|b)?|go\.sum)$/;
 
 export interface FixedError {

@@ -7,7 +7,7 @@ import { stripMarkers } from "../instruments/unmarked.ts";
 import type { Root } from "../root.ts";
 import { type FileEntry, hashContent, type Snapshot, toBytes, toContent } from "./snapshot.ts";
 
-const COMPARED_FILES = 200;
+export const COMPARED_FILES = 200;
 /** git would quote such a name, and a diff that did not could not be applied. */
 const QUOTED_NAME = /["\\\t\n]/;
 

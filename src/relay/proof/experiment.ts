@@ -29,7 +29,7 @@ const COLD_RUN = { times: 2, ms: 1_000 };
 /** In a shorter run most of the time is the runner's start, so running fewer tests would gain little. */
 const WORTH_NARROWING_MS = 1_000;
 /** The budget for finding the needed hunks. */
-const MINIMIZING = { runs: 200, ms: 20 * 60_000 };
+export const MINIMIZING = { runs: 200, ms: 20 * 60_000 };
 /** A run this much slower than usual counts as hung. Part of a change can loop for ever where the whole does not. */
 const HANG = { times: 5, leastMs: 5_000 };
 

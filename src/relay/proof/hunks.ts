@@ -7,7 +7,7 @@ import type { ChangedFile, Version } from "./compare.ts";
 import { hashContent, type Snapshot, toBytes, toText } from "./snapshot.ts";
 
 /** Classifying a hunk reads its whole file, so a file with more hunks than this is treated as one. */
-const MAX_HUNKS_IN_FILE = 100;
+export const MAX_HUNKS_IN_FILE = 100;
 const MAX_SHARED_NAMES = 20;
 const NAME = /[A-Za-z_]\w{2,}/g;
 

@@ -4,7 +4,7 @@ import { hashTreeState } from "../files/tree-state.ts";
 import type { Root } from "../root.ts";
 
 export const DEFAULT_TIMEOUT_MS = 120_000;
-const MAX_RUNNING = 4;
+export const MAX_RUNNING = 4;
 const UNCOLLECTED_MS = 5 * 60_000;
 
 interface JobHandle {

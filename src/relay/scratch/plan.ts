@@ -7,12 +7,12 @@ import { childPath, type Entry, pause, readFolder, unlessUnreadable } from "./en
 import { findWorkspaceDependents, type WrittenPackages } from "./packages.ts";
 
 const MEGABYTE = 1024 * 1024;
-const SOURCE_LIMIT = { files: 20_000, bytes: 500 * MEGABYTE };
+export const SOURCE_LIMIT = { files: 20_000, bytes: 500 * MEGABYTE };
 /** Of what git ignores: all of it, and any one file or folder. */
-const OUTPUT_LIMIT = { files: 15_000, bytes: 300 * MEGABYTE };
-const ONE_OUTPUT_LIMIT = { files: 5_000, bytes: 200 * MEGABYTE };
+export const OUTPUT_LIMIT = { files: 15_000, bytes: 300 * MEGABYTE };
+export const ONE_OUTPUT_LIMIT = { files: 5_000, bytes: 200 * MEGABYTE };
 /** Of installed packages that cannot be linked. */
-const PACKAGE_LIMIT = { files: 60_000, bytes: 1_000 * MEGABYTE };
+export const PACKAGE_LIMIT = { files: 60_000, bytes: 1_000 * MEGABYTE };
 
 /** What package managers leave in a node_modules. One without any, and not ignored, is a test's fixture. */
 const INSTALL_MARKS = [".bin", ".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml"];

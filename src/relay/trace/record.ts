@@ -23,7 +23,7 @@ import units from "./python/units.py";
 import { SITES_PER_LINE } from "./site.ts";
 
 /** How much of each kind of file is read. The rest of a larger run is left out. */
-const MAX_BYTES = { functions: 24_000_000, unit: 32_000_000, passed: 24_000_000 };
+export const MAX_BYTES = { functions: 24_000_000, unit: 32_000_000, passed: 24_000_000 };
 
 /** One of the project's functions. */
 export interface Func extends Omit<FunctionRecord, "file"> {

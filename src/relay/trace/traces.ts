@@ -1,7 +1,7 @@
 import { Failure } from "../../core/failure.ts";
 import type { Trace } from "./trace.ts";
 
-const KEPT = { traces: 3, minutes: 30 };
+export const KEPT = { traces: 3, minutes: 30 };
 
 /** A checkout's latest traces. They hold a program's values, so they are never written to disk. */
 export class Traces {

@@ -7,7 +7,7 @@ export const MAX_TEXT_LENGTH = 256 * 1024;
 export const GAP = "[… lines left out …]";
 
 /** Reading costs by the line as well as by the character, so a short line is counted as this long. */
-const MIN_LINE_COST = 16;
+export const MIN_LINE_COST = 16;
 /** Leaves room for the gaps, and for redaction to lengthen the text. */
 const BUDGET = MAX_TEXT_LENGTH - 32 * 1024;
 /** How much is kept of the end of the log, and of the end of a failed step, whatever it says. */
@@ -257,12 +257,12 @@ function rateLine(line: string): number {
   return PASSED_OR_WARNED.test(line) ? 0 : 1;
 }
 
-const BLOCK_LENGTH = 2048;
+export const BLOCK_LENGTH = 2048;
 /** Longer than any credential. */
 const MARGIN = 16 * 1024;
 /** How much of each end of a very long line is kept. */
 const LINE_END_LENGTH = 2048;
-const LONG_LINE_END = LINE_END_LENGTH + MARGIN;
+export const LONG_LINE_END = LINE_END_LENGTH + MARGIN;
 
 /** Cuts a stream into blocks of whole lines, at places that do not depend on the pieces in which it came. */
 class BlockSplitter {

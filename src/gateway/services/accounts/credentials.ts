@@ -29,7 +29,7 @@ import type { AccountCaller } from "./teams.ts";
 
 export type { ListedGrant, ListedKey };
 
-const MAX_LIVE_KEYS = 500;
+export const MAX_LIVE_KEYS = 500;
 
 interface IssuedKey {
   api_key: string;

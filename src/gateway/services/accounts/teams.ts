@@ -21,9 +21,9 @@ export { INVITATION_DAYS, type Invitation } from "../../../db/teams.ts";
 
 export type { OpenInvitation };
 
-const MAX_TEAMS_OWNED = 50;
-const MAX_TEAMS_JOINED = 500;
-const MAX_OPEN_INVITATIONS = 500;
+export const MAX_TEAMS_OWNED = 50;
+export const MAX_TEAMS_JOINED = 500;
+export const MAX_OPEN_INVITATIONS = 500;
 const ATTEMPTS = 8;
 
 /** The caller of an operation on a user's account, which belongs to no one workspace. */

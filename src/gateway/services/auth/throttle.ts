@@ -10,7 +10,7 @@ import { seal } from "./seal.ts";
 const MINUTE = 60;
 
 /** Attempts and seconds. Those by address are generous, because a hosted client calls for all its users from a few. */
-const LIMITS = {
+export const LIMITS = {
   page: [300, MINUTE],
   token: [600, MINUTE],
   register: [60, MINUTE],

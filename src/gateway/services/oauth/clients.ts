@@ -22,7 +22,7 @@ import { readText } from "../../http/request-body.ts";
 import { throttle, throttleAddress } from "../auth/throttle.ts";
 import { OAuthError, type Parameters } from "./protocol.ts";
 
-const MAX_DOCUMENT_BYTES = 5 * 1024;
+export const MAX_DOCUMENT_BYTES = 5 * 1024;
 const DOCUMENT_FRESH_MS = 5 * 60_000;
 
 const JWT_BEARER = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
@@ -30,11 +30,11 @@ const JWT_BEARER = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
 const ASSERTION_SECONDS = 10 * 60;
 const TOLERANCE_SECONDS = 60;
 
-const MAX_KEY_SET_BYTES = 16 * 1024;
+export const MAX_KEY_SET_BYTES = 16 * 1024;
 const MAX_KEY_SETS = 100;
 /** Short, so that a client's new key is soon known, and its withdrawn one soon forgotten. */
 const KEYS_FRESH_MS = 30_000;
-const KEYS_OUTAGE_MS = 3_600_000;
+export const KEYS_OUTAGE_MS = 3_600_000;
 
 const FETCH_TIMEOUT_MS = 10_000;
 /** An address, a name with no dot, or a name under a suffix that is kept for private use. */

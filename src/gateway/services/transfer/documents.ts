@@ -27,7 +27,7 @@ import { chooseProject, createActor, type ProjectHints, useProject } from "../ch
 import { requireOneProject } from "../projects/projects.ts";
 
 /** More than debug-recorder-mcp takes in one call. */
-const MAX_DOCUMENT_ROWS = 20_000;
+export const MAX_DOCUMENT_ROWS = 20_000;
 
 /** `head` and `lists` together are a document that can be imported alone. */
 interface DocumentPage {

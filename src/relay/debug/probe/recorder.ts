@@ -8,7 +8,7 @@ import { CAPS, createThrewValue, type Findings, type Hit, listMentioned, type Pr
 
 const MAX_OPEN = 200;
 
-const READING_MS = 15_000;
+export const READING_MS = 15_000;
 const EXHAUSTED = "Reading exceptions' values took 15 s in all. After that, only uncaught ones were watched.";
 
 /** How often a probe has halted the program. */

@@ -31,13 +31,13 @@ import { listNotes } from "./notes.ts";
  * In characters of indented JSON, which is longer than either form of an answer. With what the gateway adds, a
  * report on one probe or none stays within 600 tokens, besides the values that were asked for whole.
  */
-const BUDGET = { first: 2_300, nextProbe: 1_100, expression: 200 };
+export const BUDGET = { first: 2_300, nextProbe: 1_100, expression: 200 };
 /** The size of each part at full scale. The report is rendered at smaller scales until it fits. */
 const CHARS = { frame: 900, message: 400, body: 300, output: 700 };
 const SCALES = [1, 0.8, 0.65, 0.5, 0.4, 0.3, 0.2];
 
 /** For one answer, beyond its usual size. */
-const WHOLE_CHARS = 9_000;
+export const WHOLE_CHARS = 9_000;
 /** With room for quotes and escapes. */
 const VALUE_CHARS = 1.1 * CAPTURE.chars;
 /** An expression's string that is longer than this would be cut. */

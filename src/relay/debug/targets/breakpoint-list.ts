@@ -10,7 +10,7 @@ import { CAPS } from "../probe/findings.ts";
 const KEPT = { first: 10, last: 20 };
 const LINE_CHARS = 200;
 
-const MAX_BREAKPOINTS = 50;
+export const MAX_BREAKPOINTS = 50;
 
 interface BreakpointRequest extends Placement {
   condition: string | undefined;

@@ -25,10 +25,10 @@ export interface TargetSpec {
   exceptions: ExceptionMode;
 }
 
-const MAX_RUNNING = 4;
+export const MAX_RUNNING = 4;
 /** Those that have exited are kept too, to be read and started again. */
 const MAX_KEPT = 16;
-const IDLE_MS = 10 * 60_000;
+export const IDLE_MS = 10 * 60_000;
 
 /** A relay's named targets. They belong to it and not to its connection, so they outlast a gateway's restart. */
 export class Targets {

@@ -13,7 +13,7 @@ const SHALLOW = 2;
 const SMALL = 30;
 /** What an assertion compared is read much further. */
 const COMPARED = 400;
-const STRING_CHARS = 600;
+export const STRING_CHARS = 600;
 const BYTES = 80;
 const MAX_PROTOTYPES = 10;
 

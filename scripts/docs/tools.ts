@@ -1,6 +1,7 @@
 import * as z from "zod";
-import type { Endpoint } from "../src/gateway/mcp/tools/registry.ts";
-import type { Tool } from "../src/gateway/mcp/tools/shared/tool.ts";
+import type { Endpoint } from "../../src/gateway/mcp/tools/registry.ts";
+import type { Tool } from "../../src/gateway/mcp/tools/shared/tool.ts";
+import { table } from "./table.ts";
 
 type Schema = z.core.JSONSchema.JSONSchema;
 
@@ -50,9 +51,4 @@ function typeOf(schema: Schema): string {
       .join(", ")}}`;
   if (typeof schema.items === "object" && !Array.isArray(schema.items)) return `${typeOf(schema.items)}[]`;
   return [schema.type].flat().join(" | ");
-}
-
-function table(head: string[], body: string[][]): string {
-  const line = (cells: string[]): string => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
-  return [line(head), `|${"---|".repeat(head.length)}`, ...body.map(line)].join("\n");
 }
