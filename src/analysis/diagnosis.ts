@@ -46,7 +46,7 @@ export const Findings = z.object({
   fixes: z
     .array(Fix)
     .describe(
-      "Up to three, best first. `check` says what `verification` rests on. See [diagnosis](diagnosis.md#fixes).",
+      "Up to three, best first. `check` says what `verification` rests on. See [diagnosis](diagnosis.md#reading-a-fix).",
     ),
   triage: Triage.describe("How hard the error looks, and why."),
   memory: Lookup,

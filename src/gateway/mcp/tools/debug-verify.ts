@@ -47,7 +47,7 @@ export const debugVerify = defineTool({
   }),
   output: z.object({
     status: z.literal("pending").optional().describe("Comes with only `project` and `next`: send the same call again."),
-    verdict: z.enum(VERDICTS).describe("See [proof](proof.md#verdicts)."),
+    verdict: z.enum(VERDICTS).describe("See [proof](proof.md)."),
     reason: z.string().describe("Why that is the verdict."),
     passed: z.boolean().describe("Whether the command passed, which alone proves nothing."),
     exit_code: z.number().optional().describe("How it ended."),
