@@ -25,13 +25,9 @@ import {
 
 const Vouch = z.boolean().default(false);
 
-const NewUser = z.strictObject({
-  email: Email,
-  team: TeamSlug.optional(),
-  scopes: KeyScopes,
-  vouch: Vouch,
-});
-const Reset = z.strictObject({ email: Email, vouch: Vouch, sign_out_everything: z.boolean().default(false) });
+const ByEmail = z.strictObject({ email: Email });
+const NewUser = ByEmail.extend({ team: TeamSlug.optional(), scopes: KeyScopes, vouch: Vouch });
+const Reset = ByEmail.extend({ vouch: Vouch, sign_out_everything: z.boolean().default(false) });
 const Revocation = z.strictObject({
   key: z.string().regex(/^(?:key|djb)_\w{1,100}$/, "expected a key, or a key's id"),
 });
@@ -40,7 +36,6 @@ const Limits = z.strictObject({
   // Nested, because a blank argument is dropped, and a blank limit is a mistake.
   limits: LimitChanges.default({}),
 });
-const ByEmail = z.strictObject({ email: Email });
 const ByWorkspace = z.strictObject({ workspace: TeamOrUser });
 const ByProject = ByWorkspace.extend({ project: z.string().max(500) });
 const OutboxQuery = z.strictObject({

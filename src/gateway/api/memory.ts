@@ -15,8 +15,7 @@ import type { AppEnv } from "../http/env.ts";
 import { parseBody } from "../http/parse-arguments.ts";
 import { errorUrl } from "../http/paths.ts";
 import { storable } from "../http/storable.ts";
-import type { Caller } from "../services/caller.ts";
-import { requireBinding, requireScope } from "../services/caller.ts";
+import { type Caller, requireBinding, requireScope } from "../services/caller.ts";
 import { chooseProject } from "../services/choose-project.ts";
 import { type ErrorLookup, lookUpError, recordFailedRun } from "../services/memory/look-up.ts";
 import { storeRepositoryProofs } from "../services/memory/outcomes.ts";
@@ -25,14 +24,12 @@ import { withdraw } from "../services/memory/review.ts";
 // A command line may be newer than its gateway, so unknown fields are ignored.
 const FromCheckout = z.object({ repository: Repository, workspace: z.string().optional() });
 const ErrorText = FromCheckout.extend({ text: z.string() });
+const FoundFix = z.object({ patch: z.string(), presence: Presence });
 const Sighting = ErrorText.extend({
   command: storable(500),
   witness: CheckoutState.refine((witness) => JSON.stringify(witness).length < 200, "it is too long"),
   files: ProjectFiles.optional(),
-  foundFixes: z
-    .array(z.object({ patch: z.string(), presence: Presence }))
-    .max(20)
-    .optional(),
+  foundFixes: z.array(FoundFix).max(20).optional(),
 });
 const Proofs = FromCheckout.extend({ proofs: z.array(Proof).min(1).max(MAX_PROOFS) });
 const Withdrawal = FromCheckout.extend({

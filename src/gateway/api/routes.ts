@@ -15,10 +15,8 @@ import { transfer } from "./transfer.ts";
 export const connectRelay: Handler<AppEnv> = async (c) => {
   const { principal } = c.var;
   if (c.req.header("Upgrade")?.toLowerCase() !== "websocket") {
-    throw new Failure(
-      "invalid_argument",
-      "This route takes a WebSocket from `dejabug relay`. A proxy must pass Upgrade on.",
-    );
+    const message = "This route takes a WebSocket from `dejabug relay`. A proxy must pass Upgrade on.";
+    throw new Failure("invalid_argument", message);
   }
   requireScope(principal, "relay", "A relay");
   // Refused before the hello, so that not even its name reaches the wrong workspace.

@@ -8,10 +8,8 @@ import { REQUEST_ID_HEADER } from "../http/request-log.ts";
 /** Stops DNS rebinding (MCP, "Streamable HTTP"). */
 export const requireTrustedHost: MiddlewareHandler<AppEnv> = (c, next) => {
   if (validateHostHeader(c.req.header("Host"), listHostnames(c.env)).ok) return next();
-  throw new Failure(
-    "forbidden",
-    "This gateway does not answer to that Host. Its operator names it with --public-url or DEJABUG_PUBLIC_URL.",
-  );
+  const advice = "Its operator names it with --public-url or DEJABUG_PUBLIC_URL.";
+  throw new Failure("forbidden", `This gateway does not answer to that Host. ${advice}`);
 };
 
 const allowCaller = cors({
@@ -29,10 +27,8 @@ export const requireTrustedOrigin: MiddlewareHandler<AppEnv> = (c, next) => {
   if (validateOriginHeader(origin, listHostnames(c.env)).ok || (listed?.includes(origin) && origin !== "null")) {
     return allowCaller(c, next);
   }
-  throw new Failure(
-    "forbidden",
-    "That Origin may not call this gateway. Its operator can add it to DEJABUG_ALLOWED_ORIGINS.",
-  );
+  const advice = "Its operator can add it to DEJABUG_ALLOWED_ORIGINS.";
+  throw new Failure("forbidden", `That Origin may not call this gateway. ${advice}`);
 };
 
 function listHostnames({ DEJABUG_PUBLIC_URL }: Env): string[] {

@@ -16,16 +16,12 @@ export function parseArguments<Schema extends z.ZodObject>(schema: Schema, sent:
   const parsed = schema.safeParse(Object.fromEntries(given), { reportInput: true });
   if (parsed.success) return parsed.data;
 
-  const problems = parsed.error.issues
-    .slice(0, PROBLEMS_SHOWN)
-    .map((issue) => explainIssue(issue, Object.keys(schema.shape)));
+  const accepted = Object.keys(schema.shape);
+  const problems = parsed.error.issues.slice(0, PROBLEMS_SHOWN).map((issue) => explainIssue(issue, accepted));
   throw new Failure("invalid_argument", problems.join(" "));
 }
 
-export async function parseBody<Schema extends z.ZodObject>(
-  schema: Schema,
-  request: Request,
-): Promise<z.infer<Schema>> {
+export async function parseBody<Body extends z.ZodObject>(schema: Body, request: Request): Promise<z.infer<Body>> {
   const body = await readJson(request);
   if (body === undefined) throw new Failure("invalid_argument", "The request body is not valid JSON.");
   return parseArguments(schema, body);

@@ -2,6 +2,7 @@ import type { Workspace } from "../../core/principal.ts";
 
 // The addresses of the dashboard's pages. Tools and the API link to them too.
 
+type InWorkspace = { workspace: Workspace };
 type Query = Record<string, string | number | undefined>;
 
 /** A page of a workspace. Empty values are left out of the query. */
@@ -11,7 +12,7 @@ export function workspacePath(workspace: string, path = "", query: Query = {}): 
 }
 
 /** A page of the caller's workspace. */
-export function pathTo({ workspace }: { workspace: Workspace }, path = "", query: Query = {}): string {
+export function pathTo({ workspace }: InWorkspace, path = "", query: Query = {}): string {
   return workspacePath(workspace.name, path, query);
 }
 
@@ -28,10 +29,6 @@ export function sessionPath(id: string): string {
 }
 
 /** An error's page, for an answer that is read outside the dashboard. */
-export function errorUrl(
-  caller: { origin: string; workspace: Workspace },
-  projectId: string,
-  signature: string,
-): string {
+export function errorUrl(caller: InWorkspace & { origin: string }, projectId: string, signature: string): string {
   return caller.origin + pathTo(caller, errorPath(projectId, signature));
 }

@@ -1,6 +1,5 @@
 import { Hono, type MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
-import type { JWK } from "jose";
 import type { Failure } from "../../core/failure.ts";
 import { ASSERTION_ALGORITHMS, AUTH_METHODS, GRANT_TYPES } from "../../core/oauth/client.ts";
 import { OAUTH_PATHS } from "../../core/oauth/paths.ts";
@@ -32,9 +31,10 @@ const cacheControl =
 
 oauth.use("/.well-known/*", anyOrigin);
 oauth.get("/.well-known/oauth-authorization-server", (c) => c.json(serverMetadata(getGatewayOrigin(c), c.env)));
-oauth.get(OAUTH_PATHS.keys, cacheControl("public, max-age=3600"), async (c) =>
-  c.json(await listPublicKeys(c.env.DEJABUG_SECRET)),
-);
+oauth.get(OAUTH_PATHS.keys, cacheControl("public, max-age=3600"), async (c) => {
+  const keys = await Promise.all(publishedKeyIds(Date.now()).map((kid) => deriveSigningKey(c.env.DEJABUG_SECRET, kid)));
+  return c.json({ keys: keys.map(({ jwk }) => jwk) });
+});
 oauth.get(`${OAUTH_PATHS.resourceMetadata}/*`, (c) => {
   const typed = getGatewayOrigin(c) + new URL(c.req.url).pathname.slice(OAUTH_PATHS.resourceMetadata.length);
   return parseResource(c, typed) ? c.json(resourceMetadata(getGatewayOrigin(c), typed)) : c.notFound();
@@ -118,9 +118,4 @@ function resourceMetadata(issuer: string, resource: string): object {
     scopes_supported: SCOPES,
     bearer_methods_supported: ["header"],
   };
-}
-
-async function listPublicKeys(gatewaySecret: string): Promise<{ keys: JWK[] }> {
-  const keys = await Promise.all(publishedKeyIds(Date.now()).map((kid) => deriveSigningKey(gatewaySecret, kid)));
-  return { keys: keys.map(({ jwk }) => jwk) };
 }

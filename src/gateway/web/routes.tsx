@@ -21,18 +21,17 @@ for (const { path, type, text } of [STYLE, DASHBOARD_STYLE, ICON]) {
 }
 
 pages.onError(async (error, c) => {
-  const thrown =
-    error instanceof OAuthError ? new Failure("invalid_argument", `${error.code}: ${error.message}`) : error;
+  const isOAuth = error instanceof OAuthError;
+  const thrown = isOAuth ? new Failure("invalid_argument", `${error.code}: ${error.message}`) : error;
   const { message } = await setErrorStatus(thrown, c);
-  return showPage(
-    c,
-    error instanceof OAuthError ? "This app cannot be connected" : "That did not work",
+  const content = (
     <>
       <Problem text={message} />
       <Unsaved c={c} />
       <p>
         <a href="/">Go to the dashboard</a>
       </p>
-    </>,
+    </>
   );
+  return showPage(c, isOAuth ? "This app cannot be connected" : "That did not work", content);
 });

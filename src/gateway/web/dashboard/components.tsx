@@ -1,8 +1,6 @@
 import type { Child, FC, PropsWithChildren } from "hono/jsx";
-import type * as z from "zod";
 import type { MemoryState } from "../../../core/memory/record.ts";
-import { printable, shorten } from "../../../core/text/printable.ts";
-import { parseArguments } from "../../http/parse-arguments.ts";
+import { printable } from "../../../core/text/printable.ts";
 import { Form } from "../pages/layout.tsx";
 import type { PageContext } from "../pages/session.ts";
 
@@ -22,17 +20,12 @@ const UNITS = [
   ["minute", 60_000],
 ] as const;
 const RELATIVE_DAYS = 30;
-const LINE_CHARS = 500;
 const relative = new Intl.RelativeTimeFormat("en", { style: "short" });
-const numbers = new Intl.NumberFormat("en");
+
+type CardProps = { title?: string; aside?: Child; id?: string };
 
 /** Rows and tables run to its edges, and all else is padded. */
-export const Card: FC<PropsWithChildren<{ title?: string; aside?: Child; id?: string }>> = ({
-  title,
-  aside,
-  id,
-  children,
-}) => (
+export const Card: FC<PropsWithChildren<CardProps>> = ({ title, aside, id, children }) => (
   <section class="card" id={id}>
     {title && (
       <header>
@@ -69,24 +62,20 @@ export const Details: FC<{ items: Child[] }> = ({ items }) => (
 /** Names and their values. One with no value is left out. */
 export const Facts: FC<{ facts: Record<string, Child> }> = ({ facts }) => (
   <dl class="facts">
-    {Object.entries(facts).flatMap(([name, value]) =>
-      value ? (
+    {Object.entries(facts)
+      .filter(([, value]) => value)
+      .map(([name, value]) => (
         <div>
           <dt>{name}</dt>
           <dd>{value}</dd>
         </div>
-      ) : (
-        []
-      ),
-    )}
+      ))}
   </dl>
 );
 
-export const Tabs: FC<{ label: string; links: Record<string, string>; current: string }> = ({
-  label,
-  links,
-  current,
-}) => (
+type TabsProps = { label: string; links: Record<string, string>; current: string };
+
+export const Tabs: FC<TabsProps> = ({ label, links, current }) => (
   <nav class="pills" aria-label={label}>
     {Object.entries(links).map(([name, href]) => (
       <a href={href} aria-current={name === current ? "page" : undefined}>
@@ -144,29 +133,11 @@ export const LabelledTime: FC<{ label: string; at: number | Date }> = ({ label, 
 /** Stored text or a command, with its lines and spaces as they are. */
 export const Verbatim: FC<{ text: string }> = ({ text }) => <pre>{printable(text)}</pre>;
 
-export function formatNumber(count: number): string {
-  return numbers.format(count);
-}
-
-export function formatCount(count: number, one: string, many = `${one}s`): string {
-  return `${formatNumber(count)} ${count === 1 ? one : many}`;
-}
-
-/** A stored name, path or headline, as one line that can be read and typed. An imported one can be of any length. */
-export function oneLine(text: string, limit = LINE_CHARS): string {
-  return shorten(printable(text).replace(/\s+/g, " ").trim(), limit);
-}
+type ActionProps = { c: PageContext; action: string; send?: Record<string, string>; label?: string; look?: Look };
+type Look = "primary" | "danger";
 
 /** A form that is one button. `label` tells a screen reader which row's button it is. */
-export const Action: FC<
-  PropsWithChildren<{
-    c: PageContext;
-    action: string;
-    send?: Record<string, string>;
-    label?: string;
-    look?: "primary" | "danger";
-  }>
-> = ({ c, action, send, label, look, children }) => (
+export const Action: FC<PropsWithChildren<ActionProps>> = ({ c, action, send, label, look, children }) => (
   <Form c={c} action={action} hidden={send}>
     <button type="submit" class={look} aria-label={label}>
       {children}
@@ -174,12 +145,9 @@ export const Action: FC<
   </Form>
 );
 
-export const Select: FC<{ label: string; name: string; value?: string | undefined; options: [string, string][] }> = ({
-  label,
-  name,
-  value,
-  options,
-}) => (
+type SelectProps = { label: string; name: string; value?: string | undefined; options: [string, string][] };
+
+export const Select: FC<SelectProps> = ({ label, name, value, options }) => (
   <label class="field">
     <span>{label}</span>
     <select name={name} aria-label={label}>
@@ -191,16 +159,3 @@ export const Select: FC<{ label: string; name: string; value?: string | undefine
     </select>
   </label>
 );
-
-/** A field that was left empty counts as absent. */
-export function parseQuery<Schema extends z.ZodObject>(schema: Schema, c: PageContext): z.output<Schema> {
-  return parseArguments(schema, dropEmpty(new URL(c.req.url).searchParams));
-}
-
-export function parseForm<Schema extends z.ZodObject>(schema: Schema, c: PageContext): z.output<Schema> {
-  return parseArguments(schema, dropEmpty(c.var.form));
-}
-
-function dropEmpty(fields: URLSearchParams): Record<string, string> {
-  return Object.fromEntries([...fields].filter(([, value]) => value !== ""));
-}

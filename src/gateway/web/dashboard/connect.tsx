@@ -4,7 +4,8 @@ import { getGatewayOrigin } from "../../http/addresses.ts";
 import { pathTo } from "../../http/paths.ts";
 import { type Progress, readProgress } from "../../services/accounts/onboarding.ts";
 import { workspaceLabel } from "../pages/layout.tsx";
-import { Card, formatCount, oneLine, Verbatim } from "./components.tsx";
+import { Card, Verbatim } from "./components.tsx";
+import { formatCount, oneLine } from "./format.ts";
 import { type Member, may } from "./member.tsx";
 import { render } from "./shell.tsx";
 
@@ -32,11 +33,9 @@ export const Connect: FC<{ member: Member }> = async ({ member }) => {
   const next = steps.find(({ evidence }) => !evidence);
   // A key alone ticks the first, so its steps stay in view until an agent has done something.
   const isOpen = (step: Step): boolean => step === next || (step === steps[0] && !progress.hasError);
+  const done = steps.filter(({ evidence }) => evidence).length;
   return (
-    <Card
-      title="Get started"
-      aside={<small>{`${steps.filter(({ evidence }) => evidence).length} of ${steps.length} done`}</small>}
-    >
+    <Card title="Get started" aside={<small>{`${done} of ${steps.length} done`}</small>}>
       <ol class="steps">
         {steps.map((step) => (
           <li class={step.evidence ? "ticked" : undefined}>
@@ -60,12 +59,7 @@ function connectStep(member: Member, { clientNames, keyNames }: Progress): Step 
   return {
     title: "Connect an agent",
     evidence: connected.length > 0 && connected.slice(0, NAMES_SHOWN).join(", ") + more,
-    how: (
-      <>
-        <LocalSteps member={member} />
-        <RemoteSteps member={member} />
-      </>
-    ),
+    how: [<LocalSteps member={member} />, <RemoteSteps member={member} />],
   };
 }
 

@@ -11,21 +11,10 @@ import {
   surveyProjects,
   TREND_DAYS,
 } from "../../services/search/errors.ts";
-import {
-  Card,
-  Empty,
-  formatCount,
-  formatNumber,
-  oneLine,
-  Pager,
-  parseQuery,
-  Row,
-  Select,
-  STATES,
-  State,
-  Time,
-} from "./components.tsx";
+import { parseQuery } from "../pages/session.ts";
+import { Card, Empty, Pager, Row, Select, STATES, State, Time } from "./components.tsx";
 import { ErrorsQuery, formatCursor, ListedState, SEARCH_CHARS, SORTS } from "./error-query.ts";
+import { formatCount, formatNumber, oneLine } from "./format.ts";
 import type { Member } from "./member.tsx";
 import { render } from "./shell.tsx";
 
@@ -69,9 +58,7 @@ export async function showErrors(member: Member): Promise<Response> {
   const page = await searchErrors(member, q, listing);
   const last = page.hasMore ? page.errors.at(-1) : undefined;
   const errors = withProjects(page.errors, projects);
-  return render(
-    member,
-    { title: "Errors", section: "Errors" },
+  const content = (
     <>
       <Incomplete survey={surveyed} />
       <Filters member={member} projects={projects} query={query} />
@@ -82,8 +69,9 @@ export async function showErrors(member: Member): Promise<Response> {
         first={after && pathTo(member, "/errors", chosen)}
         next={last && pathTo(member, "/errors", { ...chosen, after: formatCursor(last) })}
       />
-    </>,
+    </>
   );
+  return render(member, { title: "Errors", section: "Errors" }, content);
 }
 
 export const Incomplete: FC<{ survey: Survey }> = ({ survey: { isComplete } }) =>

@@ -52,14 +52,7 @@ export function asMember(need: Need, answer: (member: Member) => Response | Prom
       return await answer(member);
     } catch (error) {
       const { message } = await setErrorStatus(error, c);
-      return render(
-        member,
-        { title: "That did not work" },
-        <>
-          <Problem text={message} />
-          <Unsaved c={c} />
-        </>,
-      );
+      return render(member, { title: "That did not work" }, [<Problem text={message} />, <Unsaved c={c} />]);
     }
   };
 }

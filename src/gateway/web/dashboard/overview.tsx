@@ -3,9 +3,10 @@ import { percent } from "../../../core/journal/stats.ts";
 import { type LimitUsage, type Period, parseLimit } from "../../../core/limits.ts";
 import { errorPath, pathTo } from "../../http/paths.ts";
 import { type DayCounts, type ReturningError, readOverview, surveyProjects } from "../../services/search/errors.ts";
-import { Action, Badge, Card, Details, Empty, formatCount, formatNumber, oneLine, State, Time } from "./components.tsx";
+import { Action, Badge, Card, Details, Empty, State, Time } from "./components.tsx";
 import { Connect } from "./connect.tsx";
 import { ErrorRows, Headline, Incomplete, listDetails, type ShownError, withProjects } from "./error-list.tsx";
+import { formatCount, formatNumber, oneLine } from "./format.ts";
 import { type Member, may } from "./member.tsx";
 import { render } from "./shell.tsx";
 
@@ -38,9 +39,7 @@ export async function showOverview(member: Member): Promise<Response> {
       Connect a client
     </a>
   );
-  return render(
-    member,
-    { ...HEADING, aside },
+  const content = (
     <>
       <Incomplete survey={surveyed} />
       <div class="columns overview">
@@ -54,8 +53,9 @@ export async function showOverview(member: Member): Promise<Response> {
       <Card title="Latest errors" aside={<a href={pathTo(member, "/errors")}>All errors</a>}>
         <ErrorRows member={member} errors={withProjects(latest, projects)} />
       </Card>
-    </>,
+    </>
   );
+  return render(member, { ...HEADING, aside }, content);
 }
 
 const OverTime: FC<{ days: DayCounts[] }> = ({ days }) => (

@@ -3,7 +3,9 @@ import * as z from "zod";
 import { type GrantList, HISTORY, type RelayLogLine } from "../../../core/protocol/setup.ts";
 import { pathTo } from "../../http/paths.ts";
 import { disconnectRelay, type ListedRelay, listRelays, MAX_RELAYS_ASKED } from "../../services/relays/relays.ts";
-import { Action, Badge, Card, Empty, Facts, formatNumber, oneLine, parseForm, Time } from "./components.tsx";
+import { parseForm } from "../pages/session.ts";
+import { Action, Badge, Card, Empty, Facts, Time } from "./components.tsx";
+import { formatNumber, oneLine } from "./format.ts";
 import { type Member, may } from "./member.tsx";
 import { redirectWithNotice, render } from "./shell.tsx";
 
@@ -19,17 +21,16 @@ const RelayForm = z.object({ id: z.string().max(200) });
 
 export async function showRelays(member: Member): Promise<Response> {
   const relays = await listRelays(member);
-  return render(
-    member,
-    { title: "Relays", section: "Relays" },
+  const content = (
     <>
       <p class="quiet">A relay lets your agents read and debug a folder. Only you can see or use yours.</p>
       {relays.length === 0 && <Card>{explainEmpty(member)}</Card>}
       {relays.map((relay) => (
         <Relay member={member} relay={relay} />
       ))}
-    </>,
+    </>
   );
+  return render(member, { title: "Relays", section: "Relays" }, content);
 }
 
 export async function disconnectOwnRelay(member: Member): Promise<Response> {
@@ -89,10 +90,8 @@ function explainSilence({ wasAsked, description }: ListedRelay): string {
 }
 
 const Grants: FC<GrantList> = ({ run, all, origins }) => {
-  const granted = [
-    ...(all ? [] : run.map((text) => ({ verb: "Run", text }))),
-    ...origins.map((text) => ({ verb: "Open", text })),
-  ];
+  const commands = all ? [] : run.map((text) => ({ verb: "Run", text }));
+  const granted = [...commands, ...origins.map((text) => ({ verb: "Open", text }))];
   return (
     <>
       <p>Read the folder</p>

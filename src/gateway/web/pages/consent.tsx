@@ -126,21 +126,17 @@ async function askForConsent(
 /** A name is whatever the client says it is, so the user is told whether anything backs it up. */
 const ClientOrigin: FC<{ client: Client }> = ({ client: { id } }) => {
   if (id === CLI_CLIENT_ID) return null;
-  return isDocumentId(id) ? (
+  if (!isDocumentId(id)) return <p>It chose its own name, and nobody has checked that.</p>;
+  return (
     <p>
       It is published by <strong>{new URL(id).host}</strong>.
     </p>
-  ) : (
-    <p>It chose its own name, and nobody has checked that.</p>
   );
 };
 
-const ConsentForm: FC<{
-  c: PageContext;
-  request: ConsentRequest;
-  workspaces: UserWorkspace[];
-  problem: string | undefined;
-}> = ({ c, request, workspaces, problem }) => {
+type ConsentFormProps = { c: PageContext; request: ConsentRequest; workspaces: UserWorkspace[]; problem?: string };
+
+const ConsentForm: FC<ConsentFormProps> = ({ c, request, workspaces, problem }) => {
   const isChoice = !isLogin(request);
   return (
     <Form c={c}>
@@ -185,9 +181,8 @@ const ConsentForm: FC<{
 
 function describeWorkspace({ kind, role }: UserWorkspace): string {
   if (kind === "private") return "Only you see what is recorded here.";
-  return role === "viewer"
-    ? "You are a viewer of this team, so it can only read."
-    : "Shared with everyone in this team.";
+  if (role === "viewer") return "You are a viewer of this team, so it can only read.";
+  return "Shared with everyone in this team.";
 }
 
 /** Anyone can register any address, so sending errors there unasked would be an open redirect (RFC 9700 §4.11.2). */
@@ -195,16 +190,15 @@ function refuseRequest(c: PageContext, requester: Requester, error: OAuthError):
   const back = buildRedirectUrl(c, requester, error);
   if (staysOnThisDevice(requester.redirectUri)) return c.redirect(back, 303);
   c.status(400);
-  return showPage(
-    c,
-    "This app cannot be connected",
+  const content = (
     <>
       <Problem text={`${error.code}: ${error.message}`} />
       <p>
         <a href={back}>Return to {shortenUri(requester.redirectUri)}</a>
       </p>
-    </>,
+    </>
   );
+  return showPage(c, "This app cannot be connected", content);
 }
 
 function describeDestination(uri: string): string {
@@ -220,16 +214,13 @@ function shortenUri(uri: string): string {
 
 function askForCode(c: PageContext, problem?: string): Response | Promise<Response> {
   if (problem) c.status(400);
-  return showPage(
-    c,
-    "Connect a device",
+  const input = { name: "user_code", autocomplete: "off", autocapitalize: "characters", autofocus: true } as const;
+  const content = (
     <form method="get" action="/device">
       <Problem text={problem} />
-      <Field
-        label="The code that your device shows"
-        input={{ name: "user_code", autocomplete: "off", autocapitalize: "characters", autofocus: true }}
-      />
+      <Field label="The code that your device shows" input={input} />
       <Submit>Continue</Submit>
-    </form>,
+    </form>
   );
+  return showPage(c, "Connect a device", content);
 }

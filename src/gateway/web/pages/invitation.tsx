@@ -43,17 +43,16 @@ invitationPage.on(["GET", "POST"], "/invitations/:secret", preparePage, async (c
 function showInvitation(c: PageContext, invitation: OpenInvitation, problem?: string): Response | Promise<Response> {
   const { team, invitedBy, email, role } = invitation;
   if (c.req.method === "POST") c.status(400);
-  return showPage(
-    c,
-    `Join ${team}`,
+  const content = (
     <>
       <p>
         {invitedBy} has invited {email} {AS_ROLE[role]}. Your private workspace stays yours alone.
       </p>
       <Problem text={problem} />
       {renderNextStep(c, invitation)}
-    </>,
+    </>
   );
+  return showPage(c, `Join ${team}`, content);
 }
 
 function renderNextStep(c: PageContext, { email, team }: OpenInvitation): Child {

@@ -64,13 +64,10 @@ export const Document: FC<PropsWithChildren<{ title: string; style: Asset }>> = 
   </>
 );
 
+type FormProps = { c: PageContext; action?: string; hidden?: Record<string, string> };
+
 /** Posts to this page, unless `action` names another. */
-export const Form: FC<PropsWithChildren<{ c: PageContext; action?: string; hidden?: Record<string, string> }>> = ({
-  c,
-  action = currentPath(c),
-  hidden,
-  children,
-}) => (
+export const Form: FC<PropsWithChildren<FormProps>> = ({ c, action = currentPath(c), hidden, children }) => (
   <form method="post" action={action}>
     {Object.entries({ ...hidden, form_token: c.var.formToken }).map(([name, value]) => (
       <input type="hidden" name={name} value={value} />
@@ -79,11 +76,9 @@ export const Form: FC<PropsWithChildren<{ c: PageContext; action?: string; hidde
   </form>
 );
 
-export const Field: FC<{ label: string; hint?: string; input: JSX.IntrinsicElements["input"] }> = ({
-  label,
-  hint,
-  input,
-}) => (
+type FieldProps = { label: string; hint?: string; input: JSX.IntrinsicElements["input"] };
+
+export const Field: FC<FieldProps> = ({ label, hint, input }) => (
   <label class="field">
     {label}
     <input required {...input} />
@@ -97,17 +92,13 @@ export const Submit: FC<PropsWithChildren> = ({ children }) => (
   </button>
 );
 
+/** Our messages mark commands with backticks, for terminals and agents. */
 export const Problem: FC<{ text: string | undefined }> = ({ text }) =>
   text ? (
     <p class="problem" role="alert">
-      <Sentence text={text} />
+      {text.split("`").map((part, at) => (at % 2 === 1 ? <code>{part}</code> : part))}
     </p>
   ) : null;
-
-/** Our messages mark commands with backticks, for terminals and agents. */
-const Sentence: FC<{ text: string }> = ({ text }) => (
-  <>{text.split("`").map((part, at) => (at % 2 === 1 ? <code>{part}</code> : part))}</>
-);
 
 /** What was typed, for an error page that cannot show the form again. No page is cached, so going back may find the form empty. */
 export const Unsaved: FC<{ c: PageContext }> = ({ c }) =>

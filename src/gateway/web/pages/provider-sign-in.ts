@@ -24,9 +24,8 @@ export const providerPages = new Hono<PageEnv>();
 providerPages.post("/sign-in/:provider", preparePage, async (c) => {
   const provider = requireProvider(c);
   const started = { seed: randomHex(40), link: readField(c, "link") !== "" };
-  const url = await provider
-    .authorizationUrl(deriveAttempt(c, provider, started))
-    .catch(reportProviderFailure(provider));
+  const attempt = deriveAttempt(c, provider, started);
+  const url = await provider.authorizationUrl(attempt).catch(reportProviderFailure(provider));
   cookie(c, ATTEMPT).set(JSON.stringify(started), ATTEMPT_SECONDS);
   cookie(c, NEXT).set(readField(c, "next"), ATTEMPT_SECONDS);
   return c.redirect(url.href, 303);

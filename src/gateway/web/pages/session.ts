@@ -1,10 +1,12 @@
 import type { Context, MiddlewareHandler, Next } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
+import type * as z from "zod";
 import { Failure } from "../../../core/failure.ts";
 import { randomHex } from "../../../core/ids.ts";
 import type { User } from "../../../core/principal.ts";
 import { getGatewayOrigin } from "../../http/addresses.ts";
 import type { Env } from "../../http/env.ts";
+import { parseArguments } from "../../http/parse-arguments.ts";
 import { readForm } from "../../http/request-body.ts";
 import { seal, secretsMatch } from "../../services/auth/seal.ts";
 import { throttleAddress } from "../../services/auth/throttle.ts";
@@ -66,6 +68,19 @@ export async function signOut(c: PageContext): Promise<void> {
 
 export function readField(c: PageContext, name: string): string {
   return c.var.form.get(name) ?? "";
+}
+
+/** A field that was left empty counts as absent. */
+export function parseQuery<Schema extends z.ZodObject>(schema: Schema, c: PageContext): z.output<Schema> {
+  return parseArguments(schema, dropEmpty(new URL(c.req.url).searchParams));
+}
+
+export function parseForm<Schema extends z.ZodObject>(schema: Schema, c: PageContext): z.output<Schema> {
+  return parseArguments(schema, dropEmpty(c.var.form));
+}
+
+function dropEmpty(fields: URLSearchParams): Record<string, string> {
+  return Object.fromEntries([...fields].filter(([, value]) => value !== ""));
 }
 
 export function currentPath(c: PageContext): string {

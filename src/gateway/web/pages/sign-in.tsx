@@ -65,22 +65,19 @@ signInPages.on(["GET", "POST"], "/password/:secret", preparePage, async (c) => {
   }
 
   if (problem) c.status(400);
-  return showPage(
-    c,
-    "Set your password",
+  const content = (
     <Form c={c}>
       <Problem text={problem} />
       <EmailField value={user.email} fixed />
       <NewPasswordField />
       <Submit>Set password</Submit>
-    </Form>,
+    </Form>
   );
+  return showPage(c, "Set your password", content);
 });
 
 function showSignIn(c: PageContext, email?: string, problem?: string): Response | Promise<Response> {
-  return showPage(
-    c,
-    "Sign in",
+  const content = (
     <>
       <Problem text={problem} />
       <Form c={c}>
@@ -96,15 +93,14 @@ function showSignIn(c: PageContext, email?: string, problem?: string): Response 
         {isSignUpOpen(c) ? <a href={withNext(c, "/sign-up")}>Create an account</a> : "New accounts are by invitation"}.
         If you have no password, the gateway's operator can give you a link to set one.
       </p>
-    </>,
+    </>
   );
+  return showPage(c, "Sign in", content);
 }
 
 function showSignUp(c: PageContext, problem?: string): Response | Promise<Response> {
   if (problem) c.status(400);
-  return showPage(
-    c,
-    "Create an account",
+  const content = (
     <>
       <Problem text={problem} />
       <Form c={c}>
@@ -116,26 +112,16 @@ function showSignUp(c: PageContext, problem?: string): Response | Promise<Respon
       <p class="quiet">
         Have an account? <a href={withNext(c, "/sign-in")}>Sign in</a>.
       </p>
-    </>,
+    </>
   );
+  return showPage(c, "Create an account", content);
 }
 
 /** Not of type email, which refuses addresses that an operator may have used. */
-export const EmailField: FC<{ value?: string; fixed?: boolean }> = ({ value, fixed }) => (
-  <Field
-    label="Email"
-    input={{
-      name: "email",
-      inputmode: "email",
-      autocomplete: "username",
-      autocapitalize: "none",
-      spellcheck: false,
-      value,
-      readonly: fixed,
-      autofocus: !value,
-    }}
-  />
-);
+export const EmailField: FC<{ value?: string; fixed?: boolean }> = ({ value, fixed }) => {
+  const typing = { inputmode: "email", autocomplete: "username", autocapitalize: "none", spellcheck: false } as const;
+  return <Field label="Email" input={{ name: "email", ...typing, value, readonly: fixed, autofocus: !value }} />;
+};
 
 export const NewPasswordField: FC = () => (
   <Field

@@ -4,33 +4,13 @@ import type { Reported, Sighted } from "../../../../core/memory/events.ts";
 import { printable } from "../../../../core/text/printable.ts";
 import { errorPath, logPath, pathTo } from "../../../http/paths.ts";
 import { listFeedback, listLogs, type Outcome, type Position, requireLog } from "../../../services/journal/history.ts";
-import {
-  Badge,
-  Card,
-  Details,
-  Empty,
-  Facts,
-  formatCount,
-  oneLine,
-  Pager,
-  parseQuery,
-  Row,
-  Time,
-  type Tone,
-} from "../components.tsx";
+import { parseQuery } from "../../pages/session.ts";
+import { Badge, Card, Details, Empty, Facts, Pager, Row, Time, type Tone } from "../components.tsx";
 import { FixBody } from "../error/fix-body.tsx";
 import { Trace } from "../error/trace.tsx";
+import { formatCount, oneLine } from "../format.ts";
 import type { Member } from "../member.tsx";
-import {
-  Files,
-  LISTS,
-  type ListName,
-  PAGE_ROWS,
-  Passage,
-  readProjectNames,
-  renderItem,
-  renderList,
-} from "./shared.tsx";
+import { Files, LISTS, PAGE_ROWS, Passage, readProjectNames, renderItem, renderList } from "./shared.tsx";
 
 const HEADLINE_CHARS = 70;
 
@@ -66,17 +46,10 @@ export function showLogs(member: Member): Promise<Response> {
   );
   return showPagedList(member, "Debug logs", listLogs, empty, (item, project) => {
     const { id, at, headline, author, engine, filesRead, outcome } = item;
+    const read = filesRead.length > 0 && `${formatCount(filesRead.length, "file")} read`;
+    const details = [<Time at={at} />, project, oneLine(author), ANSWERED_BY[engine], read];
     return (
-      <Row
-        details={[
-          <Time at={at} />,
-          project,
-          oneLine(author),
-          ANSWERED_BY[engine],
-          filesRead.length > 0 && `${formatCount(filesRead.length, "file")} read`,
-        ]}
-        end={<OutcomeBadge outcome={outcome} />}
-      >
+      <Row details={details} end={<OutcomeBadge outcome={outcome} />}>
         <a class="clamp" href={pathTo(member, logPath(id))}>
           {oneLine(headline) || "An error"}
         </a>
@@ -93,16 +66,9 @@ export function showFeedback(member: Member): Promise<Response> {
   );
   return showPagedList(member, "Tool feedback", listFeedback, empty, (item, project) => {
     const { id, at, text, headline, author, outcome } = item;
+    const log = <a href={pathTo(member, logPath(id))}>{oneLine(headline ?? "", HEADLINE_CHARS) || "Its log"}</a>;
     return (
-      <Row
-        details={[
-          <Time at={at} />,
-          project,
-          oneLine(author),
-          <a href={pathTo(member, logPath(id))}>{oneLine(headline ?? "", HEADLINE_CHARS) || "Its log"}</a>,
-        ]}
-        end={<OutcomeBadge outcome={outcome} />}
-      >
+      <Row details={[<Time at={at} />, project, oneLine(author), log]} end={<OutcomeBadge outcome={outcome} />}>
         <p class="prose">{printable(text)}</p>
       </Row>
     );
@@ -112,7 +78,7 @@ export function showFeedback(member: Member): Promise<Response> {
 /** The page that the URL asks for, with links to the first and the next. */
 async function showPagedList<Item extends Position & { projectId: string }>(
   member: Member,
-  title: ListName,
+  title: keyof typeof LISTS,
   list: (member: Member, after: Position | undefined, limit: number) => Promise<Item[]>,
   empty: Child,
   renderRow: (item: Item, project: string | undefined) => Child,
@@ -122,14 +88,8 @@ async function showPagedList<Item extends Position & { projectId: string }>(
   const rows = found.slice(0, PAGE_ROWS).map((item) => renderRow(item, projects.get(item.projectId)));
   const last = found.length > PAGE_ROWS ? found[PAGE_ROWS - 1] : undefined;
   const next = last && pathTo(member, LISTS[title], { after: `${last.at.getTime()}-${last.id}` });
-  return renderList(
-    member,
-    title,
-    <>
-      <Card>{rows.length === 0 ? empty : <ul class="rows">{rows}</ul>}</Card>
-      <Pager first={after && pathTo(member, LISTS[title])} next={next} />
-    </>,
-  );
+  const card = <Card>{rows.length === 0 ? empty : <ul class="rows">{rows}</ul>}</Card>;
+  return renderList(member, title, [card, <Pager first={after && pathTo(member, LISTS[title])} next={next} />]);
 }
 
 export async function showLog(member: Member): Promise<Response> {
@@ -145,9 +105,7 @@ export async function showLog(member: Member): Promise<Response> {
     Command: sighting.reproCommand && <code>{printable(sighting.reproCommand)}</code>,
     Memory: <a href={pathTo(member, errorPath(projectId, signature))}>All about this error</a>,
   };
-  return renderItem(
-    member,
-    { list: "Debug logs", project, title },
+  const content = (
     <div class="columns">
       <div class="stack">
         <Card title="The error">
@@ -167,8 +125,9 @@ export async function showLog(member: Member): Promise<Response> {
           {filesRead.length > 0 ? <Files files={filesRead} /> : <p class="quiet">None.</p>}
         </Card>
       </div>
-    </div>,
+    </div>
   );
+  return renderItem(member, { list: "Debug logs", project, title }, content);
 }
 
 const Answer: FC<{ sighting: Sighted }> = ({ sighting: { rootCause, offered } }) => (

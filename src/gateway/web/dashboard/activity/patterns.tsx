@@ -5,20 +5,9 @@ import type { Pattern } from "../../../../core/insights/patterns.ts";
 import { printable } from "../../../../core/text/printable.ts";
 import { pathTo } from "../../../http/paths.ts";
 import { EVENTS_READ, findPatterns, listLogs } from "../../../services/journal/history.ts";
-import {
-  Card,
-  Empty,
-  Facts,
-  formatCount,
-  formatNumber,
-  LabelledTime,
-  oneLine,
-  parseQuery,
-  Row,
-  Select,
-  State,
-  Time,
-} from "../components.tsx";
+import { parseQuery } from "../../pages/session.ts";
+import { Card, Empty, Facts, LabelledTime, Row, Select, State, Time } from "../components.tsx";
+import { formatCount, formatNumber, oneLine } from "../format.ts";
 import type { Member } from "../member.tsx";
 import { render } from "../shell.tsx";
 import { readProjectNames } from "./shared.tsx";
@@ -57,9 +46,7 @@ export async function showPatterns(member: Member): Promise<Response> {
     Fixed: `${telemetry.fixRate}% of errors`,
     "From memory": `${telemetry.memoryHitRate}% of answers`,
   };
-  return render(
-    member,
-    { title: "Patterns", section: "Patterns", aside },
+  const content = (
     <div class={telemetry.errors > 0 ? "columns" : "stack"}>
       <div class="stack">
         {groups.length === 0 && (
@@ -88,15 +75,13 @@ export async function showPatterns(member: Member): Promise<Response> {
           <p class="quiet">From the project's latest {formatNumber(EVENTS_READ)} events.</p>
         </Card>
       )}
-    </div>,
+    </div>
   );
+  return render(member, { title: "Patterns", section: "Patterns", aside }, content);
 }
 
-const PatternRow: FC<{ member: Member; project: string | undefined; pattern: Pattern }> = ({
-  member,
-  project,
-  pattern: { type, error, file, count, percent, state, to },
-}) => {
+const PatternRow: FC<{ member: Member; project?: string; pattern: Pattern }> = ({ member, project, pattern }) => {
+  const { type, error, file, count, percent, state, to } = pattern;
   const subject = printable(error ?? file ?? "");
   const details = [
     error && file && <code>{oneLine(file)}</code>,

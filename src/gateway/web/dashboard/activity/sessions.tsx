@@ -6,21 +6,10 @@ import { printable } from "../../../../core/text/printable.ts";
 import { errorPath, pathTo, sessionPath } from "../../../http/paths.ts";
 import { findWholeSession } from "../../../services/journal/sessions.ts";
 import { listSessions, searchSessions } from "../../../services/search/sessions.ts";
-import {
-  Badge,
-  Card,
-  Empty,
-  Facts,
-  oneLine,
-  Pager,
-  parseQuery,
-  Row,
-  Select,
-  Time,
-  type Tone,
-  Verbatim,
-} from "../components.tsx";
+import { parseQuery } from "../../pages/session.ts";
+import { Badge, Card, Empty, Facts, Pager, Row, Select, Time, type Tone, Verbatim } from "../components.tsx";
 import { Trace } from "../error/trace.tsx";
+import { oneLine } from "../format.ts";
 import type { Member } from "../member.tsx";
 import { Files, PAGE_ROWS, Passage, readProjectNames, renderItem, renderList } from "./shared.tsx";
 
@@ -46,22 +35,16 @@ export async function showSessions(member: Member): Promise<Response> {
     readProjectNames(member),
   ]);
   const pageFrom = (offset: number): string => pathTo(member, "/sessions", { q, status, from: offset });
+  const statuses = STATUSES.map((each): [string, string] => [each, LOOKS[each][0]]);
 
-  return renderList(
-    member,
-    "Sessions",
+  const content = (
     <>
       <form class="line fields" action={pathTo(member, "/sessions")}>
         <label class="field wide">
           Search
           <input type="search" name="q" value={q} placeholder="An error, a fix or a command" />
         </label>
-        <Select
-          label="Status"
-          name="status"
-          value={status}
-          options={[["", "Any"], ...STATUSES.map((each): [string, string] => [each, LOOKS[each][0]])]}
-        />
+        <Select label="Status" name="status" value={status} options={[["", "Any"], ...statuses]} />
         <button type="submit">Search</button>
       </form>
       <Card>
@@ -86,8 +69,9 @@ export async function showSessions(member: Member): Promise<Response> {
         )}
       </Card>
       <Pager first={from ? pageFrom(0) : undefined} next={found[PAGE_ROWS] && pageFrom(from + PAGE_ROWS)} />
-    </>,
+    </>
   );
+  return renderList(member, "Sessions", content);
 }
 
 export async function showSession(member: Member): Promise<Response> {
@@ -116,9 +100,7 @@ export async function showSession(member: Member): Promise<Response> {
     ...Object.fromEntries(Object.entries(labels).map(([name, text]) => [name, printable(text ?? "")])),
     Memory: signature && <a href={pathTo(member, errorPath(project_id, signature))}>All about this error</a>,
   };
-  return renderItem(
-    member,
-    { list: "Sessions", project: projects.get(project_id), title },
+  const content = (
     <div class="columns">
       <div class="stack">
         {(description || trace || chain?.trigger) && (
@@ -141,8 +123,9 @@ export async function showSession(member: Member): Promise<Response> {
           </Card>
         )}
       </div>
-    </div>,
+    </div>
   );
+  return renderItem(member, { list: "Sessions", project: projects.get(project_id), title }, content);
 }
 
 const StatusBadge: FC<{ status: Status }> = ({ status }) => <Badge tone={LOOKS[status][1]}>{LOOKS[status][0]}</Badge>;

@@ -2,27 +2,26 @@ import type { Child, FC } from "hono/jsx";
 import { printable } from "../../../../core/text/printable.ts";
 import { pathTo } from "../../../http/paths.ts";
 import { listProjects } from "../../../services/projects/projects.ts";
-import { Details, oneLine, Tabs } from "../components.tsx";
-import type { Member } from "../member.tsx";
+import { Details, Tabs } from "../components.tsx";
+import { oneLine } from "../format.ts";
+import type { Answer, Member } from "../member.tsx";
 import { render } from "../shell.tsx";
 
 export const PAGE_ROWS = 30;
 
 export const LISTS = { "Debug logs": "/logs", Sessions: "/sessions", "Tool feedback": "/feedback" } as const;
-export type ListName = keyof typeof LISTS;
+type ListName = keyof typeof LISTS;
 
-export function renderList(member: Member, title: ListName, content: Child): Response | Promise<Response> {
+export function renderList(member: Member, title: ListName, content: Child): Answer {
   const links = Object.fromEntries(Object.entries(LISTS).map(([name, path]) => [name, pathTo(member, path)]));
   const aside = <Tabs label="Activity" links={links} current={title} />;
   return render(member, { title, section: "Activity", aside }, content);
 }
 
+type ItemHeading = { list: ListName; project: string | undefined; title: string };
+
 /** The page of one log or session, under a link to its list. */
-export function renderItem(
-  member: Member,
-  { list, project, title }: { list: ListName; project: string | undefined; title: string },
-  content: Child,
-): Response | Promise<Response> {
+export function renderItem(member: Member, { list, project, title }: ItemHeading, content: Child): Answer {
   const header = (
     <div>
       <Details items={[<a href={pathTo(member, LISTS[list])}>{list}</a>, project]} />

@@ -15,8 +15,9 @@ import { pathTo } from "../../../http/paths.ts";
 import { storable } from "../../../http/storable.ts";
 import { flushChanges, readError, reviewFix, withdraw } from "../../../services/memory/review.ts";
 import { Form, Problem, Submit } from "../../pages/layout.tsx";
-import { type LongForm, readField } from "../../pages/session.ts";
-import { Card, formatNumber, oneLine, parseForm, Select } from "../components.tsx";
+import { type LongForm, parseForm, readField } from "../../pages/session.ts";
+import { Card, Select } from "../components.tsx";
+import { formatNumber, oneLine } from "../format.ts";
 import type { Answer } from "../member.tsx";
 import { redirectWithNotice, render } from "../shell.tsx";
 import { FixBody } from "./fix-body.tsx";
@@ -38,6 +39,7 @@ interface Refused {
   isStale: boolean;
 }
 
+const KIND_LABELS = { code: "A change to the code", action: "An action on each machine, such as an install" };
 const STALE_FORM = "The fix changed while you were writing, so yours is not saved yet. Save again to store it anyway.";
 
 /** The time of the fix that the page showed. */
@@ -123,10 +125,7 @@ function showFixForm(subject: Subject, record: ErrorRecord, fix: StoredFix | und
   const words = fix && withoutProofWords(fix.text);
   const { text, diff, kind } = refused?.typed ?? { text: words, diff: fix && buildDiff(fix), kind: fix?.kind };
   const title = fix ? "Correct the fix" : "Add a fix";
-  return renderForm(
-    subject,
-    record,
-    title,
+  const content = (
     <div class="stack error-form">
       <Problem text={refused?.problem} />
       {refused?.isStale && fix && (
@@ -152,15 +151,7 @@ function showFixForm(subject: Subject, record: ErrorRecord, fix: StoredFix | und
               As <code>git diff</code> prints it. Up to {formatNumber(FIX_CHARS.diff)} characters.
             </small>
           </label>
-          <Select
-            label="Kind"
-            name="kind"
-            value={kind}
-            options={[
-              ["code", "A change to the code"],
-              ["action", "An action on each machine, such as an install"],
-            ]}
-          />
+          <Select label="Kind" name="kind" value={kind} options={Object.entries(KIND_LABELS)} />
           <p class="quiet">
             It is stored as reported, under your name.
             {fix && ` The ${fix.evidence} fix that is there now stays as history.`}
@@ -171,17 +162,15 @@ function showFixForm(subject: Subject, record: ErrorRecord, fix: StoredFix | und
           </div>
         </Form>
       </Card>
-    </div>,
+    </div>
   );
+  return renderForm(subject, record, title, content);
 }
 
 export async function showForgetForm(subject: Subject): Promise<Response> {
   const { member, path } = subject;
   const { record } = await readError(member, subject);
-  return renderForm(
-    subject,
-    record,
-    "Forget this error?",
+  const content = (
     <div class="error-form">
       <Card>
         <p>
@@ -197,8 +186,9 @@ export async function showForgetForm(subject: Subject): Promise<Response> {
           </div>
         </Form>
       </Card>
-    </div>,
+    </div>
   );
+  return renderForm(subject, record, "Forget this error?", content);
 }
 
 function renderForm({ member, path }: Subject, record: ErrorRecord, title: string, form: Child): Answer {

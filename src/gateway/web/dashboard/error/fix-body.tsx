@@ -3,7 +3,7 @@ import { listDiffLines } from "../../../../core/fixes/diff.ts";
 import { buildDiff } from "../../../../core/memory/advice.ts";
 import type { FixText } from "../../../../core/memory/events.ts";
 import { printable, shorten } from "../../../../core/text/printable.ts";
-import { formatCount } from "../components.tsx";
+import { formatCount } from "../format.ts";
 
 /** More than any fix that was made here. An imported one can be longer. */
 const MAX = { chars: 20_000, lines: 600 };

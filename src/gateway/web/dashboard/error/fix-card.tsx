@@ -2,7 +2,8 @@ import type { FC } from "hono/jsx";
 import { isTrusted, rankFixes } from "../../../../core/memory/recollection.ts";
 import type { ErrorRecord } from "../../../../core/memory/record.ts";
 import { fixState, type StoredFix } from "../../../../core/memory/stored-fixes.ts";
-import { Action, Badge, Card, Empty, Facts, oneLine, Time } from "../components.tsx";
+import { Action, Badge, Card, Empty, Facts, Time } from "../components.tsx";
+import { oneLine } from "../format.ts";
 import { may } from "../member.tsx";
 import { FixBody } from "./fix-body.tsx";
 import type { Subject } from "./subject.ts";
@@ -59,31 +60,23 @@ const FixCard: FC<FixProps> = (props) => {
   const evidence = isWatched ? "watched" : fix.controlled ? "controlled" : fix.evidence;
   const { label, meaning } = EVIDENCE[evidence];
   const tone = evidence === "reported" || doubt ? "plain" : "good";
+  const facts = {
+    Evidence: meaning,
+    Page: fix.watched && oneLine(fix.watched),
+    Author: [`${oneLine(fix.by.email)}, `, <Time at={fix.at} />],
+    Command: fix.command && <code>{oneLine(fix.command)}</code>,
+    "On commit": fix.commit && <code>{oneLine(fix.commit).slice(0, COMMIT_CHARS)}</code>,
+    Kind: fix.kind === "action" && "An action, which each machine needs again.",
+  };
+  const [title, id] = index === 0 ? ["Fix", "fix"] : ["Another fix", `fix-${index + 1}`];
   return (
-    <Card
-      title={index === 0 ? "Fix" : "Another fix"}
-      id={index === 0 ? "fix" : `fix-${index + 1}`}
-      aside={<Badge tone={tone}>{label}</Badge>}
-    >
+    <Card title={title} id={id} aside={<Badge tone={tone}>{label}</Badge>}>
       {index === 1 && (
         <p class="quiet">This error has had several causes. An agent gets first the fix that fits its checkout.</p>
       )}
       {doubt && <p class={fixState(fix) === "anti_pattern" ? "problem" : "notice doubt"}>{doubt}</p>}
       <FixBody fix={fix} />
-      <Facts
-        facts={{
-          Evidence: meaning,
-          Page: fix.watched && oneLine(fix.watched),
-          Author: (
-            <>
-              {oneLine(fix.by.email)}, <Time at={fix.at} />
-            </>
-          ),
-          Command: fix.command && <code>{oneLine(fix.command)}</code>,
-          "On commit": fix.commit && <code>{oneLine(fix.commit).slice(0, COMMIT_CHARS)}</code>,
-          Kind: fix.kind === "action" && "An action, which each machine needs again.",
-        }}
-      />
+      <Facts facts={facts} />
       {may(subject.member, "write") && <Actions {...props} />}
     </Card>
   );

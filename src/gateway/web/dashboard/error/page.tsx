@@ -8,18 +8,8 @@ import { printable, shorten } from "../../../../core/text/printable.ts";
 import { errorPath, pathTo, sessionPath } from "../../../http/paths.ts";
 import { readLatest } from "../../../services/journal/history.ts";
 import { type Dossier, listErrorSessions, readError } from "../../../services/memory/review.ts";
-import {
-  Card,
-  Details,
-  Facts,
-  formatCount,
-  formatNumber,
-  LabelledTime,
-  oneLine,
-  Row,
-  State,
-  Time,
-} from "../components.tsx";
+import { Card, Details, Facts, LabelledTime, Row, State, Time } from "../components.tsx";
+import { formatCount, formatNumber, oneLine } from "../format.ts";
 import { type Member, may } from "../member.tsx";
 import { render } from "../shell.tsx";
 import { Advice } from "./fix-body.tsx";
@@ -45,10 +35,19 @@ export async function showError(subject: Subject): Promise<Response> {
   const { diagnosis } = record;
   const reading = parseTrace(dossier.text, signature);
   const { language, testName } = reading.error;
+  const facts = {
+    Sightings: formatNumber(record.seenCount),
+    "Last seen": <Time at={record.lastSeenAt} />,
+    "First seen": <Time at={record.firstSeenAt} />,
+    "Found by": oneLine(record.firstSeenBy.email),
+    Project: oneLine(project.name),
+    File: file && <code>{oneLine(file)}</code>,
+    Test: testName && oneLine(testName),
+    Language: language,
+    Signature: <code class="quiet">{signature}</code>,
+  };
   const header = <Header subject={subject} dossier={dossier} />;
-  return render(
-    member,
-    { title: oneLine(record.headline, TITLE_CHARS), section: "Errors", header },
+  const content = (
     <div class="columns">
       <div class="stack">
         {isWeak(signature) && (
@@ -73,19 +72,7 @@ export async function showError(subject: Subject): Promise<Response> {
       </div>
       <div class="stack">
         <Card title="Details" id="about">
-          <Facts
-            facts={{
-              Sightings: formatNumber(record.seenCount),
-              "Last seen": <Time at={record.lastSeenAt} />,
-              "First seen": <Time at={record.firstSeenAt} />,
-              "Found by": oneLine(record.firstSeenBy.email),
-              Project: oneLine(project.name),
-              File: file && <code>{oneLine(file)}</code>,
-              Test: testName && oneLine(testName),
-              Language: language,
-              Signature: <code class="quiet">{signature}</code>,
-            }}
-          />
+          <Facts facts={facts} />
         </Card>
         <Sessions member={member} sessions={sessions} />
         <Timeline member={member} events={events} />
@@ -95,8 +82,9 @@ export async function showError(subject: Subject): Promise<Response> {
           </a>
         )}
       </div>
-    </div>,
+    </div>
   );
+  return render(member, { title: oneLine(record.headline, TITLE_CHARS), section: "Errors", header }, content);
 }
 
 const Header: FC<{ subject: Subject; dossier: Dossier }> = ({ subject: { member, project }, dossier }) => {

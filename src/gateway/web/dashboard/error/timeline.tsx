@@ -2,7 +2,8 @@ import type { FC } from "hono/jsx";
 import { buildHistory, type HistoryEntry } from "../../../../core/journal/history.ts";
 import type { MemoryEvent } from "../../../../core/memory/events.ts";
 import { logPath, pathTo, sessionPath } from "../../../http/paths.ts";
-import { Card, Details, Empty, formatCount, oneLine, Time, type Tone } from "../components.tsx";
+import { Card, Details, Empty, Time, type Tone } from "../components.tsx";
+import { formatCount, oneLine } from "../format.ts";
 import type { Member } from "../member.tsx";
 import { groupAdjacent } from "./runs.ts";
 

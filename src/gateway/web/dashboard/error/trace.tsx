@@ -3,7 +3,8 @@ import { baseName } from "../../../../core/errors/paths/plain-path.ts";
 import { type Frame, type RecognisedError, recognise, type Thrown } from "../../../../core/errors/recognise.ts";
 import { isOwn } from "../../../../core/errors/thrown.ts";
 import { printable, shorten } from "../../../../core/text/printable.ts";
-import { Badge, formatCount, Verbatim } from "../components.tsx";
+import { Badge, Verbatim } from "../components.tsx";
+import { formatCount } from "../format.ts";
 import { groupAdjacent } from "./runs.ts";
 
 const SHORT = { lines: 60, chars: 6_000 };
@@ -42,11 +43,9 @@ export const TraceView: FC<ParsedTrace> = ({ text, error }) => {
   );
 };
 
-const ThrownError: FC<{ thrown: Thrown; isCause: boolean; foldsLibraries: boolean }> = ({
-  thrown: { type, message, frames },
-  isCause,
-  foldsLibraries,
-}) => (
+type ThrownErrorProps = { thrown: Thrown; isCause: boolean; foldsLibraries: boolean };
+
+const ThrownError: FC<ThrownErrorProps> = ({ thrown: { type, message, frames }, isCause, foldsLibraries }) => (
   <div class="thrown">
     {(isCause || type) && (
       <p>

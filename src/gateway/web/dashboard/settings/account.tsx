@@ -8,8 +8,9 @@ import { deleteAccount, planAccountDeletion } from "../../../services/deletion/d
 import { listIssuers } from "../../../services/sign-in/match-account.ts";
 import { listProviders } from "../../../services/sign-in/providers/index.ts";
 import { Field, Form, Problem, Submit, showPage, workspaceLabel } from "../../pages/layout.tsx";
-import { readField, redirectTo, signOut } from "../../pages/session.ts";
-import { Action, Badge, Card, Facts, oneLine, parseForm, Row } from "../components.tsx";
+import { parseForm, readField, redirectTo, signOut } from "../../pages/session.ts";
+import { Action, Badge, Card, Facts, Row } from "../components.tsx";
+import { oneLine } from "../format.ts";
 import type { Member } from "../member.tsx";
 import { redirectWithNotice, render } from "../shell.tsx";
 import { Clients } from "./clients.tsx";
@@ -23,9 +24,7 @@ const NewTeam = z.object({ team: TeamSlug });
 export async function showAccount(member: Member, problem?: string): Promise<Response> {
   const { c, user, workspaces } = member;
   const [grants, issuers] = await Promise.all([listClients(member), listIssuers(c.env, user.id)]);
-  return render(
-    member,
-    { title: "Your account" },
+  const content = (
     <>
       <Problem text={problem} />
       <div class="columns">
@@ -78,8 +77,9 @@ export async function showAccount(member: Member, problem?: string): Promise<Res
           </Card>
         </div>
       </div>
-    </>,
+    </>
   );
+  return render(member, { title: "Your account" }, content);
 }
 
 export async function addTeam(member: Member): Promise<Response> {
@@ -92,9 +92,8 @@ export async function addTeam(member: Member): Promise<Response> {
 export async function disconnectAnyClient(member: Member): Promise<Response> {
   const { c } = member;
   const grant = await disconnectClient(member, readField(c, "id"));
-  return grant
-    ? redirectWithNotice(c, "/account", `${oneLine(grant.client)} is disconnected.`)
-    : redirectTo(c, "/account");
+  if (!grant) return redirectTo(c, "/account");
+  return redirectWithNotice(c, "/account", `${oneLine(grant.client)} is disconnected.`);
 }
 
 export async function showDeletion(member: Member, problem?: string): Promise<Response> {
@@ -108,9 +107,7 @@ export async function showDeletion(member: Member, problem?: string): Promise<Re
     Stopped: "All your keys, clients and relays.",
     Kept: teams_left.length > 0 && `What you added to ${teams_left.join(", ")}, without your address.`,
   };
-  return render(
-    member,
-    DELETION,
+  const content = (
     <div class="stack slim">
       <Problem text={problem} />
       <Card title="This cannot be undone">
@@ -122,8 +119,9 @@ export async function showDeletion(member: Member, problem?: string): Promise<Re
           </button>
         </Form>
       </Card>
-    </div>,
+    </div>
   );
+  return render(member, DELETION, content);
 }
 
 export async function deleteOwnAccount(member: Member): Promise<Response> {

@@ -2,7 +2,9 @@ import * as z from "zod";
 import { type AuditEntry, CLIENT, GATEWAY, OPERATOR } from "../../../../core/accounts/audit.ts";
 import { pathTo } from "../../../http/paths.ts";
 import { type ListedEntry, readAuditTrail, readSubjectNames } from "../../../services/accounts/audit.ts";
-import { Card, Empty, oneLine, Pager, parseQuery, Row, Time } from "../components.tsx";
+import { parseQuery } from "../../pages/session.ts";
+import { Card, Empty, Pager, Row, Time } from "../components.tsx";
+import { oneLine } from "../format.ts";
 import type { Member } from "../member.tsx";
 import { formatScopes, PAGE_ROWS, renderTab, tabPath } from "./frame.tsx";
 
@@ -48,9 +50,7 @@ export async function showAuditTrail(member: Member): Promise<Response> {
   const { entries, more } = await readAuditTrail(member, before, PAGE_ROWS);
   const names = await readSubjectNames(member, entries);
   const next = more ? pathTo(member, "/settings/audit", { before: entries.at(-1)?.seq }) : undefined;
-  return renderTab(
-    member,
-    "Audit trail",
+  const content = (
     <>
       <Card title="Audit trail" aside={<small>Newest first</small>}>
         {entries.length === 0 && (
@@ -71,8 +71,9 @@ export async function showAuditTrail(member: Member): Promise<Response> {
         </ul>
       </Card>
       <Pager first={before ? tabPath(member, "Audit trail") : undefined} next={next} />
-    </>,
+    </>
   );
+  return renderTab(member, "Audit trail", content);
 }
 
 function describeEntry({ action, subject, detail }: ListedEntry, names: Map<string, string | null>): string {

@@ -4,20 +4,20 @@ import { ACCOUNT_SCOPE } from "../../../../core/principal.ts";
 import { pathTo } from "../../../http/paths.ts";
 import { disconnectClient, type ListedGrant, listClients } from "../../../services/accounts/credentials.ts";
 import { readField } from "../../pages/session.ts";
-import { Action, Card, Empty, LabelledTime, oneLine, Row } from "../components.tsx";
+import { Action, Card, Empty, LabelledTime, Row } from "../components.tsx";
+import { oneLine } from "../format.ts";
 import type { Member } from "../member.tsx";
 import { redirectWithNotice } from "../shell.tsx";
 import { formatScopes, renderTab, tabPath } from "./frame.tsx";
 
 export async function showClients(member: Member): Promise<Response> {
   const grants = await listClients(member, member.workspace.id);
-  return renderTab(
-    member,
-    "Clients",
+  const content = (
     <Card title="Your clients in this workspace" aside={<a href="/account#clients">All of yours</a>}>
       <Clients member={member} grants={grants} action={tabPath(member, "Clients", "/revoke")} />
-    </Card>,
+    </Card>
   );
+  return renderTab(member, "Clients", content);
 }
 
 export async function revokeClient(member: Member): Promise<Response> {

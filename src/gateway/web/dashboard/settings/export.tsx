@@ -5,9 +5,7 @@ import type { Answer, Member } from "../member.tsx";
 import { renderTab } from "./frame.tsx";
 
 export function showExport(member: Member): Answer {
-  return renderTab(
-    member,
-    "Export",
+  const content = (
     <div class="columns">
       <Card title="Backup">
         <p>
@@ -25,8 +23,9 @@ export function showExport(member: Member): Answer {
         <p>For a very large workspace, since it retries what fails:</p>
         <Verbatim text="dejabug export backup.jsonl" />
       </Card>
-    </div>,
+    </div>
   );
+  return renderTab(member, "Export", content);
 }
 
 export async function downloadBackup(member: Member): Promise<Response> {

@@ -2,9 +2,9 @@ import type { Child, FC } from "hono/jsx";
 import * as z from "zod";
 import { pathTo } from "../../../http/paths.ts";
 import { Field } from "../../pages/layout.tsx";
-import { Pager, parseQuery, Tabs } from "../components.tsx";
-import type { Answer } from "../member.tsx";
-import { type Member, may } from "../member.tsx";
+import { parseQuery } from "../../pages/session.ts";
+import { Pager, Tabs } from "../components.tsx";
+import { type Answer, type Member, may } from "../member.tsx";
 import { render } from "../shell.tsx";
 
 const TABS = {
@@ -27,14 +27,8 @@ export function tabPath(member: Member, tab: Tab, below = ""): string {
 export function renderTab(member: Member, tab: Tab, content: Child): Answer {
   const open = Object.entries(TABS).filter(([, { need }]) => may(member, need));
   const links = Object.fromEntries(open.map(([name, { path }]) => [name, pathTo(member, path)]));
-  return render(
-    member,
-    { title: tab, section: "Settings", header: <h1>Settings</h1> },
-    <>
-      <Tabs label="Settings" links={links} current={tab} />
-      {content}
-    </>,
-  );
+  const tabs = <Tabs label="Settings" links={links} current={tab} />;
+  return render(member, { title: tab, section: "Settings", header: <h1>Settings</h1> }, [tabs, content]);
 }
 
 /** The part of a list that the address asks for. Past the end, the last part, since a row may just have gone. */

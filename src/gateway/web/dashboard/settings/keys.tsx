@@ -14,8 +14,9 @@ import {
 import { readTeam } from "../../../services/accounts/teams.ts";
 import { SCOPE_DESCRIPTIONS } from "../../pages/consent.tsx";
 import { Field, Form, Problem, Submit } from "../../pages/layout.tsx";
-import { readField } from "../../pages/session.ts";
-import { Action, Card, Empty, LabelledTime, oneLine, parseForm, Row, Select } from "../components.tsx";
+import { parseForm, readField } from "../../pages/session.ts";
+import { Action, Card, Empty, LabelledTime, Row, Select } from "../components.tsx";
+import { oneLine } from "../format.ts";
 import { type Member, may } from "../member.tsx";
 import { redirectWithNotice } from "../shell.tsx";
 import { formatScopes, paginate, renderTab, ShownOnce, tabPath } from "./frame.tsx";
@@ -63,9 +64,7 @@ export async function showKeys(member: Member, problem?: string, newKey?: Child)
   const managed = team?.roster.members.filter(({ role }) => manages(member.role, role)) ?? [];
   const revocable = new Set([user, ...managed].map(({ email }) => email));
   const { shown: keys, pager } = paginate(member, "Keys", all.filter(isLiveKey).reverse());
-  return renderTab(
-    member,
-    "Keys",
+  const content = (
     <>
       {newKey}
       <Problem text={problem} />
@@ -83,47 +82,33 @@ export async function showKeys(member: Member, problem?: string, newKey?: Child)
         </div>
         <NewKey member={member} wasRefused={problem !== undefined} />
       </div>
-    </>,
+    </>
   );
+  return renderTab(member, "Keys", content);
 }
 
-const Key: FC<{ member: Member; of: ListedKey; showsOwner: boolean; canRevoke: boolean }> = ({
-  member,
-  of,
-  showsOwner,
-  canRevoke,
-}) => (
-  <Row
-    details={[
-      showsOwner && oneLine(of.email),
-      formatScopes(of.scopes),
-      <LabelledTime label="made" at={of.created_at} />,
-      of.expires_at ? <LabelledTime label="expires" at={of.expires_at} /> : "never expires",
-    ]}
-    end={
-      canRevoke && (
-        <Action
-          c={member.c}
-          action={tabPath(member, "Keys", "/revoke")}
-          send={{ id: of.id }}
-          label={`Revoke ${keyName(of)}`}
-          look="danger"
-        >
-          Revoke
-        </Action>
-      )
-    }
-  >
-    {keyName(of)} <code class="quiet">{of.id}</code>
-  </Row>
-);
+type KeyProps = { member: Member; of: ListedKey; showsOwner: boolean; canRevoke: boolean };
 
-function keyName({ name }: ListedKey): string {
-  return oneLine(name ?? "") || "Unnamed key";
-}
+const Key: FC<KeyProps> = ({ member, of, showsOwner, canRevoke }) => {
+  const name = oneLine(of.name ?? "") || "Unnamed key";
+  const made = <LabelledTime label="made" at={of.created_at} />;
+  const expires = of.expires_at ? <LabelledTime label="expires" at={of.expires_at} /> : "never expires";
+  const action = tabPath(member, "Keys", "/revoke");
+  const button = canRevoke && (
+    <Action c={member.c} action={action} send={{ id: of.id }} label={`Revoke ${name}`} look="danger">
+      Revoke
+    </Action>
+  );
+  return (
+    <Row details={[showsOwner && oneLine(of.email), formatScopes(of.scopes), made, expires]} end={button}>
+      {name} <code class="quiet">{of.id}</code>
+    </Row>
+  );
+};
 
 const NewKey: FC<{ member: Member; wasRefused: boolean }> = ({ member, wasRefused }) => {
   const { c } = member;
+  const isTicked = (scope: Scope): boolean => !wasRefused || c.var.form.getAll("scopes").includes(scope);
   return (
     <Card title="New key">
       <Form c={c} action={tabPath(member, "Keys")}>
@@ -132,12 +117,7 @@ const NewKey: FC<{ member: Member; wasRefused: boolean }> = ({ member, wasRefuse
           <legend>It may</legend>
           {member.scopes.map((scope) => (
             <label>
-              <input
-                type="checkbox"
-                name="scopes"
-                value={scope}
-                checked={!wasRefused || c.var.form.getAll("scopes").includes(scope)}
-              />
+              <input type="checkbox" name="scopes" value={scope} checked={isTicked(scope)} />
               <span>
                 {SCOPE_DESCRIPTIONS[scope][0]} <small>{SCOPE_DESCRIPTIONS[scope][1]}</small>
               </span>

@@ -14,20 +14,9 @@ import {
   withdrawInvitation,
 } from "../../../services/accounts/teams.ts";
 import { Field, Form, Problem, Submit } from "../../pages/layout.tsx";
-import { readField } from "../../pages/session.ts";
-import {
-  Action,
-  Badge,
-  Card,
-  Empty,
-  Facts,
-  formatCount,
-  LabelledTime,
-  oneLine,
-  parseForm,
-  Row,
-  Select,
-} from "../components.tsx";
+import { parseForm, readField } from "../../pages/session.ts";
+import { Action, Badge, Card, Empty, Facts, LabelledTime, Row, Select } from "../components.tsx";
+import { formatCount, oneLine } from "../format.ts";
 import { type Member, may } from "../member.tsx";
 import { redirectWithNotice } from "../shell.tsx";
 import { paginate, renderTab, ShownOnce, tabPath } from "./frame.tsx";
@@ -85,9 +74,8 @@ export async function showMembers(member: Member, problem?: string, newLink?: Ch
   const { roster } = await readTeam(member, workspace.name);
   const { shown: teammates, pager } = paginate(member, "Members", roster.members);
   const owners = roster.members.filter(({ role }) => role === "owner");
-  return renderTab(
-    member,
-    "Members",
+  const lastOwner = owners.length === 1 ? owners[0] : undefined;
+  const content = (
     <>
       {newLink}
       <Problem text={problem} />
@@ -96,9 +84,7 @@ export async function showMembers(member: Member, problem?: string, newLink?: Ch
           <Card title="Members" aside={<small>{formatCount(roster.members.length, "person", "people")}</small>}>
             <ul class="rows people">
               {teammates.map((each) => (
-                <Row
-                  end={<RoleMenu member={member} of={each} isLastOwner={owners.length === 1 && owners[0] === each} />}
-                >
+                <Row end={<RoleMenu member={member} of={each} isLastOwner={each === lastOwner} />}>
                   {oneLine(each.email)} {each.id === user.id && <Badge>you</Badge>}
                 </Row>
               ))}
@@ -114,8 +100,9 @@ export async function showMembers(member: Member, problem?: string, newLink?: Ch
           </Card>
         </div>
       </div>
-    </>,
+    </>
   );
+  return renderTab(member, "Members", content);
 }
 
 const PrivateWorkspace: FC<{ problem: string | undefined }> = ({ problem }) => (
@@ -158,33 +145,32 @@ const Invitations: FC<{ member: Member; invitations: Invitation[] }> = ({ member
   <Card title="Invitations">
     {invitations.length === 0 && <Empty title="None is open">An invitation stays here until it is accepted.</Empty>}
     <ul class="rows">
-      {invitations.map(({ email, role, expiresAt }) => (
-        <Row
-          details={[role, <LabelledTime label="expires" at={expiresAt} />]}
-          end={
-            manages(member.role, role) && (
-              <Action
-                c={member.c}
-                action={tabPath(member, "Members", "/withdraw")}
-                send={{ email }}
-                label={`Withdraw the invitation to ${oneLine(email)}`}
-              >
-                Withdraw
-              </Action>
-            )
-          }
-        >
-          {oneLine(email)}
-        </Row>
+      {invitations.map((invitation) => (
+        <InvitationRow member={member} invitation={invitation} />
       ))}
     </ul>
   </Card>
 );
 
+const InvitationRow: FC<{ member: Member; invitation: Invitation }> = ({ member, invitation }) => {
+  const { email, role, expiresAt } = invitation;
+  const label = `Withdraw the invitation to ${oneLine(email)}`;
+  const button = manages(member.role, role) && (
+    <Action c={member.c} action={tabPath(member, "Members", "/withdraw")} send={{ email }} label={label}>
+      Withdraw
+    </Action>
+  );
+  return (
+    <Row details={[role, <LabelledTime label="expires" at={expiresAt} />]} end={button}>
+      {oneLine(email)}
+    </Row>
+  );
+};
+
 const Invite: FC<{ member: Member; wasRefused: boolean }> = ({ member, wasRefused }) => {
   const { c } = member;
   const typed = (name: string): string | undefined => (wasRefused ? readField(c, name) : undefined);
-  const roles = ROLES.filter((role) => manages(member.role, role));
+  const options = ROLES.filter((role) => manages(member.role, role)).map((role): [Role, Role] => [role, role]);
   return (
     <Card title="Invite a teammate" id="invite">
       <Form c={c} action={tabPath(member, "Members")}>
@@ -192,12 +178,7 @@ const Invite: FC<{ member: Member; wasRefused: boolean }> = ({ member, wasRefuse
           label="Email"
           input={{ name: "email", value: typed("email"), inputmode: "email", autocapitalize: "none", maxlength: 254 }}
         />
-        <Select
-          label="Role"
-          name="role"
-          value={typed("role") || "member"}
-          options={roles.map((role) => [role, role])}
-        />
+        <Select label="Role" name="role" value={typed("role") || "member"} options={options} />
         <Submit>Invite</Submit>
       </Form>
     </Card>

@@ -6,7 +6,8 @@ import { deleteProject } from "../../../services/deletion/deletion.ts";
 import { listProjectDetails, requireOneProject } from "../../../services/projects/projects.ts";
 import { Form, Problem } from "../../pages/layout.tsx";
 import { readField } from "../../pages/session.ts";
-import { Action, Badge, Card, Empty, oneLine, Row } from "../components.tsx";
+import { Action, Badge, Card, Empty, Row } from "../components.tsx";
+import { oneLine } from "../format.ts";
 import { type Member, may } from "../member.tsx";
 import { redirectWithNotice } from "../shell.tsx";
 import { Confirmation, paginate, renderTab, tabPath } from "./frame.tsx";
@@ -19,9 +20,7 @@ export async function showProjects(member: Member): Promise<Response> {
   const names = new Map(all.map((project) => [project.id, projectLabel(project)]));
   const sorted = [...all].sort((a, b) => a.name.localeCompare(b.name));
   const { shown, pager } = paginate(member, "Projects", sorted);
-  return renderTab(
-    member,
-    "Projects",
+  const content = (
     <>
       <Card title="Projects">
         {all.length + unfinished.length === 0 && (
@@ -51,8 +50,9 @@ export async function showProjects(member: Member): Promise<Response> {
         </ul>
       </Card>
       {pager}
-    </>,
+    </>
   );
+  return renderTab(member, "Projects", content);
 }
 
 export async function deleteConfirmed(member: Member): Promise<Response> {
@@ -70,9 +70,7 @@ export async function deleteConfirmed(member: Member): Promise<Response> {
 export async function showConfirmation(member: Member, problem?: string): Promise<Response> {
   const { c } = member;
   const name = projectLabel((await findProjectInPath(member)).project);
-  return renderTab(
-    member,
-    "Projects",
+  const content = (
     <div class="stack slim">
       <Problem text={problem} />
       <Card title={`Delete ${name}`}>
@@ -88,28 +86,24 @@ export async function showConfirmation(member: Member, problem?: string): Promis
           </button>
         </Form>
       </Card>
-    </div>,
+    </div>
   );
+  return renderTab(member, "Projects", content);
 }
 
-const Unfinished: FC<{ member: Member; project: ProjectRef }> = ({ member, project }) => (
-  <Row
-    details={[project.id, "agents no longer find it, but some of its data remains"]}
-    end={
-      may(member, "manage") && (
-        <Action
-          c={member.c}
-          action={deletionPath(member, project)}
-          label={`Carry on deleting ${projectLabel(project)}`}
-        >
-          Carry on
-        </Action>
-      )
-    }
-  >
-    {projectLabel(project)} <Badge tone="warn">Partly deleted</Badge>
-  </Row>
-);
+const Unfinished: FC<{ member: Member; project: ProjectRef }> = ({ member, project }) => {
+  const name = projectLabel(project);
+  const button = may(member, "manage") && (
+    <Action c={member.c} action={deletionPath(member, project)} label={`Carry on deleting ${name}`}>
+      Carry on
+    </Action>
+  );
+  return (
+    <Row details={[project.id, "agents no longer find it, but some of its data remains"]} end={button}>
+      {name} <Badge tone="warn">Partly deleted</Badge>
+    </Row>
+  );
+};
 
 /** By id alone, since by the next step its name may be that of a new project. */
 async function findProjectInPath(member: Member): Promise<{ project: ProjectRef; hasBegun: boolean }> {
