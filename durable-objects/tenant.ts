@@ -60,9 +60,8 @@ export class Tenant {
     operation: Name,
     input: Omit<InputOf<Name>, "name">,
   ): Promise<OutputOf<Name> & { project: string }> {
-    const { project, reply } = unwrap(
-      await callWithRetry(1, () => this.#hub(userId).askTarget(which, operation, JSON.stringify(input))),
-    );
+    const answer = await callWithRetry(1, () => this.#hub(userId).askTarget(which, operation, JSON.stringify(input)));
+    const { project, reply } = unwrap(answer);
     return { ...parseOutput(operation, reply), project };
   }
 

@@ -125,9 +125,8 @@ export class ProjectDirectory {
     // A link's target can come later in the backup, so a repeat may add the link.
     const target = linkedTo === undefined ? undefined : this.#findAdopted(linkedTo);
     const mayLink = target && !known?.linkedTo && this.#isAdopted("AND is_new", project.id);
-    return mayLink && this.#projects.followLinks(target).id !== project.id
-      ? { ...project, linkedTo: target.id }
-      : project;
+    const isLinked = mayLink && this.#projects.followLinks(target).id !== project.id;
+    return isLinked ? { ...project, linkedTo: target.id } : project;
   }
 
   #findAdopted(id: string): Project | undefined {

@@ -36,31 +36,22 @@ export class ProjectStore {
 
   /** The projects that have any of these aliases, oldest first. */
   findByAliases(aliases: string[]): Project[] {
-    return selectJson(
-      this.#sql,
-      Project,
-      `SELECT project FROM projects
+    const query = `SELECT project FROM projects
        WHERE id IN (SELECT project_id FROM aliases WHERE alias IN (SELECT value FROM json_each(?)))
-       ORDER BY rowid`,
-      JSON.stringify(aliases),
-    );
+       ORDER BY rowid`;
+    return selectJson(this.#sql, Project, query, JSON.stringify(aliases));
   }
 
   requireRoomFor(id: string): void {
     if (this.get(id) || Number(this.#sql.exec("SELECT count(*) AS n FROM projects").one().n) < MAX_PROJECTS) return;
     // A relay is told this as a socket's closing reason, which holds 123 bytes.
-    throw new Failure(
-      "limit_reached",
-      `A workspace can have ${MAX_PROJECTS} projects. Remove some with \`dejabug project delete\`.`,
-    );
+    const reason = `A workspace can have ${MAX_PROJECTS} projects. Remove some with \`dejabug project delete\`.`;
+    throw new Failure("limit_reached", reason);
   }
 
   put(project: Project): void {
-    this.#sql.exec(
-      "INSERT INTO projects VALUES (?, ?) ON CONFLICT DO UPDATE SET project = excluded.project",
-      project.id,
-      JSON.stringify(project),
-    );
+    const upsert = "INSERT INTO projects VALUES (?, ?) ON CONFLICT DO UPDATE SET project = excluded.project";
+    this.#sql.exec(upsert, project.id, JSON.stringify(project));
     for (const alias of project.aliases)
       this.#sql.exec("INSERT OR IGNORE INTO aliases VALUES (?, ?)", alias, project.id);
   }

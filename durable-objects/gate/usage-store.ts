@@ -48,12 +48,9 @@ export class UsageStore {
 
   /** Counts the answer on the day that it was reserved. An expired hold counts nothing: another call may have its place. */
   settle(id: string, now: number): void {
-    this.#sql.exec(
-      `INSERT INTO usage SELECT day, 1 FROM holds WHERE id = ? AND lapses_at > ?
-       ON CONFLICT DO UPDATE SET answers = answers + 1`,
-      id,
-      now,
-    );
+    const upsert = `INSERT INTO usage SELECT day, 1 FROM holds WHERE id = ? AND lapses_at > ?
+       ON CONFLICT DO UPDATE SET answers = answers + 1`;
+    this.#sql.exec(upsert, id, now);
     this.release(id);
   }
 
@@ -79,17 +76,11 @@ export class UsageStore {
 
   #readPeriod(period: Period, now: number): LimitUsage {
     const { first } = periodDays(period, now);
-    const { own, used, running } = this.#sql
-      .exec<{ own: string | null; used: number; running: number }>(
-        `SELECT (SELECT notation FROM limits WHERE period = ?) AS own,
+    type Row = { own: string | null; used: number; running: number };
+    const query = `SELECT (SELECT notation FROM limits WHERE period = ?) AS own,
                 (SELECT coalesce(sum(answers), 0) FROM usage WHERE day >= ?) AS used,
-                (SELECT count(*) FROM holds WHERE day >= ? AND lapses_at > ?) AS running`,
-        period,
-        first,
-        first,
-        now,
-      )
-      .one();
+                (SELECT count(*) FROM holds WHERE day >= ? AND lapses_at > ?) AS running`;
+    const { own, used, running } = this.#sql.exec<Row>(query, period, first, first, now).one();
     const limit = own ?? defaultLimit(this.#defaults, period);
     return { period, limit, is_default: own === null, used, running, resets_at: formatResetTime(period, now) };
   }

@@ -47,12 +47,8 @@ export function readSession(socket: WebSocket): Session {
 }
 
 export function describeProcess({ folder, bridge, server, instance, version, machine }: Hello): Process {
-  return {
-    id: buildRelayId(folder.id, bridge ?? server ?? instance),
-    kind: bridge ? "bridge" : server ? "server" : "relay",
-    version,
-    machine,
-  };
+  const kind = bridge ? "bridge" : server ? "server" : "relay";
+  return { id: buildRelayId(folder.id, bridge ?? server ?? instance), kind, version, machine };
 }
 
 /** A bridge gets its own relay for a folder, and no other caller gets that one. Otherwise the newest relay serves. */

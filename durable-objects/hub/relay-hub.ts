@@ -189,14 +189,8 @@ export class RelayHub extends DurableObject<ObjectEnv> {
     this.#folders.put({ ...folder, project });
     const relayId = buildRelayId(folder.id, bridge ?? server);
     socket.serializeAttachment({ ...session, relayId, process } satisfies Session);
-    const welcome: Welcome = {
-      type: "welcome",
-      project,
-      workspace: workspace.name,
-      user: user.email,
-      version: VERSION,
-    };
-    socket.send(JSON.stringify(welcome));
+    const details = { project, workspace: workspace.name, user: user.email, version: VERSION };
+    socket.send(JSON.stringify({ type: "welcome", ...details } satisfies Welcome));
   }
 
   #listDismissed(): string[] {

@@ -15,11 +15,10 @@ import { getMemoryState } from "../../src/core/memory/record.ts";
 import { allFixes } from "../../src/core/memory/stored-fixes.ts";
 import { parseFolderId } from "../../src/core/protocol/messages.ts";
 import { fetchNamedByOperator, type ObjectEnv } from "../env.ts";
-import type { Alarm } from "../support/alarm.ts";
 import { Tenant } from "../tenant.ts";
 import { DoubleSends } from "./double-sends.ts";
 import type { EventLog } from "./event-log.ts";
-import type { MemoryStore } from "./memory-store.ts";
+import type { MemoryContext, MemoryStore } from "./memory-store.ts";
 import { OutcomeWriter } from "./outcome-writer.ts";
 
 /** The state of the checkout when a call was answered `pending`. Sent again after an edit, it is a new call. */
@@ -33,12 +32,8 @@ const PENDING_TREE_MS = 15 * 60_000;
 const PENDING_AFTER_MS = 45_000;
 const TREE_MS = 3_000;
 
-export interface Answered {
-  answer: Diagnosis;
-  cached: boolean;
-  /** What to `collect` it by. */
-  key: string;
-}
+/** `key` is what to `collect` it by. Undefined while the analysis is still running. */
+export type Answer = { answer: Diagnosis; cached: boolean; key: string } | undefined;
 
 /** Runs `debug_error`: analyses the error once, however often the call is sent, and records the sighting. */
 export class DiagnosisRunner {
@@ -49,7 +44,7 @@ export class DiagnosisRunner {
   readonly #log: EventLog;
   readonly #outcomes: OutcomeWriter;
 
-  constructor(ctx: DurableObjectState, env: ObjectEnv, store: MemoryStore, log: EventLog, alarm: Alarm) {
+  constructor({ ctx, env, store, alarm }: MemoryContext, log: EventLog) {
     this.doubleSends = new DoubleSends(ctx.storage.sql, alarm, Diagnosis, withoutValues);
     this.#ctx = ctx;
     this.#env = env;
@@ -62,12 +57,7 @@ export class DiagnosisRunner {
    * Calls with the same key share one analysis. It runs in the object so that it outlives a caller who hangs up.
    * Returns undefined if the analysis is still running when the call's time is up.
    */
-  async answer(
-    actor: Actor,
-    request: DebugRequest,
-    sentKey: string,
-    receivedAt: number,
-  ): Promise<Answered | undefined> {
+  async answer(actor: Actor, request: DebugRequest, sentKey: string, receivedAt: number): Promise<Answer> {
     const treeNow = async (): Promise<string | undefined> => {
       const { relayId } = request;
       if (relayId === undefined) return undefined;

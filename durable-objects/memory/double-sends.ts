@@ -10,6 +10,8 @@ const UNCOLLECTED_MS = 5 * 60_000;
 /** A repeat is timed from when the Worker received it, and may queue this long on its way here. */
 export const QUEUEING_MS = 30_000;
 
+type Sent<Answer> = { answer: Answer; cached: boolean };
+
 /**
  * Answers the repeats of a call with the first call's answer. An answer is first running, then uncollected (on disk, so
  * that it survives hibernation, until a caller has received it), then collected (kept for two more seconds).
@@ -31,11 +33,7 @@ export class DoubleSends<Answer> {
     this.#forDisk = forDisk;
   }
 
-  async once(
-    key: string,
-    receivedAt: number,
-    work: () => Promise<Answer>,
-  ): Promise<{ answer: Answer; cached: boolean }> {
+  async once(key: string, receivedAt: number, work: () => Promise<Answer>): Promise<Sent<Answer>> {
     const collected = this.#collected.get(key);
     if (collected && receivedAt <= collected.until) return { answer: collected.answer, cached: true };
     const earlier = this.#running.get(key) ?? this.#findUncollected(key);

@@ -12,10 +12,9 @@ import { saveMemoryEvents } from "../../src/db/deliveries.ts";
 import type { ProjectKey } from "../../src/db/errors/summaries.ts";
 import { type EventQuery, readEvents } from "../../src/db/memory-events.ts";
 import type { ObjectEnv } from "../env.ts";
-import type { Alarm } from "../support/alarm.ts";
 import { isErased } from "../support/erasure.ts";
 import { Outbox } from "../support/outbox.ts";
-import type { MemoryStore } from "./memory-store.ts";
+import type { MemoryContext, MemoryStore } from "./memory-store.ts";
 import { Rebuild } from "./rebuild.ts";
 import { Summariser } from "./summariser.ts";
 import { Upgrade } from "./upgrade.ts";
@@ -42,7 +41,8 @@ export class EventLog {
   readonly #store: MemoryStore;
   readonly #refolding = new Set<{ signatures: string[]; isStale: boolean }>();
 
-  constructor(ctx: DurableObjectState, env: ObjectEnv, store: MemoryStore, alarm: Alarm) {
+  constructor(context: MemoryContext) {
+    const { ctx, env, store, alarm } = context;
     this.#ctx = ctx;
     this.#env = env;
     this.#store = store;
@@ -50,9 +50,9 @@ export class EventLog {
       const changed = delivery.flatMap(({ event }) => listChangedErrors(event, store.formerErrors));
       return saveMemoryEvents(env, delivery, this.summariser.read(changed));
     });
-    this.summariser = new Summariser(ctx.storage, env, store, this.outbox, alarm);
-    this.rebuild = new Rebuild(ctx.storage, env, store, this.outbox, this.summariser);
-    this.upgrade = new Upgrade(ctx, store, this.rebuild, alarm);
+    this.summariser = new Summariser(context, this.outbox);
+    this.rebuild = new Rebuild(context, this.outbox, this.summariser);
+    this.upgrade = new Upgrade(context, this.rebuild);
   }
 
   commit(event: MemoryEvent): ErrorRecord | undefined {

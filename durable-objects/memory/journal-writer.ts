@@ -16,7 +16,7 @@ import type { Alarm } from "../support/alarm.ts";
 import { isErased } from "../support/erasure.ts";
 import { QUEUEING_MS } from "./double-sends.ts";
 import { ErrorIsBusy, type EventLog } from "./event-log.ts";
-import type { MemoryStore } from "./memory-store.ts";
+import type { MemoryContext, MemoryStore } from "./memory-store.ts";
 import type { Withdrawals } from "./withdrawals.ts";
 
 /** The id that each recent session or fix was given, so that a repeat of the call gets the same one. */
@@ -58,14 +58,7 @@ export class JournalWriter {
   readonly #alarm: Alarm;
   #lastInQueue: Promise<unknown> | undefined;
 
-  constructor(
-    ctx: DurableObjectState,
-    env: ObjectEnv,
-    store: MemoryStore,
-    log: EventLog,
-    withdrawals: Withdrawals,
-    alarm: Alarm,
-  ) {
+  constructor({ ctx, env, store, alarm }: MemoryContext, log: EventLog, withdrawals: Withdrawals) {
     this.#ctx = ctx;
     this.#env = env;
     this.#store = store;
@@ -78,11 +71,8 @@ export class JournalWriter {
   startSession(actor: Actor, session: StoredSession, receivedAt: number): Promise<string> {
     const { id, created_at: _created, updated_at: _updated, ...content } = session;
     this.#refuseIfUpgrading(session.signature);
-    return this.#writeOnce({ subject: content, content, id, receivedAt, repeatMs: 0 }, (id) => ({
-      actor,
-      type: "session",
-      session: { ...session, id },
-    }));
+    const call = { subject: content, content, id, receivedAt, repeatMs: 0 };
+    return this.#writeOnce(call, (id) => ({ actor, type: "session", session: { ...session, id } }));
   }
 
   /** Returns the fix's id. A fix that worked, then failed, then worked again is three entries, however quickly. */
@@ -92,15 +82,10 @@ export class JournalWriter {
     this.#refuseIfUpgrading(event?.signature);
     // A fix that worked resolves its session, so one that finds it abandoned is not the repeat of a stored one.
     if (fix.worked && isAbandoned) this.forgetStoredFixes();
-    return this.#writeOnce(
-      { subject, content, id: fix.id, receivedAt: fix.created_at, repeatMs: REPEAT_MS.fix },
-      (id) => ({
-        actor,
-        type: "fix",
-        fix: { ...fix, id },
-        event: event && { ...event, entryId: id },
-      }),
-    );
+    const call = { subject, content, id: fix.id, receivedAt: fix.created_at, repeatMs: REPEAT_MS.fix };
+    return this.#writeOnce(call, (id) => {
+      return { actor, type: "fix", fix: { ...fix, id }, event: event && { ...event, entryId: id } };
+    });
   }
 
   importLines(actor: Actor, lines: StoredLine[], skipExisting: boolean): Promise<Outcome[]> {

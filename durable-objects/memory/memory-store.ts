@@ -14,6 +14,8 @@ import {
 import { applyEvent, ErrorRecord } from "../../src/core/memory/record.ts";
 import { currentSignature, listChangedErrors } from "../../src/core/memory/resign.ts";
 import { digestTest, mayBeSameFailure, TestDigests } from "../../src/core/memory/test-digests.ts";
+import type { ObjectEnv } from "../env.ts";
+import type { Alarm } from "../support/alarm.ts";
 import { exists, selectJson } from "../support/sqlite.ts";
 import { ErrorIndex, INDEX_TABLES } from "./error-index.ts";
 import { FormerErrors } from "./former-errors.ts";
@@ -58,6 +60,14 @@ export interface ErrorDetails extends Neighbour {
   /** As it was first seen. */
   text: string;
   similar: Neighbour[];
+}
+
+/** What the parts of one project's object share. */
+export interface MemoryContext {
+  ctx: DurableObjectState;
+  env: ObjectEnv;
+  store: MemoryStore;
+  alarm: Alarm;
 }
 
 export function digestReport({ result, fixRank = 1, finalFix, actualFix }: Report): string {
@@ -223,10 +233,8 @@ class AppliedEvents {
     const { origin } = event;
     if (origin && exists(this.#sql, "imports WHERE source = ? AND seq >= ?", origin.source, origin.seq)) return true;
     if (event.type === "observed") return exists(this.#sql, "proofs WHERE id = ?", event.proofId);
-    return (
-      event.type === "journaled" &&
-      exists(this.#sql, "journaled WHERE session = ? AND entry = ?", event.sessionId, event.entryId)
-    );
+    if (event.type !== "journaled") return false;
+    return exists(this.#sql, "journaled WHERE session = ? AND entry = ?", event.sessionId, event.entryId);
   }
 }
 
@@ -239,13 +247,9 @@ class Tombstones {
   }
 
   add({ signature, at, test }: Forgotten): void {
-    this.#sql.exec(
-      `INSERT INTO tombstones VALUES (?, ?, ?)
-       ON CONFLICT DO UPDATE SET at = excluded.at, test = excluded.test WHERE excluded.at >= at`,
-      signature,
-      at,
-      test ? JSON.stringify(test) : null,
-    );
+    const upsert = `INSERT INTO tombstones VALUES (?, ?, ?)
+       ON CONFLICT DO UPDATE SET at = excluded.at, test = excluded.test WHERE excluded.at >= at`;
+    this.#sql.exec(upsert, signature, at, test ? JSON.stringify(test) : null);
   }
 
   timesBySignature(signatures: string[]): number[] {

@@ -21,7 +21,7 @@ import { Alarm } from "../support/alarm.ts";
 import { erase } from "../support/erasure.ts";
 import { type Backlog, OUTBOX_TABLE } from "../support/outbox.ts";
 import { migrate } from "../support/sqlite.ts";
-import { type Answered, DiagnosisRunner, PENDING_TREES_TABLE } from "./diagnosis-runner.ts";
+import { type Answer, DiagnosisRunner, PENDING_TREES_TABLE } from "./diagnosis-runner.ts";
 import { UNCOLLECTED_TABLE } from "./double-sends.ts";
 import { type ComparedError, DROP_RECALL_TABLES, RECALL_TABLES, TEST_INDEX } from "./error-index.ts";
 import { EventLog } from "./event-log.ts";
@@ -53,12 +53,13 @@ const MIGRATIONS = [
 export class ProjectMemory extends DurableObject<ObjectEnv> {
   readonly #alarm = new Alarm(this.ctx.storage);
   readonly #store = new MemoryStore(this.ctx.storage.sql);
-  readonly #log = new EventLog(this.ctx, this.env, this.#store, this.#alarm);
-  readonly #diagnoses = new DiagnosisRunner(this.ctx, this.env, this.#store, this.#log, this.#alarm);
+  readonly #context = { ctx: this.ctx, env: this.env, store: this.#store, alarm: this.#alarm };
+  readonly #log = new EventLog(this.#context);
+  readonly #diagnoses = new DiagnosisRunner(this.#context, this.#log);
   readonly #doubleSends = this.#diagnoses.doubleSends;
   readonly #outcomes = new OutcomeWriter(this.#store, this.#log);
   readonly #withdrawals = new Withdrawals(this.#store, this.#log, this.#doubleSends);
-  readonly #journal = new JournalWriter(this.ctx, this.env, this.#store, this.#log, this.#withdrawals, this.#alarm);
+  readonly #journal = new JournalWriter(this.#context, this.#log, this.#withdrawals);
 
   constructor(ctx: DurableObjectState, env: ObjectEnv) {
     super(ctx, env);
@@ -91,12 +92,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     return this.#store.record(signature)?.fix;
   }
 
-  debug(
-    actor: Actor,
-    request: DebugRequest,
-    sentKey: string,
-    receivedAt: number,
-  ): Promise<Result<Answered | undefined>> {
+  debug(actor: Actor, request: DebugRequest, sentKey: string, receivedAt: number): Promise<Result<Answer>> {
     return toResult(() => this.#diagnoses.answer(actor, request, sentKey, receivedAt));
   }
 
@@ -217,12 +213,8 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   override async alarm(): Promise<void> {
     this.#alarm.markFired();
     this.#doubleSends.expire();
-    await Promise.all([
-      this.#log.outbox.send(),
-      this.#log.summariser.resume(),
-      this.#log.upgrade.resume(),
-      this.#journal.resume(),
-    ]);
+    const { outbox, summariser, upgrade } = this.#log;
+    await Promise.all([outbox.send(), summariser.resume(), upgrade.resume(), this.#journal.resume()]);
   }
 
   #buildKey(signature: string): ErrorKey {

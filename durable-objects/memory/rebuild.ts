@@ -8,7 +8,7 @@ import { type EventQuery, measureEvents, readEvents, saveResignings } from "../.
 import type { ObjectEnv } from "../env.ts";
 import { isErased } from "../support/erasure.ts";
 import type { Outbox } from "../support/outbox.ts";
-import { MemoryStore } from "./memory-store.ts";
+import { type MemoryContext, MemoryStore } from "./memory-store.ts";
 import type { Summariser } from "./summariser.ts";
 
 /** It names the signature version, so that a draft which an earlier release left half done is not carried on. */
@@ -51,19 +51,13 @@ export class Rebuild {
   readonly #draft: MemoryStore;
   #running: { step: Step; progress: Promise<RebuildProgress> } | undefined;
 
-  constructor(
-    storage: DurableObjectStorage,
-    env: ObjectEnv,
-    live: MemoryStore,
-    outbox: Outbox<MemoryEvent>,
-    summariser: Summariser,
-  ) {
-    this.#storage = storage;
+  constructor({ ctx, env, store }: MemoryContext, outbox: Outbox<MemoryEvent>, summariser: Summariser) {
+    this.#storage = ctx.storage;
     this.#env = env;
-    this.#live = live;
+    this.#live = store;
     this.#outbox = outbox;
     this.#summariser = summariser;
-    this.#tables = new DraftTables(storage.sql);
+    this.#tables = new DraftTables(ctx.storage.sql);
     this.#draft = new MemoryStore(this.#tables.sql);
   }
 

@@ -10,7 +10,7 @@ import type { ObjectEnv } from "../env.ts";
 import type { Alarm } from "../support/alarm.ts";
 import { isErased } from "../support/erasure.ts";
 import type { Outbox } from "../support/outbox.ts";
-import type { MemoryStore } from "./memory-store.ts";
+import type { MemoryContext, MemoryStore } from "./memory-store.ts";
 
 const KEY = "sweep";
 const EVENTS_PER_STEP = 500;
@@ -32,14 +32,8 @@ export class Summariser {
   readonly #alarm: Alarm;
   #stepping: Promise<void> | undefined;
 
-  constructor(
-    storage: DurableObjectStorage,
-    env: ObjectEnv,
-    store: MemoryStore,
-    outbox: Outbox<MemoryEvent>,
-    alarm: Alarm,
-  ) {
-    this.#storage = storage;
+  constructor({ ctx, env, store, alarm }: MemoryContext, outbox: Outbox<MemoryEvent>) {
+    this.#storage = ctx.storage;
     this.#env = env;
     this.#store = store;
     this.#outbox = outbox;

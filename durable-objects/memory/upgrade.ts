@@ -3,7 +3,7 @@ import { Failure } from "../../src/core/failure.ts";
 import { describeForLog, log } from "../../src/core/log.ts";
 import type { ProjectKey } from "../../src/db/errors/summaries.ts";
 import type { Alarm } from "../support/alarm.ts";
-import type { MemoryStore } from "./memory-store.ts";
+import type { MemoryContext, MemoryStore } from "./memory-store.ts";
 import type { Rebuild } from "./rebuild.ts";
 
 /** The runtime resets an object that holds its calls back for 30 s. */
@@ -22,7 +22,7 @@ export class Upgrade {
   #running: Promise<void> | undefined;
   #isDone = false;
 
-  constructor(ctx: DurableObjectState, store: MemoryStore, rebuild: Rebuild, alarm: Alarm) {
+  constructor({ ctx, store, alarm }: MemoryContext, rebuild: Rebuild) {
     this.#ctx = ctx;
     this.#store = store;
     this.#rebuild = rebuild;

@@ -3,6 +3,7 @@ import { withinDeadline } from "../../src/core/deadline.ts";
 import { Failure } from "../../src/core/failure.ts";
 import { parseJson } from "../../src/core/json.ts";
 import { describeForLog, log } from "../../src/core/log.ts";
+import type { Numbered } from "../../src/core/memory/events.ts";
 import type { Delivery } from "../../src/db/deliveries.ts";
 import { Rejected } from "../../src/db/transaction.ts";
 import type { Alarm } from "./alarm.ts";
@@ -32,20 +33,17 @@ type Row = z.infer<typeof Row>;
 const Backlog = z.object({ waiting: z.number(), parked: z.number(), lag_ms: z.number() });
 export type Backlog = z.infer<typeof Backlog>;
 
+type Save<Event> = (delivery: Delivery<Event>) => Promise<void>;
+
 /** Events that an object has committed and Postgres has yet to get. They go in order, at least once. */
 export class Outbox<Event extends { workspaceId: string }> {
   readonly #sql: SqlStorage;
   readonly #alarm: Alarm;
   readonly #schema: z.ZodType<Event>;
-  readonly #save: (delivery: Delivery<Event>) => Promise<void>;
+  readonly #save: Save<Event>;
   #flushing: Promise<void> | undefined;
 
-  constructor(
-    sql: SqlStorage,
-    alarm: Alarm,
-    schema: z.ZodType<Event>,
-    save: (delivery: Delivery<Event>) => Promise<void>,
-  ) {
+  constructor(sql: SqlStorage, alarm: Alarm, schema: z.ZodType<Event>, save: Save<Event>) {
     this.#sql = sql;
     this.#alarm = alarm;
     this.#schema = schema;
@@ -93,10 +91,8 @@ export class Outbox<Event extends { workspaceId: string }> {
   refuseIfParked(): void {
     const { parked } = this.#count();
     if (parked === 0) return;
-    throw new Failure(
-      "refused",
-      `Postgres rejected ${parked} of its events, which a rebuild would lose. Deliver them with \`dejabug admin outbox --retry\`.`,
-    );
+    const remedy = "Deliver them with `dejabug admin outbox --retry`.";
+    throw new Failure("refused", `Postgres rejected ${parked} of its events, which a rebuild would lose. ${remedy}`);
   }
 
   /** Delivers what is waiting. When Postgres cannot take it, arranges a retry instead of throwing. */
@@ -116,7 +112,7 @@ export class Outbox<Event extends { workspaceId: string }> {
   }
 
   /** Oldest first. */
-  parked(): { seq: number; event: Event }[] {
+  parked(): Numbered<Event>[] {
     const rows = this.#sql.exec("SELECT seq, queued_at, event FROM outbox WHERE parked IS NOT NULL ORDER BY seq");
     return rows.toArray().flatMap((row) => {
       const { seq, event: text } = Row.parse(row);
@@ -192,16 +188,12 @@ export class Outbox<Event extends { workspaceId: string }> {
 
   /** The oldest waiting events: always one if there is any, then as many as fit. */
   #nextBatch(): Row[] {
-    const rows = this.#sql.exec(
-      `SELECT seq, queued_at, event FROM outbox WHERE seq IN (
+    const query = `SELECT seq, queued_at, event FROM outbox WHERE seq IN (
          SELECT seq FROM (
            SELECT seq, sum(size) OVER (ORDER BY seq) - size AS before
            FROM (SELECT seq, octet_length(event) AS size FROM outbox WHERE parked IS NULL ORDER BY seq LIMIT ?)
          ) WHERE before < ?
-       ) ORDER BY seq`,
-      BATCH_EVENTS,
-      BATCH_BYTES,
-    );
-    return Array.from(rows, (row) => Row.parse(row));
+       ) ORDER BY seq`;
+    return Array.from(this.#sql.exec(query, BATCH_EVENTS, BATCH_BYTES), (row) => Row.parse(row));
   }
 }

@@ -42,10 +42,8 @@ export class Throttle extends DurableObject<ObjectEnv> {
   /** The busiest windows stay, so that a flood of new callers cannot evict a count that is near its limit. */
   #makeRoom(now: number): void {
     this.#sql.exec("DELETE FROM windows WHERE ends_at <= ?", now);
-    this.#sql.exec(
-      "DELETE FROM windows WHERE key IN (SELECT key FROM windows ORDER BY hits DESC, ends_at DESC LIMIT -1 OFFSET ?)",
-      KEPT_WHEN_FULL,
-    );
+    const surplus = "SELECT key FROM windows ORDER BY hits DESC, ends_at DESC LIMIT -1 OFFSET ?";
+    this.#sql.exec(`DELETE FROM windows WHERE key IN (${surplus})`, KEPT_WHEN_FULL);
     this.#windows = this.#count() + 1;
   }
 

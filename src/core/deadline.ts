@@ -2,10 +2,8 @@ import { Failure } from "./failure.ts";
 
 /** Stops waiting after `ms`. The work itself is not cancelled. */
 export async function withDeadline<T>(work: Promise<T>, ms: number, message: string): Promise<T> {
-  const finished = await withinDeadline(
-    work.then((value) => ({ value })),
-    ms,
-  );
+  const boxed = work.then((value) => ({ value }));
+  const finished = await withinDeadline(boxed, ms);
   if (!finished) throw new Failure("timeout", message);
   return finished.value;
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { formatCount } from "./text/counted.ts";
 
 export const PERIODS = ["daily", "monthly"] as const;
 export type Period = (typeof PERIODS)[number];
@@ -51,6 +52,8 @@ interface Limit {
   isSoft: boolean;
 }
 
+type IsReached = (usage: LimitUsage, limit: Limit) => boolean;
+
 /** Undefined for no limit. A mistake throws, so that it can never read as unlimited. */
 export function parseLimit(notation: string): Limit | undefined {
   const [, answers, soft] = COUNTED.exec(Notation.parse(notation)) ?? [];
@@ -80,14 +83,12 @@ export function formatResetTime(period: Period, now: number): string {
 
 /** Why one more call may not begin, if a hard limit has no room for it. */
 export function findHardLimitRefusal(usages: LimitUsage[]): string | undefined {
-  const full = findReachedLimit(
-    usages,
-    ({ used, running }, { answers, isSoft }) => !isSoft && used + running >= answers,
-  );
+  const isFull: IsReached = ({ used, running }, { answers, isSoft }) => !isSoft && used + running >= answers;
+  const full = findReachedLimit(usages, isFull);
   if (!full) return undefined;
   const { period, used, resets_at, answers } = full;
   const counting = used < answers ? ", counting calls that are still running" : "";
-  return `This workspace has reached its ${period} limit of ${formatAnswers(answers)}${counting}. It resets at ${resets_at}. Do not retry before then, unless the gateway's operator raises the limit. lookup_error and debug_investigate stay free.`;
+  return `This workspace has reached its ${period} limit of ${formatCount(answers, "debug_error answer")}${counting}. It resets at ${resets_at}. Do not retry before then, unless the gateway's operator raises the limit. lookup_error and debug_investigate stay free.`;
 }
 
 /** What to add to an answer, if a soft limit is reached or passed. */
@@ -95,21 +96,14 @@ export function findSoftLimitWarning(usages: LimitUsage[]): string | undefined {
   const met = findReachedLimit(usages, ({ used }, { answers, isSoft }) => isSoft && used >= answers);
   if (!met) return undefined;
   const { period, used, resets_at, answers } = met;
-  return `This workspace has ${used > answers ? "passed" : "reached"} its soft ${period} limit of ${formatAnswers(answers)}, with ${used} used. A soft limit refuses nothing. It resets at ${resets_at}.`;
+  return `This workspace has ${used > answers ? "passed" : "reached"} its soft ${period} limit of ${formatCount(answers, "debug_error answer")}, with ${used} used. A soft limit refuses nothing. It resets at ${resets_at}.`;
 }
 
 /** When both limits are reached it gives the monthly one, since the daily reset would not help. */
-function findReachedLimit(
-  usages: LimitUsage[],
-  isReached: (usage: LimitUsage, limit: Limit) => boolean,
-): (LimitUsage & Limit) | undefined {
+function findReachedLimit(usages: LimitUsage[], isReached: IsReached): (LimitUsage & Limit) | undefined {
   const reached = usages.flatMap((usage) => {
     const limit = parseLimit(usage.limit);
     return limit && isReached(usage, limit) ? [{ ...usage, ...limit }] : [];
   });
   return reached.find(({ period }) => period === "monthly") ?? reached[0];
-}
-
-function formatAnswers(answers: number): string {
-  return `${answers} debug_error ${answers === 1 ? "answer" : "answers"}`;
 }

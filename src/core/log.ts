@@ -7,12 +7,8 @@ export function log(event: string, fields: Record<string, string | number | unde
 
 /** A defect's message can quote its input, so only its type and frames are logged. */
 export function logDefect(where: string, error: unknown, request?: string): void {
-  log("defect", {
-    request,
-    where,
-    type: errorType(error),
-    stack: error instanceof Error ? extractFrames(error) : undefined,
-  });
+  const stack = error instanceof Error ? extractFrames(error) : undefined;
+  log("defect", { request, where, type: errorType(error), stack });
 }
 
 /** A failure's message is our own. Any other could quote its input. */

@@ -99,9 +99,8 @@ export function findMissingModelSettings(settings: ModelSettings): string[] {
 
 /** Every provider once: those that the operator listed, then the rest. */
 export function providerOrder(settings: ModelSettings): ProviderName[] {
-  const first = splitList(settings.DEJABUG_MODEL_ORDER ?? "").flatMap((name) =>
-    PROVIDER_NAMES.filter((known) => known === name),
-  );
+  const listed = splitList(settings.DEJABUG_MODEL_ORDER ?? "");
+  const first = listed.flatMap((name) => PROVIDER_NAMES.filter((known) => known === name));
   return [...new Set([...first, ...PROVIDER_NAMES])];
 }
 
@@ -110,8 +109,5 @@ export function modelTimeoutMs(settings: ModelSettings): number {
 }
 
 function splitList(order: string): string[] {
-  return order
-    .split(",")
-    .map((name) => name.trim())
-    .filter(Boolean);
+  return order.split(",").flatMap((name) => name.trim() || []);
 }

@@ -77,14 +77,10 @@ function olderThan(position: Position | undefined, at: PgColumn, id: PgColumn): 
 /** Newest first. */
 export async function listLogs(journal: Journal, after: Position | undefined, limit: number): Promise<ListedLog[]> {
   const { workspaceId, createdAt, id } = debugLogs;
+  const matches = and(eq(workspaceId, journal.workspaceId), olderThan(after, createdAt, id));
   const [, rows] = await asTenant(journal.settings, journal.workspaceId, (db) => [
     preferIndexOrder(db),
-    db
-      .select(LOG)
-      .from(debugLogs)
-      .where(and(eq(workspaceId, journal.workspaceId), olderThan(after, createdAt, id)))
-      .orderBy(desc(createdAt), desc(id))
-      .limit(limit),
+    db.select(LOG).from(debugLogs).where(matches).orderBy(desc(createdAt), desc(id)).limit(limit),
   ]);
   return rows;
 }
@@ -104,9 +100,8 @@ export async function findLog({ settings, workspaceId }: Journal, id: string): P
       .where(and(eq(outcomes.workspaceId, workspaceId), eq(outcomes.logId, id)))
       .orderBy(outcomes.seq),
   ]);
-  return (
-    log && { ...log, sighting: Sighted.parse(log.event), reports: reports.map(({ event }) => Reported.parse(event)) }
-  );
+  if (!log) return undefined;
+  return { ...log, sighting: Sighted.parse(log.event), reports: reports.map(({ event }) => Reported.parse(event)) };
 }
 
 /** Newest first. Each has the id of its log. */

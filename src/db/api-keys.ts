@@ -4,7 +4,7 @@ import type { Scope, User } from "../core/principal.ts";
 import { lockSignedInUser } from "./accounts.ts";
 import { audit } from "./audit.ts";
 import { apiKeys, grants, users, workspaces } from "./schema/index.ts";
-import { asAccounts, type DatabaseSettings, ignoreViolation } from "./transaction.ts";
+import { asAccounts, type DatabaseSettings, eqIfGiven, ignoreViolation } from "./transaction.ts";
 
 /** Enough to find a key or a grant at its gate and its hub. */
 export interface CredentialRef {
@@ -63,12 +63,8 @@ export async function insertKey(
 }
 
 export async function findKey(settings: DatabaseSettings, idOrHash: string): Promise<CredentialRef | undefined> {
-  const [[key]] = await asAccounts(settings, (db) => [
-    db
-      .select(KEY_REF)
-      .from(apiKeys)
-      .where(or(eq(apiKeys.id, idOrHash), eq(apiKeys.hash, idOrHash))),
-  ]);
+  const matches = or(eq(apiKeys.id, idOrHash), eq(apiKeys.hash, idOrHash));
+  const [[key]] = await asAccounts(settings, (db) => [db.select(KEY_REF).from(apiKeys).where(matches)]);
   return key;
 }
 
@@ -106,12 +102,7 @@ export async function listKeys(
       .from(apiKeys)
       .innerJoin(users, eq(users.id, apiKeys.userId))
       .innerJoin(workspaces, eq(workspaces.id, apiKeys.workspaceId))
-      .where(
-        and(
-          userId === undefined ? undefined : eq(apiKeys.userId, userId),
-          workspaceId === undefined ? undefined : eq(apiKeys.workspaceId, workspaceId),
-        ),
-      )
+      .where(and(eqIfGiven(apiKeys.userId, userId), eqIfGiven(apiKeys.workspaceId, workspaceId)))
       .orderBy(asc(apiKeys.createdAt)),
   ]);
   return rows;
@@ -123,11 +114,7 @@ export async function listLiveKeys(
   of: { userId: string } | { grantId: string },
 ): Promise<CredentialRef[]> {
   const owner = "userId" in of ? eq(apiKeys.userId, of.userId) : eq(apiKeys.grantId, of.grantId);
-  const [rows] = await asAccounts(settings, (db) => [
-    db
-      .select(KEY_REF)
-      .from(apiKeys)
-      .where(and(owner, isNull(apiKeys.revokedAt), sql`coalesce(${apiKeys.expiresAt} > now(), true)`)),
-  ]);
+  const isLive = and(owner, isNull(apiKeys.revokedAt), sql`coalesce(${apiKeys.expiresAt} > now(), true)`);
+  const [rows] = await asAccounts(settings, (db) => [db.select(KEY_REF).from(apiKeys).where(isLive)]);
   return rows;
 }

@@ -44,13 +44,10 @@ export async function listAudit(
   { before, limit }: { before?: number | undefined; limit: number },
 ): Promise<ListedEntry[]> {
   const { seq, createdAt: at, actor, action, subject, detail } = auditEvents;
+  const fields = { seq, at, actor, action, subject, detail };
+  const matches = and(eq(auditEvents.workspaceId, workspaceId), before === undefined ? undefined : lt(seq, before));
   const [rows] = await asTenant(settings, workspaceId, (db) => [
-    db
-      .select({ seq, at, actor, action, subject, detail })
-      .from(auditEvents)
-      .where(and(eq(auditEvents.workspaceId, workspaceId), before === undefined ? undefined : lt(seq, before)))
-      .orderBy(desc(seq))
-      .limit(limit),
+    db.select(fields).from(auditEvents).where(matches).orderBy(desc(seq)).limit(limit),
   ]);
   return rows;
 }
@@ -61,15 +58,11 @@ export async function readCredentialNames(
   workspaceId: string,
   ids: string[],
 ): Promise<{ id: string; name: string | null }[]> {
+  const isWanted = (table: typeof apiKeys | typeof grants): SQL | undefined =>
+    and(eq(table.workspaceId, workspaceId), inArray(table.id, ids));
   const [keys, clients] = await asTenant(settings, workspaceId, (db) => [
-    db
-      .select({ id: apiKeys.id, name: apiKeys.name })
-      .from(apiKeys)
-      .where(and(eq(apiKeys.workspaceId, workspaceId), inArray(apiKeys.id, ids))),
-    db
-      .select({ id: grants.id, name: grants.clientName })
-      .from(grants)
-      .where(and(eq(grants.workspaceId, workspaceId), inArray(grants.id, ids))),
+    db.select({ id: apiKeys.id, name: apiKeys.name }).from(apiKeys).where(isWanted(apiKeys)),
+    db.select({ id: grants.id, name: grants.clientName }).from(grants).where(isWanted(grants)),
   ]);
   return [...keys, ...clients];
 }

@@ -32,11 +32,9 @@ export async function purgeProject(settings: DatabaseSettings, workspaceId: stri
 
 /** Marks a team as being deleted with its only member, and frees its name. False when somebody has joined or been invited since. */
 export async function markTeamDeleted(settings: DatabaseSettings, roster: Roster, userId: string): Promise<boolean> {
+  const changes = { revision: nextRevision(roster), deletedWith: userId, slug: `deleted ${roster.id}` };
   const done = await asAccounts(settings, (db) => [
-    db
-      .update(workspaces)
-      .set({ revision: nextRevision(roster), deletedWith: userId, slug: `deleted ${roster.id}` })
-      .where(eq(workspaces.id, roster.id)),
+    db.update(workspaces).set(changes).where(eq(workspaces.id, roster.id)),
     db.delete(invitations).where(eq(invitations.workspaceId, roster.id)),
     db.delete(memberships).where(eq(memberships.workspaceId, roster.id)),
   ]).catch(ignoreViolation("notNull"));
@@ -69,12 +67,8 @@ export async function listTeamsNamingUser(settings: DatabaseSettings, { id, emai
       .from(auditEvents)
       .where(or(eq(auditEvents.actor, email), eq(auditEvents.subject, email)))
       .union(db.select({ id: tombstones.workspaceId }).from(tombstones).where(eq(tombstones.id, id)));
-    return [
-      db
-        .select({ id: workspaces.id })
-        .from(workspaces)
-        .where(and(inArray(workspaces.id, named), eq(workspaces.kind, "team"), isNull(workspaces.deletedWith))),
-    ];
+    const isWanted = and(inArray(workspaces.id, named), eq(workspaces.kind, "team"), isNull(workspaces.deletedWith));
+    return [db.select({ id: workspaces.id }).from(workspaces).where(isWanted)];
   });
   return rows.map((row) => row.id);
 }

@@ -18,14 +18,12 @@ export async function saveMemoryEvents(
   summaries: Summaries,
 ): Promise<void> {
   const project = delivery[0].event;
+  const rows = delivery.map(({ seq, event }) => {
+    return { workspaceId: event.workspaceId, projectId: event.projectId, seq, event };
+  });
   await asTenant(settings, project.workspaceId, (db) => [
     lockProject(db, project),
-    db
-      .insert(memoryEvents)
-      .values(
-        delivery.map(({ seq, event }) => ({ workspaceId: event.workspaceId, projectId: event.projectId, seq, event })),
-      )
-      .onConflictDoNothing(),
+    db.insert(memoryEvents).values(rows).onConflictDoNothing(),
     ...delivery.flatMap((numbered) => insertDerivedRows(db, numbered)),
     applyTombstones(db, delivery),
     ...putSummaries(db, project, summaries),
@@ -37,21 +35,13 @@ function insertDerivedRows(db: Database, { seq, event }: Numbered<MemoryEvent>):
   const common = { workspaceId, projectId, seq, userId: event.by.id, createdAt: new Date(event.at) };
   if (event.type === "reported") {
     const { result, toolFeedback } = event.report;
-    return [
-      db
-        .insert(outcomes)
-        .values({ ...common, logId: event.logId, result, toolFeedback })
-        .onConflictDoNothing(),
-    ];
+    const row = { ...common, logId: event.logId, result, toolFeedback };
+    return [db.insert(outcomes).values(row).onConflictDoNothing()];
   }
   if (event.type === "sighted") {
     const { logId, headline, language, engine, filesRead } = event;
-    return [
-      db
-        .insert(debugLogs)
-        .values({ ...common, id: logId, signature, headline, language, engine, filesRead })
-        .onConflictDoNothing(),
-    ];
+    const row = { ...common, id: logId, signature, headline, language, engine, filesRead };
+    return [db.insert(debugLogs).values(row).onConflictDoNothing()];
   }
   return [];
 }
@@ -94,12 +84,6 @@ function saveProject(db: Database, seq: number, { workspaceId, project, at }: Pr
 }
 
 function saveLimits(db: Database, seq: number, { workspaceId, limits }: LimitsSaved): Statement {
-  return db
-    .insert(workspaceLimits)
-    .values({ workspaceId, limits, seq })
-    .onConflictDoUpdate({
-      target: workspaceLimits.workspaceId,
-      set: { limits, seq },
-      setWhere: lt(workspaceLimits.seq, seq),
-    });
+  const ifNewer = { target: workspaceLimits.workspaceId, set: { limits, seq }, setWhere: lt(workspaceLimits.seq, seq) };
+  return db.insert(workspaceLimits).values({ workspaceId, limits, seq }).onConflictDoUpdate(ifNewer);
 }

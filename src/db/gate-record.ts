@@ -14,7 +14,7 @@ import {
   workspaceLimits,
   workspaces,
 } from "./schema/index.ts";
-import { asTenant, type DatabaseSettings } from "./transaction.ts";
+import { asTenant, type DatabaseSettings, eqIfGiven } from "./transaction.ts";
 
 /** What Postgres holds of a workspace's gate, apart from credentials. */
 export interface GateRecord {
@@ -29,12 +29,10 @@ export interface GateRecord {
 
 /** Undefined when this database does not have the workspace. */
 export async function readGateRecord(settings: DatabaseSettings, workspaceId: string): Promise<GateRecord | undefined> {
+  const isDeletedProject = and(eq(tombstones.workspaceId, workspaceId), isNull(tombstones.label));
   const [rows, deleted, [own], [workspace]] = await asTenant(settings, workspaceId, (db) => [
     db.select().from(projects).where(eq(projects.workspaceId, workspaceId)).orderBy(projects.createdAt, projects.seq),
-    db
-      .select({ id: tombstones.id })
-      .from(tombstones)
-      .where(and(eq(tombstones.workspaceId, workspaceId), isNull(tombstones.label))),
+    db.select({ id: tombstones.id }).from(tombstones).where(isDeletedProject),
     db.select().from(workspaceLimits).where(eq(workspaceLimits.workspaceId, workspaceId)),
     db.select({ deletedWith: workspaces.deletedWith }).from(workspaces).where(eq(workspaces.id, workspaceId)),
   ]);
@@ -66,7 +64,6 @@ export async function readPrincipals(
 ): Promise<Map<string, Principal>> {
   const [table, handleColumn, expiry] =
     kind === "grants" ? [grants, grants.id, sql`null`] : [apiKeys, apiKeys.hash, apiKeys.expiresAt];
-  const isWanted = only === undefined ? undefined : eq(handleColumn, only);
   const [rows] = await asTenant(settings, workspaceId, (db) => [
     db
       .select({
@@ -82,7 +79,7 @@ export async function readPrincipals(
       .innerJoin(memberships, and(eq(memberships.workspaceId, table.workspaceId), eq(memberships.userId, table.userId)))
       .innerJoin(users, eq(users.id, table.userId))
       .innerJoin(workspaces, eq(workspaces.id, table.workspaceId))
-      .where(and(eq(table.workspaceId, workspaceId), isWanted, isNull(table.revokedAt))),
+      .where(and(eq(table.workspaceId, workspaceId), eqIfGiven(handleColumn, only), isNull(table.revokedAt))),
   ]);
   return new Map(
     rows.map(({ handle, ...row }) => {

@@ -60,11 +60,9 @@ export async function measureEvents(
   settings: DatabaseSettings,
   query: EventQuery,
 ): Promise<{ total: number; highest: number }> {
+  const fields = { total: count(), highest: max(memoryEvents.seq) };
   const [[row]] = await asTenant(settings, query.workspaceId, (db) => [
-    db
-      .select({ total: count(), highest: max(memoryEvents.seq) })
-      .from(memoryEvents)
-      .where(matchesQuery(query)),
+    db.select(fields).from(memoryEvents).where(matchesQuery(query)),
   ]);
   return { total: row?.total ?? 0, highest: row?.highest ?? 0 };
 }
@@ -75,14 +73,10 @@ export async function readLatestEvents(
   query: EventQuery,
   limit: number,
 ): Promise<MemoryEvent[]> {
+  const event = sql<unknown>`jsonb_set(${memoryEvents.event}, '{text}', '""', false)`;
   const [, rows] = await asTenant(settings, query.workspaceId, (db) => [
     preferIndexOrder(db),
-    db
-      .select({ event: sql<unknown>`jsonb_set(${memoryEvents.event}, '{text}', '""', false)` })
-      .from(memoryEvents)
-      .where(matchesQuery(query))
-      .orderBy(desc(memoryEvents.seq))
-      .limit(limit),
+    db.select({ event }).from(memoryEvents).where(matchesQuery(query)).orderBy(desc(memoryEvents.seq)).limit(limit),
   ]);
-  return rows.map(({ event }) => MemoryEvent.parse(event));
+  return rows.map((row) => MemoryEvent.parse(row.event));
 }

@@ -80,19 +80,14 @@ export async function spendToken(
 ): Promise<"first" | "raced" | "reused" | "dead"> {
   const live = and(eq(grants.id, id), isLive);
   const isFresh = gt(grants.rotatedAt, fromNow(generation === 0 ? -COLLECT_SECONDS : -IDLE_SECONDS));
+  const inGrace = sql<boolean>`${grants.rotatedAt} > ${fromNow(-GRACE_SECONDS)}`;
   const [[won], [now]] = await asAccounts(settings, (db) => [
     db
       .update(grants)
       .set({ generation: generation + 1, rotatedAt: sql`now()` })
       .where(and(live, eq(grants.generation, generation), isFresh))
       .returning({ id: grants.id }),
-    db
-      .select({
-        generation: grants.generation,
-        inGrace: sql<boolean>`${grants.rotatedAt} > ${fromNow(-GRACE_SECONDS)}`,
-      })
-      .from(grants)
-      .where(live),
+    db.select({ generation: grants.generation, inGrace }).from(grants).where(live),
   ]);
   if (won) return "first";
   if (!now || now.generation <= generation) return "dead";
@@ -151,12 +146,8 @@ export async function findUnansweredCode(
   settings: DatabaseSettings,
   userCode: string,
 ): Promise<DeviceCode | undefined> {
-  const [[code]] = await asAccounts(settings, (db) => [
-    db
-      .select()
-      .from(deviceCodes)
-      .where(and(eq(deviceCodes.userCode, userCode), isNull(deviceCodes.answer), isCurrent)),
-  ]);
+  const matches = and(eq(deviceCodes.userCode, userCode), isNull(deviceCodes.answer), isCurrent);
+  const [[code]] = await asAccounts(settings, (db) => [db.select().from(deviceCodes).where(matches)]);
   return code;
 }
 

@@ -41,12 +41,9 @@ export async function insertPasswordLink(settings: DatabaseSettings, user: Perso
 }
 
 export async function findUserByPasswordLink(settings: DatabaseSettings, hash: string): Promise<User | undefined> {
+  const matches = and(eq(passwordLinks.hash, hash), gt(passwordLinks.expiresAt, sql`now()`));
   const [[user]] = await asAccounts(settings, (db) => [
-    db
-      .select(USER)
-      .from(passwordLinks)
-      .innerJoin(users, eq(users.id, passwordLinks.userId))
-      .where(and(eq(passwordLinks.hash, hash), gt(passwordLinks.expiresAt, sql`now()`))),
+    db.select(USER).from(passwordLinks).innerJoin(users, eq(users.id, passwordLinks.userId)).where(matches),
   ]);
   return user;
 }
@@ -77,16 +74,10 @@ export async function clearSignIns(settings: DatabaseSettings, userId: string): 
   ]);
 }
 
-export async function findUserByIdentity(
-  settings: DatabaseSettings,
-  { issuer, subject }: Identity,
-): Promise<User | undefined> {
+export async function findUserByIdentity(settings: DatabaseSettings, identity: Identity): Promise<User | undefined> {
+  const matches = and(eq(identities.issuer, identity.issuer), eq(identities.subject, identity.subject));
   const [[user]] = await asAccounts(settings, (db) => [
-    db
-      .select(USER)
-      .from(identities)
-      .innerJoin(users, eq(users.id, identities.userId))
-      .where(and(eq(identities.issuer, issuer), eq(identities.subject, subject))),
+    db.select(USER).from(identities).innerJoin(users, eq(users.id, identities.userId)).where(matches),
   ]);
   return user;
 }
@@ -116,11 +107,8 @@ export async function linkIdentity(
   return done !== undefined;
 }
 
-export async function insertSession(
-  settings: DatabaseSettings,
-  hash: string,
-  { id: userId, epoch }: User,
-): Promise<void> {
+export async function insertSession(settings: DatabaseSettings, hash: string, user: User): Promise<void> {
+  const { id: userId, epoch } = user;
   await asAccounts(settings, (db) => {
     const surplus = db
       .select({ hash: sessions.hash })

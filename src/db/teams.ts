@@ -58,14 +58,11 @@ export async function insertTeam(settings: DatabaseSettings, slug: string, owner
 export async function readRoster(settings: DatabaseSettings, slug: string): Promise<Roster | undefined> {
   const id = sql`(select id from ${workspaces} where slug = ${slug})`;
   const { hash, email, role, expiresAt } = invitations;
+  const staleAt = sql<string>`${fromNow(CHANGE_SECONDS)}::text`;
   // The revision is read first, so whatever changes during the rest makes it stale.
   const [[team], members, invited] = await asAccounts(settings, (db) => [
     db
-      .select({
-        id: workspaces.id,
-        revision: workspaces.revision,
-        staleAt: sql<string>`${fromNow(CHANGE_SECONDS)}::text`,
-      })
+      .select({ id: workspaces.id, revision: workspaces.revision, staleAt })
       .from(workspaces)
       .where(eq(workspaces.slug, slug)),
     db
@@ -94,14 +91,10 @@ export async function findInvitation(
   settings: DatabaseSettings,
   by: { hash: string } | { email: string },
 ): Promise<OpenInvitation | undefined> {
+  const team = sql<string>`${workspaces.slug}`;
   const [[row]] = await asAccounts(settings, (db) => [
     db
-      .select({
-        team: sql<string>`${workspaces.slug}`,
-        email: invitations.email,
-        role: invitations.role,
-        invitedBy: users.email,
-      })
+      .select({ team, email: invitations.email, role: invitations.role, invitedBy: users.email })
       .from(invitations)
       .innerJoin(workspaces, eq(workspaces.id, invitations.workspaceId))
       .innerJoin(users, eq(users.id, invitations.invitedBy))
@@ -127,18 +120,13 @@ export async function changeRoster(
   actor: Person,
   change: RosterChange,
 ): Promise<boolean> {
+  const ifInTime = sql`case when clock_timestamp() < ${roster.staleAt}::timestamptz then ${workspaces.revision} end`;
+  const setRevision = (db: Database, revision: SQL): Statement =>
+    db.update(workspaces).set({ revision }).where(eq(workspaces.id, roster.id));
   const done = await asAccounts(settings, (db) => [
-    db
-      .update(workspaces)
-      .set({ revision: nextRevision(roster) })
-      .where(eq(workspaces.id, roster.id)),
+    setRevision(db, nextRevision(roster)),
     ...buildChangeStatements(db, roster.id, actor, change),
-    db
-      .update(workspaces)
-      .set({
-        revision: sql`case when clock_timestamp() < ${roster.staleAt}::timestamptz then ${workspaces.revision} end`,
-      })
-      .where(eq(workspaces.id, roster.id)),
+    setRevision(db, ifInTime),
   ]).catch(ignoreViolation("notNull"));
   return done !== undefined;
 }
@@ -175,12 +163,10 @@ function buildChangeStatements(db: Database, workspaceId: string, actor: Person,
       ];
     case "set_role": {
       const { member, role } = change;
+      const unmanaged = ROLES.filter((invited) => !manages(role, invited));
       return [
         db.update(memberships).set({ role }).where(membership(member)),
-        dropInvitationsBy(
-          member,
-          ROLES.filter((invited) => !manages(role, invited)),
-        ),
+        dropInvitationsBy(member, unmanaged),
         record("role_changed", member.email, `${member.role} to ${role}`),
       ];
     }

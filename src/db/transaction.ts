@@ -1,5 +1,5 @@
 import { neon, neonConfig } from "@neondatabase/serverless";
-import { type SQL, sql } from "drizzle-orm";
+import { type Column, eq, type SQL, sql } from "drizzle-orm";
 import type { BatchItem, BatchResponse } from "drizzle-orm/batch";
 import { drizzle, type NeonHttpDatabase } from "drizzle-orm/neon-http";
 import { Failure, getErrorCode, getErrorMessage } from "../core/failure.ts";
@@ -18,6 +18,7 @@ export type Database = NeonHttpDatabase;
 export type Statement = BatchItem<"pg">;
 type Statements = readonly Statement[];
 type Build<T extends Statements> = (db: Database) => readonly [...T];
+type Results<T extends Statements> = Promise<BatchResponse<T>>;
 
 /** The driver has no timeout of its own. This one leaves room for Neon to wake. */
 const TIMEOUT_MS = 10_000;
@@ -57,20 +58,22 @@ export function fromNow(seconds: number): SQL {
   return sql`(now() + make_interval(secs => ${seconds}))`;
 }
 
+/** For an optional filter: no condition when there is no value. */
+export function eqIfGiven(column: Column, value: string | undefined): SQL | undefined {
+  return value === undefined ? undefined : eq(column, value);
+}
+
 /** One transaction that can see and change only this workspace, whatever its statements ask for. */
 export function asTenant<T extends Statements>(
   settings: DatabaseSettings,
   workspaceId: string,
   build: Build<T>,
-): Promise<BatchResponse<T>> {
+): Results<T> {
   return transact(settings, tenantRole.name, workspaceId, build);
 }
 
 /** One transaction over users, teams and credentials. It cannot read what tenants stored. */
-export function asAccounts<T extends Statements>(
-  settings: DatabaseSettings,
-  build: Build<T>,
-): Promise<BatchResponse<T>> {
+export function asAccounts<T extends Statements>(settings: DatabaseSettings, build: Build<T>): Results<T> {
   return transact(settings, accountsRole.name, "", build);
 }
 
@@ -80,7 +83,7 @@ async function transact<T extends Statements>(
   role: string,
   workspaceId: string,
   build: Build<T>,
-): Promise<BatchResponse<T>> {
+): Results<T> {
   if (settings.DATABASE_HTTP_ENDPOINT) neonConfig.fetchEndpoint = settings.DATABASE_HTTP_ENDPOINT;
   const network = settings.PRIVATE_NETWORK;
   if (network) neonConfig.fetchFunction = (url: string, init: RequestInit) => network.fetch(url, init);

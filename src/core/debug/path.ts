@@ -6,10 +6,8 @@ const STEP = /(?:^|\.|->)(?<name>[^\s.()[\]'"-]+)|\[(?:(?<index>-?\w+)|'(?<singl
 export function parsePath(path: string): string[] {
   const steps = [...path.trim().matchAll(STEP)];
   if (steps.length === 0 || steps.map(([text]) => text).join("") !== path.trim()) {
-    throw new Failure(
-      "invalid_argument",
-      `path must look like order.lines[0]["unit price"]. For an expression, use evaluate.`,
-    );
+    const message = `path must look like order.lines[0]["unit price"]. For an expression, use evaluate.`;
+    throw new Failure("invalid_argument", message);
   }
   return steps.map(({ groups: { name, index, single, double } = {} }) => name ?? index ?? single ?? double ?? "");
 }

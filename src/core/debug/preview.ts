@@ -46,9 +46,8 @@ export function previewAll(
   });
   const fields = [...shown].map(([variable, text]) => [labels.get(variable), text.slice(labels.get(variable)?.length)]);
   const others = variables.filter((variable) => !shown.has(variable)).map((variable) => labels.get(variable));
-  return Object.fromEntries(
-    others.length > 0 ? [...fields, ["…", shorten(others.join(SEPARATOR), NAME_CHARS)]] : fields,
-  );
+  if (others.length > 0) fields.push(["…", shorten(others.join(SEPARATOR), NAME_CHARS)]);
+  return Object.fromEntries(fields);
 }
 
 /** Divides `chars` among as many variables as fit. Short values are shown whole, and long ones split what is left. */
@@ -111,17 +110,14 @@ function redactValue(name: string, { kind, text, omitted }: Value): string {
   if (isSet && isSecretVariable(name)) return REDACTED;
 
   // A credential that was cut off during capture may no longer match any pattern, so the last word is dropped.
-  const whole =
-    omitted || text.length >= CAPTURE.chars
-      ? text.slice(0, -CUT_CHARS) + text.slice(-CUT_CHARS).replace(/\S*$/, "")
-      : text;
+  const isCut = omitted || text.length >= CAPTURE.chars;
+  const whole = isCut ? text.slice(0, -CUT_CHARS) + text.slice(-CUT_CHARS).replace(/\S*$/, "") : text;
   const alone = redactCredentials(whole);
   const label = `${word}: "`;
   const named = kind === "string" && word ? redactCredentials(`${label}${alone}"`) : "";
   const safe = named.startsWith(label) ? named.slice(label.length).replace(/"$/, "") : alone;
-  return escapeInvisible(
-    kind === "string" ? safe.replace(/[\n\r\t'\\]/g, (char) => ESCAPES[char] ?? char) : safe.replace(/\s*\n\s*/g, " "),
-  );
+  if (kind !== "string") return escapeInvisible(safe.replace(/\s*\n\s*/g, " "));
+  return escapeInvisible(safe.replace(/[\n\r\t'\\]/g, (char) => ESCAPES[char] ?? char));
 }
 
 function formatLabel(text: string, chars: number): string {

@@ -3,27 +3,18 @@ import { structuredPatch } from "diff";
 /** Past this many differing lines, comparing costs more than the diff is worth. */
 const MAX_EDIT_LENGTH = 400;
 
-interface Options {
-  context?: number;
-  /** Where the texts start in their file. */
-  startLine?: number;
-}
-
 /**
  * A diff that `git apply` accepts. A side is undefined where the file is absent. There is none for texts that are
- * equal, or too different.
+ * equal, or too different. `startLine` is where the texts start in their file.
  */
 export function unifiedDiff(
   path: string,
   before: string | undefined,
   after: string | undefined,
-  options: Options = {},
+  { context = 3, startLine = 1 }: { context?: number; startLine?: number } = {},
 ): string | undefined {
-  const { context = 3, startLine = 1 } = options;
-  const patch = structuredPatch(path, path, before ?? "", after ?? "", "", "", {
-    context,
-    maxEditLength: MAX_EDIT_LENGTH,
-  });
+  const options = { context, maxEditLength: MAX_EDIT_LENGTH };
+  const patch = structuredPatch(path, path, before ?? "", after ?? "", "", "", options);
   if (!patch?.hunks.length) return undefined;
   const range = (start: number, lines: number): string =>
     `${start + startLine - (lines === 0 ? 2 : 1)}${lines === 1 ? "" : `,${lines}`}`;

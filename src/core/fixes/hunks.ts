@@ -80,9 +80,8 @@ function pairLines(block: LineHunk): LineHunk[] {
     [from, to] = [nextFrom, nextTo];
   };
   for (const [index, line] of shorter.entries()) {
-    const scores = longer
-      .slice(next, longer.length - shorter.length + index + 1)
-      .map((it) => measureSimilarity(line, it));
+    const candidates = longer.slice(next, longer.length - shorter.length + index + 1);
+    const scores = candidates.map((it) => measureSimilarity(line, it));
     const best = Math.max(...scores);
     // A line that was only indented belongs with the block that was put around it.
     if (best < MIN_SIMILARITY || best === 1) return [block];

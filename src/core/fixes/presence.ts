@@ -60,12 +60,8 @@ export function parseChanges(diff: string): Change[] | undefined {
       const [before, after] = !isBare ? [[], []] : above.length > 0 ? [above, []] : [[], below];
       const joinLines = (lines: string[]): string =>
         [...before, ...lines, ...after].join("\n").replace(/\r$|\ufeff/gm, "");
-      return {
-        file,
-        line: Math.max(line - before.length, 1),
-        old_string: joinLines(removed),
-        new_string: joinLines(added),
-      };
+      const firstLine = Math.max(line - before.length, 1);
+      return { file, line: firstLine, old_string: joinLines(removed), new_string: joinLines(added) };
     }),
   );
 }
@@ -102,9 +98,8 @@ function detectBlockState({ above, removed, added, below }: Block, holds: Finder
   if (removed.length > 0 && added.length > 0) return isDistinctive(added) && holds(added) ? "present" : "drifted";
   if (added.length === 0) return holds(last, next) ? "present" : "drifted";
   if (holds(last, next)) return "absent";
-  return (isDistinctive(last) && holds(last, added)) || (isDistinctive(next) && holds(added, next))
-    ? "present"
-    : "drifted";
+  const isBesideNeighbour = (isDistinctive(last) && holds(last, added)) || (isDistinctive(next) && holds(added, next));
+  return isBesideNeighbour ? "present" : "drifted";
 }
 
 function createFinder(lines: string[], plain: (line: string) => string): Finder {

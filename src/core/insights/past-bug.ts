@@ -137,12 +137,8 @@ export interface Confidence {
 /** `drifts` has those of the bug's files that a relay could tell about. */
 export function scoreConfidence(bug: PastBug, drifts: Drift[], now: number): Confidence {
   const share = Math.max(0, ...drifts.map(changedShare));
-  const factors = {
-    evidence: scoreEvidence(bug),
-    age: scoreAge(bug, now),
-    use: scoreUse(bug),
-    drift: scoreDrift(drifts, share),
-  };
+  const [evidence, age, use] = [scoreEvidence(bug), scoreAge(bug, now), scoreUse(bug)];
+  const factors = { evidence, age, use, drift: scoreDrift(drifts, share) };
   const product = Object.values(factors).reduce((all, { factor }) => all * factor, 1);
   return { confidence: Math.round(100 * product), stale: share >= STALE_SHARE, factors };
 }
@@ -153,9 +149,8 @@ function scoreEvidence({ fix, state, isDisputed }: PastBug): Factor {
   if (state === "unproven") return factor(0.4, "The error came back after this fix.");
   if (isDisputed) return factor(0.4, "Somebody saw this fix fail in the last week.");
   if (fix.watched) return factor(0.9, "Somebody reported the fix, and a live page stopped having the error.");
-  return fix.evidence === "observed"
-    ? factor(1, "A relay watched the command fail, and then pass.")
-    : factor(0.8, "Somebody reported that the fix held.");
+  if (fix.evidence === "observed") return factor(1, "A relay watched the command fail, and then pass.");
+  return factor(0.8, "Somebody reported that the fix held.");
 }
 
 /** It never falls below a half: an old fix to code that has not changed is still a fix. */
@@ -167,9 +162,8 @@ function scoreAge({ learnedAt }: PastBug, now: number): Factor {
 
 function scoreUse({ uses }: PastBug): Factor {
   const others = Math.max(0, uses - 1);
-  const reason =
-    others === 0 ? "Not yet handed to anyone else." : `Handed to ${formatCount(others, "teammate")} since.`;
-  return factor(1 - 0.1 / 2 ** others, reason);
+  if (others === 0) return factor(0.9, "Not yet handed to anyone else.");
+  return factor(1 - 0.1 / 2 ** others, `Handed to ${formatCount(others, "teammate")} since.`);
 }
 
 function scoreDrift(drifts: Drift[], share: number): Factor {

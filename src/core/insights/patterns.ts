@@ -64,26 +64,23 @@ export function detectPatterns(encounters: Encounter[]): Pattern[] {
   const regressions = groupEncounters(encounters, ({ signature }) => signature)
     .filter(([first]) => first.hasRegressed)
     .map((group) => buildPattern("regression", group, { ...describeLatest(group), file: group[0].file }));
-  const recurring = groupEncounters(encounters, ({ headline, file }) =>
-    JSON.stringify([file ? parseErrorType(headline) : headline, file]),
-  )
+  const getPlace = ({ headline, file }: Encounter): string =>
+    JSON.stringify([file ? parseErrorType(headline) : headline, file]);
+  const recurring = groupEncounters(encounters, getPlace)
     .filter(({ length }) => length >= RECURRING)
-    .map((group) =>
-      buildPattern("recurring_error", group, {
-        errorType: parseErrorType(group[0].headline),
-        file: group[0].file,
-        ...describeLatest(group),
-      }),
-    );
+    .map((group) => {
+      const [{ headline, file }] = group;
+      const details = { errorType: parseErrorType(headline), file, ...describeLatest(group) };
+      return buildPattern("recurring_error", group, details);
+    });
   const hot = groupEncounters(withFile, ({ file = "" }) => file)
     .filter((group) => group.length >= Math.max(HOT.count, HOT.share * encounters.length))
     .filter((group) => countErrors(group) >= HOT.errors)
     .map((group) =>
       buildPattern("hot_file", group, { file: group[0].file, percent: percent(group.length, encounters.length) }),
     );
-  const clusters = findBursts(encounters.filter(({ isUndated }) => !isUndated)).map((burst) =>
-    buildPattern("error_cluster", burst, { count: countErrors(burst) }),
-  );
+  const bursts = findBursts(encounters.filter(({ isUndated }) => !isUndated));
+  const clusters = bursts.map((burst) => buildPattern("error_cluster", burst, { count: countErrors(burst) }));
   return [regressions, recurring, hot, clusters.reverse()].flatMap((patterns) => patterns.slice(0, OF_EACH_TYPE));
 }
 
@@ -187,8 +184,6 @@ export function buildSuggestions(patterns: Pattern[]): Suggestion[] {
     ({ type, error = "" }) =>
       (type === "recurring_error" && BY_ERROR.find(([sign]) => sign.test(error))?.[1]) || BY_TYPE[type],
   );
-  return [...new Set(texts)].map((text) => ({
-    patterns: texts.flatMap((each, at) => (each === text ? at + 1 : [])),
-    text,
-  }));
+  const listPositions = (text: string): number[] => texts.flatMap((each, at) => (each === text ? at + 1 : []));
+  return [...new Set(texts)].map((text) => ({ patterns: listPositions(text), text }));
 }

@@ -103,9 +103,8 @@ export function withoutMarkers(text: string): { text: string; removed: number } 
 
 /** The expression in a marker's log label, for when the registry has no entry for it. */
 export function readMarkerLabel(text: string, { id, first, last }: Marker): string {
-  const code = splitLines(text)
-    .slice(first, last + 1)
-    .join("");
+  const lines = splitLines(text);
+  const code = lines.slice(first, last + 1).join("");
   const label = new RegExp(String.raw`\[${id}\] (.*?) =(?: %\+v\\n| \{:\?\})?["']`).exec(code)?.[1] ?? "";
   return label.replace(/\\(.)/g, "$1");
 }

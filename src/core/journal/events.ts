@@ -8,17 +8,11 @@ import { CHARS, type FixRow, type SessionRow, type StoredSession } from "./rows.
 export type JournalEvent = Omit<Journaled, "type" | "workspaceId" | "projectId" | "by">;
 
 /** Undefined for a session that holds no error's text. */
-export function recogniseSessionError({
-  error_message,
-  stack_trace,
-}: Partial<Pick<SessionRow, "error_message" | "stack_trace">>): Recognition | undefined {
+export function recogniseSessionError({ error_message, stack_trace }: Partial<SessionRow>): Recognition | undefined {
   const [message = "", trace = ""] = [error_message, stack_trace].map((text) => printable(text ?? "").trimEnd());
   // Python prints its message after the frames, and the rest before.
-  const parts = trace.includes(message.trim())
-    ? [trace]
-    : /^\s*(?:Traceback|File ")/.test(trace)
-      ? [trace, message]
-      : [message, trace];
+  const inOrder = /^\s*(?:Traceback|File ")/.test(trace) ? [trace, message] : [message, trace];
+  const parts = trace.includes(message.trim()) ? [trace] : inOrder;
   const text = parts.filter(Boolean).join("\n");
   return text.trim() ? recognise(text) : undefined;
 }
@@ -33,10 +27,8 @@ export function buildSessionEvent(session: StoredSession): JournalEvent | undefi
 }
 
 /** Only for a fix whose result is known. In a row, `worked: false` also stands for "nobody said". */
-export function buildFixEvent(
-  session: JournalEvent,
-  { id, description, code_snippet, worked, created_at }: FixRow,
-): JournalEvent {
+export function buildFixEvent(session: JournalEvent, fix: FixRow): JournalEvent {
+  const { id, description, code_snippet, worked, created_at } = fix;
   const text = shorten(printable([description, code_snippet].filter(Boolean).join("\n")).trimEnd(), CHARS.short);
   const lesson = worked ? { held: { text, kind: guessFixKind(text) } } : { failed: text };
   return { ...session, entryId: id, at: created_at, lesson };

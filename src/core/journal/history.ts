@@ -47,15 +47,11 @@ export function buildHistory(events: MemoryEvent[]): HistoryEntry[] {
 
 function describeEvent(event: MemoryEvent): Omit<HistoryEntry, "author" | "date"> | undefined {
   switch (event.type) {
-    case "sighted":
-      return event.isFromRun
-        ? { kind: "run", result: "failed", command: event.reproCommand }
-        : {
-            kind: "debug_error",
-            debug_log_id: event.logId,
-            root_cause: shortenText(event.rootCause),
-            command: event.reproCommand,
-          };
+    case "sighted": {
+      const { logId, rootCause, reproCommand: command } = event;
+      if (event.isFromRun) return { kind: "run", result: "failed", command };
+      return { kind: "debug_error", debug_log_id: logId, root_cause: shortenText(rootCause), command };
+    }
     case "reported":
     case "journaled": {
       const { held, failed, wrongCause } = event.lesson ?? {};
@@ -66,21 +62,13 @@ function describeEvent(event: MemoryEvent): Omit<HistoryEntry, "author" | "date"
       };
       if (event.type === "reported")
         return { kind: "report_outcome", debug_log_id: event.logId, result: event.report.result, ...texts };
-      return {
-        kind: "session",
-        session_id: event.sessionId,
-        result: held ? "worked" : failed ? "failed" : "opened",
-        ...texts,
-      };
+      const result = held ? "worked" : failed ? "failed" : "opened";
+      return { kind: "session", session_id: event.sessionId, result, ...texts };
     }
-    case "observed":
-      return {
-        kind: "debug_verify",
-        result: "verified",
-        command: event.fix.command,
-        exit_code: 0,
-        fix: shortenText(event.fix.diff),
-      };
+    case "observed": {
+      const { command, diff } = event.fix;
+      return { kind: "debug_verify", result: "verified", command, exit_code: 0, fix: shortenText(diff) };
+    }
     case "noted": {
       const { tool, verdict, rootCause, command, exitCode } = event.activity;
       return { kind: tool, result: verdict, root_cause: shortenText(rootCause), command, exit_code: exitCode };
@@ -126,16 +114,12 @@ export function buildOverview(history: HistoryEntry[], sessions: Session[]): z.i
   };
   const ruledOut = collect("wrong_cause");
   const diagnoses = sessions.flatMap(({ chain, description, author, updated_at }) =>
-    chain && description ? { text: shorten(description, TEXT_CHARS), author, date: formatTimestamp(updated_at) } : [],
+    chain && description ? toAttributed(description, author, updated_at) : [],
   );
   // A session with no error has no history, so its own list is all that says what was tried.
   const tried = sessions
     .flatMap(({ signature, fixes }) => (signature ? [] : fixes.filter(({ worked }) => !worked)))
-    .map(({ description, author, created_at }) => ({
-      text: shorten(description, TEXT_CHARS),
-      author,
-      date: formatTimestamp(created_at),
-    }));
+    .map(({ description, author, created_at }) => toAttributed(description, author, created_at));
   const recorded = sessions.flatMap(({ commands }) =>
     commands.map(({ command, exit_code, output, author, ran_at }) => ({
       command: shorten(command, TEXT_CHARS),
@@ -148,19 +132,20 @@ export function buildOverview(history: HistoryEntry[], sessions: Session[]): z.i
   const run = history.flatMap(({ command, exit_code, result, author, date }) =>
     command && result ? { command, exit_code, result, author, date } : [],
   );
+  const causes = [...diagnoses, ...collect("root_cause")];
   return {
-    hypotheses: takeLatest(
-      [...diagnoses, ...collect("root_cause")].filter(({ text }) => ruledOut.every((wrong) => wrong.text !== text)),
-    ),
+    hypotheses: takeLatest(causes.filter(({ text }) => ruledOut.every((wrong) => wrong.text !== text))),
     ruled_out: takeLatest(ruledOut),
     failed_fixes: takeLatest([...tried, ...collect("failed_fix")]),
     captures: takeLatest([...recorded, ...run]),
   };
 }
 
+function toAttributed(text: string, author: string, at: number): z.infer<typeof Attributed> {
+  return { text: shorten(text, TEXT_CHARS), author, date: formatTimestamp(at) };
+}
+
 function takeLatest<Entry extends { date: string }>(entries: Entry[]): Entry[] {
-  return entries
-    .toSorted((a, b) => a.date.localeCompare(b.date))
-    .reverse()
-    .slice(0, SHOWN);
+  const oldestFirst = entries.toSorted((a, b) => a.date.localeCompare(b.date));
+  return oldestFirst.reverse().slice(0, SHOWN);
 }

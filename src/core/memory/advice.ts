@@ -18,10 +18,8 @@ export function repeatsEarlierFix(
   const added = changed.filter((line) => line.startsWith("+")).map((line) => line.slice(1));
   return earlier.some((each) => {
     const text = typeof each === "string" ? each : formatFix(each);
-    const lines = text
-      .split("\n")
-      .filter((line) => !line.startsWith("```"))
-      .map(removeWhitespace);
+    const unfenced = text.split("\n").filter((line) => !line.startsWith("```"));
+    const lines = unfenced.map(removeWhitespace);
     // A person's report may be a diff, or just the code that they wrote.
     if (changed.length > 0)
       return hasSameLines(listDiffLines(text).map(removeWhitespace), changed) || hasSameLines(lines, added);

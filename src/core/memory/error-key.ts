@@ -14,9 +14,8 @@ export function toErrorKey(error: RecognisedError): ErrorKey & { gist: Gist } {
 
 /** Equal weak signatures match here. That is safe, since the caller compares runs of one command and offers no fix. */
 export function findError(errors: readonly RecognisedError[], key: ErrorKey): RecognisedError | undefined {
-  return (
-    errors.find(({ signature }) => signature === key.signature) ?? errors.find((it) => isSameTest(toErrorKey(it), key))
-  );
+  const sameSignature = errors.find(({ signature }) => signature === key.signature);
+  return sameSignature ?? errors.find((it) => isSameTest(toErrorKey(it), key));
 }
 
 /** Whether two errors are one failure of one test, however it was run. */

@@ -45,12 +45,8 @@ export function fitToCheckout<Lookup extends ShownFixes>(lookup: Lookup, found: 
     .map(({ fix }) => fix);
   if (!lead) return lookup;
   const { state, ...fix } = lead;
-  return {
-    ...lookup,
-    state,
-    fix,
-    other_fixes: others.length > 0 ? fitToBudget(others, OTHER_FIXES_CHARS) : undefined,
-  };
+  const other_fixes = others.length > 0 ? fitToBudget(others, OTHER_FIXES_CHARS) : undefined;
+  return { ...lookup, state, fix, other_fixes };
 }
 
 /** Shares `chars` equally. A fix that is too long becomes plain text, since part of a diff would not apply. */

@@ -90,10 +90,8 @@ export function findRecord(key: ErrorKey, memory: MemoryReader): { signature: st
   if (isWeak(key.signature)) return { signature: key.signature };
   const own = { signature: key.signature, record: memory.record(key.signature) };
   if (own.record?.fix) return own;
-  const found = [
-    own,
-    ...findSameTest(key, memory).map((signature) => ({ signature, record: memory.record(signature) })),
-  ];
+  const sameTest = findSameTest(key, memory).map((signature) => ({ signature, record: memory.record(signature) }));
+  const found = [own, ...sameTest];
   return found.find(({ record }) => record?.fix) ?? found.find(({ record }) => record) ?? own;
 }
 
@@ -159,15 +157,8 @@ function listSimilar(query: Near, memory: MemoryReader, now: number): Lookup["si
   const entries = findNeighbours(query, memory, now, MAX_SIMILAR).map(({ record, file }) => {
     const { state, seen_count, fix } = recollect(record, now);
     const headline = shorten(record.headline, HEADLINE_CHARS);
-    return {
-      headline,
-      file: record.file ?? file,
-      author: record.firstSeenBy.email,
-      date: formatTimestamp(record.firstSeenAt),
-      state,
-      seen_count,
-      fix,
-    };
+    const [author, date] = [record.firstSeenBy.email, formatTimestamp(record.firstSeenAt)];
+    return { headline, file: record.file ?? file, author, date, state, seen_count, fix };
   });
   return withShortFixes(entries, FIX_CHARS.similar);
 }

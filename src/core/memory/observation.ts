@@ -84,6 +84,7 @@ function readProof(proof: Proof, recognition: Recognition, receivedAt: number): 
       // A checkout can have the new dependency in its manifest and not have installed it, so the error can recur with
       // the diff.
       const needsInstall = isOfManifests && NOT_INSTALLED.test(failure.headline);
+      const text = `${proved}${omitted}${needsInstall ? " Install the dependencies after applying it." : ""}`;
       return {
         ...failure,
         proof: id,
@@ -91,14 +92,7 @@ function readProof(proof: Proof, recognition: Recognition, receivedAt: number): 
         failedAt: failedMsAgo === undefined ? undefined : receivedAt - failedMsAgo,
         otherErrors: keys.filter(({ signature }) => signature !== failure.signature),
         excerpt: errors.find(({ signature }) => signature === failure.signature)?.excerpt ?? failure.text,
-        fix: {
-          text: `${proved}${omitted}${needsInstall ? " Install the dependencies after applying it." : ""}`,
-          kind: needsInstall ? "action" : "code",
-          diff,
-          command,
-          commit,
-          controlled,
-        },
+        fix: { text, kind: needsInstall ? "action" : "code", diff, command, commit, controlled },
       };
     });
 }

@@ -4,7 +4,7 @@ import { buildDiff, formatFix, guessFixKind } from "./advice.ts";
 import type { Conclusion, Corrected, FixText, Judged, Report } from "./events.ts";
 import { isTrusted } from "./recollection.ts";
 import type { ErrorRecord } from "./record.ts";
-import { allFixes, findFixAt, fixState, type StoredFix } from "./stored-fixes.ts";
+import { allFixes, type Fixes, findFixAt, fixState, type StoredFix } from "./stored-fixes.ts";
 
 // What a report, a person's review or a watched page says about an error's fixes.
 
@@ -102,11 +102,7 @@ export interface LiveWatch {
 }
 
 /** Only a fix that this person reported after the error last came can be the change that stopped it. */
-export function findWatchedFix(
-  { lastAt }: LiveWatch,
-  record: ErrorRecord | undefined,
-  userId: string,
-): StoredFix | undefined {
-  const fix = allFixes(record).find(({ by, at }) => by.id === userId && at >= lastAt - CLOCK_SKEW_MS);
+export function findWatchedFix(watch: LiveWatch, fixes: Fixes | undefined, userId: string): StoredFix | undefined {
+  const fix = allFixes(fixes).find(({ by, at }) => by.id === userId && at >= watch.lastAt - CLOCK_SKEW_MS);
   return fix && !fix.watched && fix.evidence === "reported" && fixState(fix) === "confirmed" ? fix : undefined;
 }

@@ -115,13 +115,8 @@ function applySighting(record: ErrorRecord | undefined, sighting: Sighted): Erro
   if (!record) return { ...createRecord(sighting), ...latest };
   // Under a weak signature this may be any other bug.
   const fixes = isWeak(sighting.signature) ? {} : countReturn(record, sighting);
-  return {
-    ...record,
-    ...fixes,
-    ...latest,
-    seenCount: record.seenCount + 1,
-    lastSeenAt: Math.max(at, record.lastSeenAt),
-  };
+  const seen = { seenCount: record.seenCount + 1, lastSeenAt: Math.max(at, record.lastSeenAt) };
+  return { ...record, ...fixes, ...latest, ...seen };
 }
 
 function applyProof(record: ErrorRecord, proof: Observed): ErrorRecord {

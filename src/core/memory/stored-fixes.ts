@@ -14,6 +14,7 @@ export const EVIDENCE = ["reported", "observed"] as const;
 
 /** Why a fix left the record. An `outranked` one never entered: it is a correction imported after a newer fix. */
 export const ENDINGS = ["replaced", "retracted", "outranked"] as const;
+type Ending = (typeof ENDINGS)[number];
 
 /** A record is one row, which every lookup of its error reads. */
 const KEPT = { fixes: 10, chars: 200_000 };
@@ -121,13 +122,9 @@ export function addFix(fixes: Fixes, fix: StoredFix, event: MemoryEvent): Fixes 
   const all = allFixes(fixes);
   const same = findSameFix(fixes, fix);
   // Earlier versions of this fix with unneeded edits. They are dropped, and not even kept as history.
+  const isUncontrolled = (stored: StoredFix): boolean => stored.evidence === "observed" && !stored.controlled;
   const untrimmed = all.filter(
-    (stored) =>
-      fix.controlled &&
-      stored.evidence === "observed" &&
-      !stored.controlled &&
-      !predates(event, stored) &&
-      isPartOfFix(fix, stored),
+    (stored) => fix.controlled && isUncontrolled(stored) && !predates(event, stored) && isPartOfFix(fix, stored),
   );
   const kept = all.filter((stored) => !untrimmed.includes(stored));
   const isObsolete = (stored: StoredFix): boolean =>
@@ -246,12 +243,10 @@ export function countReturn(fixes: Fixes, sighting: Sighted): Fixes {
   const { by, witness, isFromRun, isFurther, presences } = sighting;
   const known = findFixesForEvent(sighting, fixes);
   const [lead] = known;
-  const findPresence = (fix: StoredFix): Sighted["presence"] =>
-    presences
-      ? presences.find(({ fixAt }) => fixAt === fix.at)?.presence
-      : fix === lead
-        ? sighting.presence
-        : undefined;
+  const findPresence = (fix: StoredFix): Sighted["presence"] => {
+    if (presences) return presences.find(({ fixAt }) => fixAt === fix.at)?.presence;
+    return fix === lead ? sighting.presence : undefined;
+  };
   const lacksOne = known.some((fix) => findPresence(fix) === "absent" && fixState(fix) !== "anti_pattern");
 
   return changeFixes(fixes, (fix) => {
@@ -273,12 +268,7 @@ export function countReturn(fixes: Fixes, sighting: Sighted): Fixes {
   });
 }
 
-export function addToHistory(
-  fixes: Fixes,
-  ended: StoredFix[],
-  how: (typeof ENDINGS)[number],
-  retractedAt?: number,
-): Fixes {
+export function addToHistory(fixes: Fixes, ended: StoredFix[], how: Ending, retractedAt?: number): Fixes {
   if (ended.length === 0) return fixes;
   const entries = ended.map((fix) => {
     const { evidence, by, at } = fix;

@@ -50,9 +50,7 @@ export function listAliases({ remote, rootCommit, folderId, folderName }: Reposi
 export function matchRepository(repository: Repository, candidates: Project[]): Project | undefined {
   const { remote, rootCommit, folderId } = repository;
   const find = (alias: string, lacking: string[]): Project | undefined =>
-    candidates.find(
-      (project) => project.aliases.includes(alias) && !lacking.some((kind) => hasAliasKind(project, kind)),
-    );
+    candidates.find((each) => each.aliases.includes(alias) && !lacking.some((kind) => hasAliasKind(each, kind)));
 
   return (
     (remote ? find(`remote:${remote}`, []) : undefined) ??
@@ -106,9 +104,8 @@ export function findSameProject(
   });
   const equal = alike.find((candidate) => identityRank(candidate) === rank);
   const isAmbiguous = STRONGEST_FIRST[rank] === "name:" && alike.length > 1;
-  return (
-    equal ?? (isAmbiguous ? undefined : alike.filter(isUnclaimed).sort((a, b) => identityRank(a) - identityRank(b))[0])
-  );
+  if (equal || isAmbiguous) return equal;
+  return alike.filter(isUnclaimed).sort((a, b) => identityRank(a) - identityRank(b))[0];
 }
 
 export const ProjectSaved = z.object({
@@ -121,8 +118,6 @@ export type ProjectSaved = z.infer<typeof ProjectSaved>;
 
 /** For a call that was under way when its project was deleted. */
 export function projectDeleted(): Failure {
-  return new Failure(
-    "not_found",
-    "The project has just been deleted, so nothing was stored. A new call starts a new one.",
-  );
+  const message = "The project has just been deleted, so nothing was stored. A new call starts a new one.";
+  return new Failure("not_found", message);
 }

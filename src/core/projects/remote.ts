@@ -21,9 +21,7 @@ export function normaliseRemote(url: string): string | undefined {
   const [, host, path] = URL_FORM.exec(address) ?? SCP_FORM.exec(address) ?? [];
   const segments = path?.split("/").filter(Boolean) ?? [];
   if (!host || segments.length === 0 || /:.*@/.test(path ?? "")) return undefined;
-  const plain = [host, ...segments]
-    .join("/")
-    .toLowerCase()
-    .replace(/\/?\.git$/, "");
+  const joined = [host, ...segments].join("/");
+  const plain = joined.toLowerCase().replace(/\/?\.git$/, "");
   return RESPELLINGS.reduce((remote, [from, to]) => remote.replace(from, to), plain);
 }

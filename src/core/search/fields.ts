@@ -48,11 +48,8 @@ function splitMessage(text: string): string[] {
 /** What was tried has a field of its own, which no amount of output can fill. */
 export function splitEntries(fixes: FixRow[], commands: CommandRow[]): Record<"fix" | "output", string[]> {
   const splitEach = (texts: Text[]): string[] => [...new Set(texts.flatMap(splitText))].slice(0, FIELD_WORDS);
-  return {
-    fix: splitEach([
-      ...fixes.flatMap(({ description, notes }) => [description, notes]),
-      ...commands.map(({ command }) => command),
-    ]),
-    output: splitEach([...fixes.map(({ code_snippet }) => code_snippet), ...commands.map(({ output }) => output)]),
-  };
+  const descriptions = fixes.flatMap(({ description, notes }) => [description, notes]);
+  const tried = [...descriptions, ...commands.map(({ command }) => command)];
+  const outputs = [...fixes.map(({ code_snippet }) => code_snippet), ...commands.map(({ output }) => output)];
+  return { fix: splitEach(tried), output: splitEach(outputs) };
 }

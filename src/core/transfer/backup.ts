@@ -96,10 +96,8 @@ export type StoredLine = Exclude<BackupLine, { kind: "project" | "event" }>;
 
 export function parseHeader(first: z.infer<typeof AnyHeader>): Header {
   if (first.version > BACKUP_VERSION) {
-    throw new Failure(
-      "IMPORT_INCOMPATIBLE",
-      `This backup is of version ${first.version}, and this Dejabug reads up to version ${BACKUP_VERSION}. Update the dejabug command and the gateway.`,
-    );
+    const problem = `This backup is of version ${first.version}, and this Dejabug reads up to version ${BACKUP_VERSION}.`;
+    throw new Failure("IMPORT_INCOMPATIBLE", `${problem} Update the dejabug command and the gateway.`);
   }
   const header = Header.safeParse(first);
   if (header.success) return header.data;
@@ -153,7 +151,6 @@ function sanitise(value: unknown, path: Path, refuse: (path: Path, message: stri
     return value.map((item, index) => sanitise(item, [...path, index], refuse));
   }
   if (typeof value !== "object" || value === null) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([name, item]) => [name, sanitise(item, [...path, name], refuse)]),
-  );
+  const fields = Object.entries(value).map(([name, item]) => [name, sanitise(item, [...path, name], refuse)]);
+  return Object.fromEntries(fields);
 }

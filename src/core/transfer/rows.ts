@@ -72,11 +72,7 @@ export function newTally(): Tally {
 }
 
 /** Counts a row, and gives the line that reports it if it is bad. */
-export function countRow(
-  tally: Tally,
-  { position, kind }: PositionedRow<unknown>,
-  outcome: Outcome,
-): string | undefined {
-  tally[isInvalid(outcome) ? "invalid" : outcome][kind ? PLURALS[kind] : "unreadable"]++;
-  return isInvalid(outcome) ? `${position}: ${outcome.invalid}` : undefined;
+export function countRow(tally: Tally, row: PositionedRow<unknown>, outcome: Outcome): string | undefined {
+  tally[isInvalid(outcome) ? "invalid" : outcome][row.kind ? PLURALS[row.kind] : "unreadable"]++;
+  return isInvalid(outcome) ? `${row.position}: ${outcome.invalid}` : undefined;
 }

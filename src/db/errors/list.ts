@@ -145,17 +145,13 @@ export async function readDailyCounts({ settings, workspaceId }: Journal, length
   const today = toDayNumber(Date.now());
   const first = today - length + 1;
   const { day, errors, fixes, answers, fromMemory } = dailyCounts;
+  const totals = { errors: total(errors), fixes: total(fixes), answers: total(answers), fromMemory: total(fromMemory) };
+  const matches = and(eq(dailyCounts.workspaceId, workspaceId), between(day, first, today));
   const [rows] = await asTenant(settings, workspaceId, (db) => [
     db
-      .select({
-        day,
-        errors: total(errors),
-        fixes: total(fixes),
-        answers: total(answers),
-        fromMemory: total(fromMemory),
-      })
+      .select({ day, ...totals })
       .from(dailyCounts)
-      .where(and(eq(dailyCounts.workspaceId, workspaceId), between(day, first, today)))
+      .where(matches)
       .groupBy(day),
   ]);
   const none = { errors: 0, fixes: 0, answers: 0, fromMemory: 0 };
@@ -163,16 +159,11 @@ export async function readDailyCounts({ settings, workspaceId }: Journal, length
 }
 
 /** Whether the workspace holds any error, and any fix. */
-export async function readFirstSteps({
-  settings,
-  workspaceId,
-}: Journal): Promise<{ hasError: boolean; hasFix: boolean }> {
+export async function readFirstSteps(journal: Journal): Promise<{ hasError: boolean; hasFix: boolean }> {
   const any = (column: AnyPgColumn): SQL<boolean> => sql`coalesce(bool_or(${column} > 0), false)`;
-  const [[found]] = await asTenant(settings, workspaceId, (db) => [
-    db
-      .select({ hasError: any(dailyCounts.errors), hasFix: any(dailyCounts.fixes) })
-      .from(dailyCounts)
-      .where(eq(dailyCounts.workspaceId, workspaceId)),
+  const fields = { hasError: any(dailyCounts.errors), hasFix: any(dailyCounts.fixes) };
+  const [[found]] = await asTenant(journal.settings, journal.workspaceId, (db) => [
+    db.select(fields).from(dailyCounts).where(eq(dailyCounts.workspaceId, journal.workspaceId)),
   ]);
   return found ?? { hasError: false, hasFix: false };
 }

@@ -161,13 +161,9 @@ async function readPresets(
 ): Promise<Pick<JournalPage, "presets" | "next">> {
   const { name, query } = journalPresets;
   const later = and(eq(journalPresets.workspaceId, workspaceId), gt(name, after));
+  const [bytes, limit] = [measureBytes(name, query), PAGE.rows + 1];
   const [sizes] = await asTenant(settings, workspaceId, (db) => [
-    db
-      .select({ bytes: measureBytes(name, query) })
-      .from(journalPresets)
-      .where(later)
-      .orderBy(name)
-      .limit(PAGE.rows + 1),
+    db.select({ bytes }).from(journalPresets).where(later).orderBy(name).limit(limit),
   ]);
   if (sizes.length === 0) return { presets: [], next: undefined };
   const count = countFitting(sizes, room);

@@ -104,10 +104,8 @@ async function insertImported({ settings, workspaceId }: Journal, rows: Rows, pr
 }
 
 /** The project of each of these sessions that exists. */
-export async function findSessionProjects(
-  { settings, workspaceId }: Journal,
-  ids: string[],
-): Promise<Map<string, string>> {
+export async function findSessionProjects(journal: Journal, ids: string[]): Promise<Map<string, string>> {
+  const { settings, workspaceId } = journal;
   const { id, project_id } = journalSessions;
   const [, rows] = await asTenant(settings, workspaceId, (db) => [
     preferIndexOrder(db),
@@ -141,10 +139,8 @@ export async function readWorkedFixes({ settings, workspaceId }: Journal, ids: s
 }
 
 /** Those of these sessions that are about an error, oldest first, a megabyte at a time. */
-export async function* readSessionsWithErrors(
-  { settings, workspaceId }: Journal,
-  ids: string[],
-): AsyncGenerator<StoredSession[]> {
+export async function* readSessionsWithErrors(journal: Journal, ids: string[]): AsyncGenerator<StoredSession[]> {
+  const { settings, workspaceId } = journal;
   const { id, signature, created_at } = journalSessions;
   for (let left = ids; left.length > 0; ) {
     const [, rows] = await asTenant(settings, workspaceId, (db) => {

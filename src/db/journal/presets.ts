@@ -1,15 +1,12 @@
 import { and, count, desc, eq, type SQL } from "drizzle-orm";
 import type { PresetRow } from "../../core/journal/rows.ts";
 import { journalPresets } from "../schema/index.ts";
-import { asTenant } from "../transaction.ts";
+import { asTenant, eqIfGiven } from "../transaction.ts";
 import { PRESET } from "./rows.ts";
 import type { Journal } from "./sessions.ts";
 
 function matchName({ workspaceId }: Journal, name: string | undefined): SQL | undefined {
-  return and(
-    eq(journalPresets.workspaceId, workspaceId),
-    name === undefined ? undefined : eq(journalPresets.name, name),
-  );
+  return and(eq(journalPresets.workspaceId, workspaceId), eqIfGiven(journalPresets.name, name));
 }
 
 export const PRESETS_LISTED = 200;

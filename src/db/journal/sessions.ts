@@ -14,7 +14,7 @@ import { percent, type Stats } from "../../core/journal/stats.ts";
 import { projectDeleted } from "../../core/projects/project.ts";
 import { journalCommands, journalFixes, journalSessions } from "../schema/index.ts";
 import { indexSessions } from "../search/index-sessions.ts";
-import { asTenant, type Database, type DatabaseSettings, ignoreViolation, type Statement } from "../transaction.ts";
+import { asTenant, type DatabaseSettings, eqIfGiven, ignoreViolation, type Statement } from "../transaction.ts";
 import { COMMAND, FIX, insertRows, SESSION } from "./rows.ts";
 
 /** One workspace's journal. */
@@ -30,16 +30,13 @@ export interface Filter {
   framework?: string | undefined;
 }
 
-export function matchesFilter(
-  { workspaceId }: Journal,
-  { projectId, status, language, framework }: Filter,
-): SQL | undefined {
+export function matchesFilter({ workspaceId }: Journal, filter: Filter): SQL | undefined {
   return and(
     eq(journalSessions.workspaceId, workspaceId),
-    projectId === undefined ? undefined : eq(journalSessions.project_id, projectId),
-    status === undefined ? undefined : eq(journalSessions.status, status),
-    language === undefined ? undefined : eq(journalSessions.language, language),
-    framework === undefined ? undefined : eq(journalSessions.framework, framework),
+    eqIfGiven(journalSessions.project_id, filter.projectId),
+    eqIfGiven(journalSessions.status, filter.status),
+    eqIfGiven(journalSessions.language, filter.language),
+    eqIfGiven(journalSessions.framework, filter.framework),
   );
 }
 
@@ -60,19 +57,13 @@ export async function readLatestSessions(
   { signature, author, ...filter }: Filter & { signature?: string; author?: string },
   limit: number,
 ): Promise<StoredSession[]> {
+  const matches = and(
+    matchesFilter(journal, filter),
+    eqIfGiven(SESSION.signature, signature),
+    eqIfGiven(SESSION.author, author),
+  );
   const [rows] = await asTenant(journal.settings, journal.workspaceId, (db) => [
-    db
-      .select(SESSION)
-      .from(journalSessions)
-      .where(
-        and(
-          matchesFilter(journal, filter),
-          signature === undefined ? undefined : eq(journalSessions.signature, signature),
-          author === undefined ? undefined : eq(journalSessions.author, author),
-        ),
-      )
-      .orderBy(desc(journalSessions.created_at))
-      .limit(limit),
+    db.select(SESSION).from(journalSessions).where(matches).orderBy(desc(journalSessions.created_at)).limit(limit),
   ]);
   return rows;
 }
@@ -109,14 +100,10 @@ export interface FixCounts {
 /** Covers all of a session's fixes, and not only the latest. */
 export async function countFixes({ settings, workspaceId }: Journal, sessionId: string): Promise<FixCounts> {
   const own = and(eq(journalFixes.workspaceId, workspaceId), eq(journalFixes.session_id, sessionId));
+  const worked = and(own, eq(journalFixes.worked, true));
   const [[all], [firstWorked]] = await asTenant(settings, workspaceId, (db) => [
     db.select({ count: count() }).from(journalFixes).where(own),
-    db
-      .select(FIX)
-      .from(journalFixes)
-      .where(and(own, eq(journalFixes.worked, true)))
-      .orderBy(journalFixes.created_at, journalFixes.id)
-      .limit(1),
+    db.select(FIX).from(journalFixes).where(worked).orderBy(journalFixes.created_at, journalFixes.id).limit(1),
   ]);
   return { tried: all?.count ?? 0, firstWorked };
 }
@@ -133,14 +120,10 @@ export async function insertEntry(journal: Journal, entry: Authored<FixRow> | Au
   const isFix = "worked" in entry;
   const at = isFix ? entry.created_at : entry.ran_at;
   const resolved = { status: "resolved", closed_at: sql`coalesce(${journalSessions.closed_at}, ${at})` } as const;
+  const updatedAt = sql`greatest(${journalSessions.updated_at} + 1, ${at})`;
+  const changes = { updated_at: updatedAt, ...(isFix && entry.worked && resolved) };
   const stored = await asTenant(journal.settings, journal.workspaceId, (db): Statement[] => [
-    db
-      .update(journalSessions)
-      .set({
-        updated_at: sql`greatest(${journalSessions.updated_at} + 1, ${at})`,
-        ...(isFix && entry.worked && resolved),
-      })
-      .where(withId(journal, entry.session_id)),
+    db.update(journalSessions).set(changes).where(withId(journal, entry.session_id)),
     ...insertRows(db, journal.workspaceId, isFix ? { fixes: [entry] } : { commands: [entry] }),
   ]).catch(ignoreViolation("foreignKey"));
   return stored !== undefined;
@@ -152,14 +135,9 @@ export async function replaceSession(journal: Journal, before: StoredSession, af
   // If the row has changed, this is null and aborts the transaction. Over HTTP there is no other way to skip the
   // index's update.
   const ifUnchanged = sql`case when ${journalSessions.updated_at} = ${before.updated_at} then ${updated_at}::bigint end`;
-  const update = (db: Database) =>
-    db
-      .update(journalSessions)
-      .set({ title, description, tags, status, closed_at, chain, updated_at: ifUnchanged })
-      .where(withId(journal, before.id))
-      .returning({ id: journalSessions.id });
+  const changes = { title, description, tags, status, closed_at, chain, updated_at: ifUnchanged };
   const written = await asTenant(journal.settings, journal.workspaceId, (db) => [
-    update(db),
+    db.update(journalSessions).set(changes).where(withId(journal, before.id)).returning({ id: journalSessions.id }),
     ...indexSessions(db, journal.workspaceId, [after]),
   ]).catch(ignoreViolation("notNull", "foreignKey"));
   return written?.[0].length === 1;
