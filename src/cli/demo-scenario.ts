@@ -78,31 +78,24 @@ export async function runScenario(gateway: Gateway, folder: string, signal: Abor
   const call = await joinTeam(gateway, "you@example.com", mine, signal);
 
   const errorText = await runExpectingFailure(mine);
-  step("Your program fails.", `$ ${COMMAND}`, ...pickErrorLines(errorText));
+  step("Your program fails.", ...describeFailedRun(errorText));
 
   const unseen = await call("lookup_error", { errorText }, Unseen);
-  step(
-    "Your agent calls lookup_error. Has anyone here fixed this?",
-    `state: ${unseen.state}, in project ${unseen.project}`,
-  );
+  const status = `state: ${unseen.state}, in project ${unseen.project}`;
+  step("Your agent calls lookup_error. Has anyone here fixed this?", status);
 
   const debugged = await call("debug_error", { reproCommand: COMMAND }, Debugged);
   const [suspect] = debugged.suspects;
-  step(
-    "It calls debug_error. Your relay runs the command, and records the project's calls.",
-    ...debugged.calls,
-    `suspect: ${suspect.function} at ${suspect.file}:${suspect.line}. ${suspect.why}`,
-  );
+  const lead = `suspect: ${suspect.function} at ${suspect.file}:${suspect.line}. ${suspect.why}`;
+  step("It calls debug_error. Your relay runs the command, and records the project's calls.", ...debugged.calls, lead);
 
   const { lines } = await call("debug_trace", { traceId: debugged.trace_id, call: suspect.call }, Traced);
   step(`It calls debug_trace, to see call ${suspect.call} line by line.`, ...lines);
 
-  await applyFix(mine);
-  step(
-    "That order has no coupon. The demo plays the agent's part, and edits the line.",
-    `- ${FIX.before}`,
-    `+ ${FIX.after}`,
-  );
+  const buggy = join(mine, FIX.file);
+  await writeFile(buggy, (await readFile(buggy, "utf8")).replace(FIX.before, FIX.after));
+  const diff = [`- ${FIX.before}`, `+ ${FIX.after}`];
+  step("That order has no coupon. The demo plays the agent's part, and edits the line.", ...diff);
 
   const verification = { command: COMMAND, debugLogId: debugged.debug_log_id };
   const { verdict, reason } = await call("debug_verify", verification, Verified);
@@ -116,11 +109,7 @@ export async function runScenario(gateway: Gateway, folder: string, signal: Abor
 
   const callAsTeammate = await joinTeam(gateway, "teammate@example.com", theirs, signal);
   const theirError = await runExpectingFailure(theirs);
-  step(
-    "A teammate meets the same bug, in another clone at another path.",
-    `$ ${COMMAND}`,
-    ...pickErrorLines(theirError),
-  );
+  step("A teammate meets the same bug, in another clone at another path.", ...describeFailedRun(theirError));
 
   const { state, project, fix } = await callAsTeammate("lookup_error", { errorText: theirError }, Remembered);
   step(
@@ -141,8 +130,8 @@ function runExpectingFailure(folder: string): Promise<string> {
   });
 }
 
-function pickErrorLines(output: string): string[] {
-  return output.split("\n").filter((line) => /^\w*Error: |^ +at total /.test(line));
+function describeFailedRun(output: string): string[] {
+  return [`$ ${COMMAND}`, ...output.split("\n").filter((line) => /^\w*Error: |^ +at total /.test(line))];
 }
 
 function step(title: string, ...lines: string[]): void {
@@ -180,11 +169,6 @@ async function createShop(folder: string): Promise<void> {
   await git(folder, "init");
   await git(folder, "add", ".");
   await git(folder, "-c", "user.name=Demo", "-c", "user.email=demo@example.com", "commit", "-m", "Add the checkout");
-}
-
-async function applyFix(folder: string): Promise<void> {
-  const path = join(folder, FIX.file);
-  await writeFile(path, (await readFile(path, "utf8")).replace(FIX.before, FIX.after));
 }
 
 async function git(cwd: string, ...args: string[]): Promise<void> {

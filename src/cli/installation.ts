@@ -33,11 +33,9 @@ function isFullPackage(): boolean {
 /** A gateway's tarball and the single executable leave out whatever hosts a gateway, so import that after this. */
 export function requireFullPackage(command: string): void {
   if (isFullPackage()) return;
-  throw new Failure(
-    "unsupported",
-    `\`dejabug ${command}\` needs the full package, and this install has only what connects to a gateway. ` +
-      "Run it from a clone of Dejabug's repository: docs/hosting.md there says how.",
-  );
+  const why = `\`dejabug ${command}\` needs the full package, and this install has only what connects to a gateway.`;
+  const remedy = "Run it from a clone of Dejabug's repository: docs/hosting.md there says how.";
+  throw new Failure("unsupported", `${why} ${remedy}`);
 }
 
 export function quoteForShell(word: string): string {

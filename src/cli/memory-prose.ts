@@ -23,16 +23,14 @@ type Advice = Pick<LookedUp, "state" | "fix"> &
 
 /** Describes what memory knows of an error. Stored text is quoted with "|", so it cannot pass for our own words. */
 export function describeMemory(known: LookedUp): string[] {
-  const { similar, url } = known;
-  const near = similar.find((each) => each.state === "confirmed");
+  const near = known.similar.find((each) => each.state === "confirmed");
+  const hint = near?.fix && quoteLines(`${near.headline}\n${near.fix.text}`);
   return [
     describeHistory(known),
     describeAdvice(known),
-    url ? oneLine(`Its page: ${url}`) : [],
+    known.url ? oneLine(`Its page: ${known.url}`) : [],
     describeOtherErrors(known),
-    near?.fix
-      ? ["A similar error, which is not this one, has a fix:", ...quoteLines(`${near.headline}\n${near.fix.text}`)]
-      : [],
+    hint ? ["A similar error, which is not this one, has a fix:", ...hint] : [],
   ].flat();
 }
 

@@ -12,10 +12,8 @@ export function oneLine(text: string): string {
 
 export function formatTable(rows: Record<string, string | number>[]): string {
   const columns = Object.keys(rows[0] ?? {});
-  const cells = [
-    columns.map((name) => name.toUpperCase()),
-    ...rows.map((row) => columns.map((name) => oneLine(String(row[name])))),
-  ];
+  const heading = columns.map((name) => name.toUpperCase());
+  const cells = [heading, ...rows.map((row) => columns.map((name) => oneLine(String(row[name]))))];
   const widths = columns.map((_, at) => cells.reduce((widest, row) => Math.max(widest, row[at]?.length ?? 0), 0));
   const formatRow = (row: string[]): string => row.map((cell, at) => cell.padEnd(widths[at] ?? 0)).join("  ");
   return cells.map((row) => formatRow(row).trimEnd()).join("\n");

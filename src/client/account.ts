@@ -39,10 +39,8 @@ export async function loadAccount(folders: (string | undefined)[]): Promise<Acco
   const key =
     storedKey(config, workspace) ?? (getCredentials(config, origin).login && (await storeNewKey(origin, workspace)));
   if (key) return { origin, token: validateKey(key), workspace };
-  throw new Failure(
-    "unauthorized",
-    `There is no API key for ${origin}. Run \`dejabug login\`, or set DEJABUG_API_KEY.`,
-  );
+  const remedy = "Run `dejabug login`, or set DEJABUG_API_KEY.";
+  throw new Failure("unauthorized", `There is no API key for ${origin}. ${remedy}`);
 }
 
 function findBoundWorkspace(config: Config, folders: (string | undefined)[]): string {

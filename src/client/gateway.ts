@@ -31,10 +31,8 @@ export function getCredentials(config: Config, origin: string): Pick<Config, "ap
 export function parseGatewayOrigin(address: string): string {
   const url = URL.canParse(address.trim()) ? new URL(address.trim()) : undefined;
   if (url?.protocol === "http:" || url?.protocol === "https:") return url.origin;
-  throw new Failure(
-    "invalid_argument",
-    `The gateway's address must start with http:// or https://, and "${address}" does not.`,
-  );
+  const message = `The gateway's address must start with http:// or https://, and "${address}" does not.`;
+  throw new Failure("invalid_argument", message);
 }
 
 export function timeoutMs(defaultMs: number = DEFAULT_TIMEOUT_MS): number {

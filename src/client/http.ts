@@ -44,9 +44,7 @@ export async function send(
   const { origin } = gateway;
   // TLS and the tunnel are slow to load, and are loaded only for a gateway that needs them.
   const agent = findProxyAddress(gateway) ? (await import("./proxy.ts")).createProxyAgent(gateway) : undefined;
-  const { request } = origin.startsWith("https:")
-    ? process.getBuiltinModule("node:https")
-    : process.getBuiltinModule("node:http");
+  const { request } = process.getBuiltinModule(origin.startsWith("https:") ? "node:https" : "node:http");
   let timer: NodeJS.Timeout | undefined;
   try {
     return await new Promise<HttpAnswer>((resolve, reject) => {
@@ -85,10 +83,8 @@ export async function readFailure(origin: string, response: IncomingMessage): Pr
 export function toFailure(origin: string, { status, body }: HttpAnswer): Failure {
   const refusal = parseJson(Refusal, body);
   if (refusal) return new Failure(refusal.error.code, refusal.error.message);
-  return new Failure(
-    "unavailable",
-    `${origin} answered HTTP ${status}, but not as a Dejabug gateway. Check the address, and any proxy in between.`,
-  );
+  const remedy = "Check the address, and any proxy in between.";
+  return new Failure("unavailable", `${origin} answered HTTP ${status}, but not as a Dejabug gateway. ${remedy}`);
 }
 
 export function unreachable(origin: string, error: unknown): Failure {

@@ -76,10 +76,8 @@ export async function loadLogin(named?: string): Promise<Gateway> {
   const requireLogin = (current: Config): Login => {
     const { login } = getCredentials(current, origin);
     if (login) return login;
-    throw new Failure(
-      "unauthorized",
-      `This needs a sign-in to ${origin}, which an API key cannot replace. Run \`dejabug login\`.`,
-    );
+    const message = `This needs a sign-in to ${origin}, which an API key cannot replace. Run \`dejabug login\`.`;
+    throw new Failure("unauthorized", message);
   };
   const isDue = ({ expires_at }: Login): boolean => expires_at - RENEW_EARLY_MS < Date.now();
 

@@ -59,6 +59,7 @@ interface Sighting {
   foundFixes?: object[];
 }
 
+type Withdrawal = { text?: string; signature?: string; project?: string | undefined; fix?: number | undefined };
 const Withdrawn = z.extend(OtherError, { ...identity, other_fixes: LookedUp.shape.other_fixes });
 
 const Learned = z.object({
@@ -91,10 +92,7 @@ export class RemoteMemory {
     return this.#post("proofs", Learned, { proofs });
   }
 
-  async withdraw(
-    how: "retract" | "forget",
-    error: { text?: string; signature?: string; project?: string | undefined; fix?: number | undefined },
-  ): Promise<z.infer<typeof Withdrawn>> {
+  async withdraw(how: "retract" | "forget", error: Withdrawal): Promise<z.infer<typeof Withdrawn>> {
     // An old gateway would ignore `fix`, and retract another.
     if (error.fix !== undefined) await this.#refuseOldGateway();
     return this.#post(how, Withdrawn, error);

@@ -9,6 +9,7 @@ const STALE_MS = 5_000;
 const CAUSES: Record<string, string> = { ENOSPC: "the disk is full.", ENOENT: "its folder does not exist." };
 
 type Content = string | Uint8Array | AsyncIterable<string | Uint8Array>;
+type Permissions = { mode: number; uid?: number; gid?: number };
 
 /** Replaces a file so that only its owner can read it. */
 export function replacePrivateFile(path: string, content: Content): Promise<void> {
@@ -16,11 +17,7 @@ export function replacePrivateFile(path: string, content: Content): Promise<void
 }
 
 /** Replaces a file atomically, following any symlink: a reader finds the old content or the new, never a part. */
-export async function replaceFile(
-  path: string,
-  content: Content,
-  { mode, uid, gid }: { mode: number; uid?: number; gid?: number },
-): Promise<void> {
+export async function replaceFile(path: string, content: Content, { mode, uid, gid }: Permissions): Promise<void> {
   const target = await resolveLinks(path);
   const draft = draftPath(target);
   try {

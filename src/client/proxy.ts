@@ -8,8 +8,6 @@ export function createProxyAgent(gateway: Omit<Gateway, "token">): Agent | undef
   const proxy = findProxyAddress(gateway);
   if (!proxy) return undefined;
   if (/^https?:\/\//i.test(proxy) && URL.canParse(proxy)) return new HttpsProxyAgent(proxy);
-  throw new Failure(
-    "unsupported",
-    "The proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY must be an http:// or https:// address.",
-  );
+  const message = "The proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY must be an http:// or https:// address.";
+  throw new Failure("unsupported", message);
 }

@@ -14,20 +14,20 @@ const TRANSIENT_CODES = ["timeout", "unavailable", "rate_limited"];
 /** How long one batch waits in all for its workspace to come under the rate limit. */
 const THROTTLED_SECONDS = 600;
 
-const next_cursor = z.string().optional();
-const BackupPage = z.object({
+const Paged = z.object({ next_cursor: z.string().optional() });
+type Paged = z.infer<typeof Paged>;
+
+const BackupPage = Paged.extend({
   text: z.string(),
   counts: z.record(z.string(), z.number()),
   note: z.string().optional(),
-  next_cursor,
 });
 type BackupPage = z.infer<typeof BackupPage>;
 
-const DocumentPage = z.object({
+const DocumentPage = Paged.extend({
   head: z.record(z.string(), z.unknown()),
   lists: z.record(z.string(), z.array(z.unknown())),
   repeats_session: z.boolean(),
-  next_cursor,
 });
 export type DocumentPage = z.infer<typeof DocumentPage>;
 
@@ -45,9 +45,8 @@ export class RemoteTransfer {
   /** The name of the workspace that the key is for. */
   async workspace(): Promise<string> {
     const { token, origin } = this.#account;
-    const answer = await waitOutRateLimit(() =>
-      send(this.#account, "/api/me", { Authorization: `Bearer ${token}` }, undefined),
-    );
+    const headers = { Authorization: `Bearer ${token}` };
+    const answer = await waitOutRateLimit(() => send(this.#account, "/api/me", headers, undefined));
     return parseAnswer(origin, answer, z.object({ workspace: z.string() })).workspace;
   }
 
@@ -72,11 +71,7 @@ export class RemoteTransfer {
     return this.#post("restore", Restored, { header, projects, rows });
   }
 
-  async *#pages<Page extends { next_cursor?: string | undefined }>(
-    path: string,
-    schema: z.ZodType<Page>,
-    body: object,
-  ): AsyncGenerator<Page> {
+  async *#pages<Page extends Paged>(path: string, schema: z.ZodType<Page>, body: object): AsyncGenerator<Page> {
     let cursor: string | undefined;
     do {
       const page: Page = await this.#post(path, schema, { ...body, cursor });
@@ -90,12 +85,10 @@ export class RemoteTransfer {
     const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
     const body = JSON.stringify({ ...fields, workspace });
     const ms = timeoutMs(BATCH_MS);
+    const request = (): Promise<HttpAnswer> => send(this.#account, `/api/transfer/${path}`, headers, body, { ms });
     for (let attempt = 0; ; attempt++) {
       try {
-        const answer = await waitOutRateLimit(() =>
-          send(this.#account, `/api/transfer/${path}`, headers, body, { ms }),
-        );
-        return parseAnswer(origin, answer, schema);
+        return parseAnswer(origin, await waitOutRateLimit(request), schema);
       } catch (error) {
         const wait = RETRY_AFTER_MS[attempt];
         if (wait === undefined || !(error instanceof Failure && TRANSIENT_CODES.includes(error.code))) throw error;

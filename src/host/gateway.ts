@@ -6,7 +6,7 @@ import { claimFolder, getLayout, type Layout, loadOrCreateSecret, randomSecret }
 import { RotatingLog } from "./folder/log.ts";
 import { removeInstance, writeInstance } from "./instance.ts";
 import { reservePort } from "./port.ts";
-import { type Program, startChild } from "./process/child.ts";
+import { type Child, type Program, startChild } from "./process/child.ts";
 import { Supervisor } from "./process/supervisor.ts";
 import { Teardown } from "./teardown.ts";
 import { findWorkerd, prepareWorkerd, waitUntilHealthy } from "./workerd.ts";
@@ -73,14 +73,9 @@ async function launch(options: GatewayOptions, teardown: Teardown): Promise<Runn
   const supervise: Supervise = async (programOn) => {
     const program = programOn(0);
     const child = await startChild(program, { lock, log, signal });
-    const supervisor = new Supervisor({
-      name: program.name,
-      child,
-      stopping,
-      restart: () => startChild(programOn(child.port), { lock, log, signal: stopping }),
-      onRestart: () => publish(),
-      onProgress,
-    });
+    const restart = (): Promise<Child> => startChild(programOn(child.port), { lock, log, signal: stopping });
+    const onRestart = (): void => publish();
+    const supervisor = new Supervisor({ name: program.name, child, stopping, restart, onRestart, onProgress });
     teardown.add(() => supervisor.stop());
     return supervisor;
   };

@@ -21,10 +21,8 @@ export async function readInstance(dataDir: string): Promise<Instance> {
   const instance = await readRecord(layout.instance);
   // A killed gateway leaves its file behind, and its pid and port may belong to anyone by now.
   if (instance && isLocked(layout.lock)) return instance;
-  throw new Failure(
-    "unavailable",
-    `No gateway is running on ${layout.root}: start one with \`dejabug gateway\` (in a clone, \`npm start\`), or name its folder with --data.`,
-  );
+  const remedy = "start one with `dejabug gateway` (in a clone, `npm start`), or name its folder with --data.";
+  throw new Failure("unavailable", `No gateway is running on ${layout.root}: ${remedy}`);
 }
 
 export function writeInstance(layout: Layout, instance: Instance): void {

@@ -99,8 +99,7 @@ function workerdConfig(wranglerToml: string, variables: string[], certificates: 
       .map(([name, value]) => `(name = ${text(name)}, text = ${text(value)})`),
   ];
   const namespaces = objects.map(
-    ({ class_name }) =>
-      `(className = ${text(class_name)}, uniqueKey = ${text(uniqueKey(class_name))}, enableSql = true)`,
+    ({ class_name: name }) => `(className = ${text(name)}, uniqueKey = ${text(uniqueKey(name))}, enableSql = true)`,
   );
   const tls = `(trustBrowserCas = true, trustedCertificates = [${certificates.map(text).join(", ")}])`;
 

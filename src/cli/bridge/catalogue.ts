@@ -11,9 +11,8 @@ export const INSTRUCTIONS: string = generated.instructions;
 
 export function builtInTools(path: string): { tools: Tool[] } {
   const names = Object.entries(generated.endpoints).find(([endpoint]) => endpoint === path)?.[1] ?? [];
-  return ToolList.parse({
-    tools: generated.tools.map(({ listing }) => listing).filter(({ name }) => names.includes(name)),
-  });
+  const listings = generated.tools.map(({ listing }) => listing);
+  return ToolList.parse({ tools: listings.filter(({ name }) => names.includes(name)) });
 }
 
 export function isDebuggerTool(name: string): boolean {

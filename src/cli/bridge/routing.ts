@@ -96,10 +96,9 @@ export class AllowedFolders {
     const root = await this.#findContaining(asked, clientFolders);
     if (root) return root;
     // The message is the same whether or not the folder exists, so that an agent cannot probe the disk.
-    throw new Failure(
-      "refused",
-      `${asked} is not a folder that this server may use. ${this.#start ? `It was started in ${this.#start.path}. ` : ""}Only the user can add one, with: dejabug allow --root ${quoteForShell(asked)}`,
-    );
+    const started = this.#start ? `It was started in ${this.#start.path}. ` : "";
+    const remedy = `Only the user can add one, with: dejabug allow --root ${quoteForShell(asked)}`;
+    throw new Failure("refused", `${asked} is not a folder that this server may use. ${started}${remedy}`);
   }
 
   /** Finds the allowed folder that holds a path. The path may be from another machine, so a miss is no error. */
@@ -125,14 +124,11 @@ export class AllowedFolders {
   async #findContaining(path: string, clientFolders: ClientFolders): Promise<Root | undefined> {
     const real = await realpath(path).catch(() => undefined);
     if (!real) return undefined;
+    const holdsPath = (folder: string): boolean => relativeInside(folder, real) !== undefined;
     const nearest = (roots: Root[]): Root | undefined =>
-      roots
-        .filter((root) => relativeInside(root.path, real) !== undefined)
-        .sort((a, b) => b.path.length - a.path.length)[0];
+      roots.filter((root) => holdsPath(root.path)).sort((a, b) => b.path.length - a.path.length)[0];
 
-    const listed = Object.keys((await readConfig()).grants ?? {}).filter(
-      (folder) => relativeInside(folder, real) !== undefined,
-    );
+    const listed = Object.keys((await readConfig()).grants ?? {}).filter(holdsPath);
     const own = nearest([...(this.#start ? [this.#start] : []), ...(await openServable(listed))]);
     const allowed = own ?? nearest(await openServable(await clientFolders()));
     const root = allowed && (await findCheckout(allowed, real));

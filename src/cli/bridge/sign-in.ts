@@ -49,10 +49,9 @@ export class ChatSignIn {
       throw error;
     });
     const { verification_uri_complete: page, user_code: code } = (await this.#attempt).request;
-    return new Failure(
-      "unauthorized",
-      `Dejabug is not signed in on this machine. Ask the user to open ${parseWebAddress(page).href} and approve the code ${oneLine(code)}. Then send this call again; nothing needs a restart.`,
-    );
+    const approve = `Ask the user to open ${parseWebAddress(page).href} and approve the code ${oneLine(code)}.`;
+    const remedy = `${approve} Then send this call again; nothing needs a restart.`;
+    return new Failure("unauthorized", `Dejabug is not signed in on this machine. ${remedy}`);
   }
 
   async #start(): Promise<Attempt> {

@@ -3,8 +3,7 @@ import { dirname } from "node:path";
 import { Failure } from "../../core/failure.ts";
 import { claudeCode } from "./claude-code.ts";
 import { claudeDesktop } from "./claude-desktop.ts";
-import type { Client } from "./client.ts";
-import { getSystemFolders } from "./client.ts";
+import { type Client, getSystemFolders } from "./client.ts";
 import { cline } from "./cline.ts";
 import { codex } from "./codex.ts";
 import { cursor } from "./cursor.ts";
@@ -38,8 +37,6 @@ export function configFiles(client: Client): string[] {
 }
 
 function filesInUse(client: Client): string[] {
-  return client
-    .places(getSystemFolders())
-    .filter(({ file, signs = [dirname(file)] }) => signs.some((sign) => existsSync(sign)))
-    .map(({ file }) => file);
+  const places = client.places(getSystemFolders());
+  return places.filter(({ file, signs = [dirname(file)] }) => signs.some(existsSync)).map(({ file }) => file);
 }

@@ -19,6 +19,8 @@ interface Options extends Format {
   data?: string;
 }
 
+type ResetOptions = Options & { signOutEverything?: boolean; vouch?: boolean };
+
 const Users = z.object({
   users: z.array(z.object({ email: z.string(), team: z.string().nullable(), role: z.string() })),
 });
@@ -50,9 +52,8 @@ export async function addUser(email: string, options: Options & Omit<NewUser, "e
   const { team, scopes, vouch } = options;
   const key = await requestUser(await findGateway(options), { email, team, scopes, vouch });
   if (!key.email_verified) {
-    console.error(
-      `Nobody has verified that the account ${key.email} belongs to that address. If in doubt, run \`dejabug admin reset-password ${key.email}\`.`,
-    );
+    const remedy = `If in doubt, run \`dejabug admin reset-password ${key.email}\`.`;
+    console.error(`Nobody has verified that the account ${key.email} belongs to that address. ${remedy}`);
   }
   const whose = key.team_owners ? `, owned by ${key.team_owners.join(", ")}` : "";
   const terms = `A key for ${key.email} in the ${key.workspace} workspace${whose} (id ${key.key_id}).`;
@@ -70,17 +71,12 @@ export async function keys(options: Options): Promise<void> {
   print(options, answer, formatKeyTable(answer));
 }
 
-export async function resetPassword(
-  email: string,
-  options: Options & { signOutEverything?: boolean; vouch?: boolean },
-): Promise<void> {
+export async function resetPassword(email: string, options: ResetOptions): Promise<void> {
   const request = { email, vouch: options.vouch, sign_out_everything: options.signOutEverything };
   const answer = await callAdmin(options, "/reset-password", Reset, request);
   const terms = `${answer.email} can set a password at this link. It works once, for ${answer.expires_in_hours} hours:`;
-  const cleared = answer.signed_out_everything
-    ? "Every sign-in, client, key and invitation of theirs has ended.\n"
-    : "";
-  print(options, answer, `${cleared}${terms}\n${answer.url}`);
+  const cleared = "Every sign-in, client, key and invitation of theirs has ended.\n";
+  print(options, answer, `${answer.signed_out_everything ? cleared : ""}${terms}\n${answer.url}`);
 }
 
 export async function revokeKey(key: string, options: Options): Promise<void> {
@@ -91,13 +87,10 @@ export async function revokeKey(key: string, options: Options): Promise<void> {
 export async function limit(workspace: string, options: Options & LimitChanges): Promise<void> {
   const { daily, monthly } = options;
   const answer = await changeLimits(await findGateway(options), workspace, { daily, monthly });
-  const rows = answer.limits.map((standing) => ({
-    period: standing.period,
-    limit: standing.is_default ? `${standing.limit} (default)` : standing.limit,
-    used: standing.used,
-    running: standing.running,
-    resets: standing.resets_at,
-  }));
+  const rows = answer.limits.map(({ period, limit, is_default, used, running, resets_at: resets }) => {
+    const shown = is_default ? `${limit} (default)` : limit;
+    return { period, limit: shown, used, running, resets };
+  });
   print(options, answer, formatTable(rows));
 }
 
@@ -166,11 +159,8 @@ async function rebuildMemory(gateway: Gateway, workspace: string, { id, name }: 
 export async function migrate(): Promise<void> {
   requireFullPackage("admin migrate");
   const url = process.env.DATABASE_URL;
-  if (!url)
-    throw new Failure(
-      "invalid_argument",
-      "Set DATABASE_URL to the database to migrate. `dejabug gateway` migrates its own.",
-    );
+  const remedy = "Set DATABASE_URL to the database to migrate. `dejabug gateway` migrates its own.";
+  if (!url) throw new Failure("invalid_argument", remedy);
   const { migrateServer } = await import("../../host/database/migrate.ts");
   await migrateServer(url, PACKAGE_ROOT);
   console.log("The database is up to date.");

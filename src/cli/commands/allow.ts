@@ -82,21 +82,12 @@ function list({ grants = {} }: Config, options: Format): void {
 }
 
 function toJsonRow(root: string, stored: StoredGrants | undefined): object {
-  return {
-    root,
-    listed: stored !== undefined,
-    run: stored?.run ?? [],
-    all: stored?.all ?? false,
-    origins: stored?.origins,
-  };
+  const { run = [], all = false, origins } = stored ?? {};
+  return { root, listed: stored !== undefined, run, all, origins };
 }
 
-function describe(stored: StoredGrants): string {
-  const pages = stored.origins?.length ? `, and open ${stored.origins.join(", ")}` : "";
-  return describeRuns(stored) + pages;
-}
-
-function describeRuns({ run = [], all }: StoredGrants): string {
-  if (all) return "run any command and any code, as you";
-  return run.length === 0 ? "read files" : `read files, and run ${run.map((text) => `\`${text}\``).join(", ")}`;
+function describe({ run = [], all, origins = [] }: StoredGrants): string {
+  const commands = run.length > 0 ? `, and run ${run.map((text) => `\`${text}\``).join(", ")}` : "";
+  const pages = origins.length > 0 ? `, and open ${origins.join(", ")}` : "";
+  return (all ? "run any command and any code, as you" : `read files${commands}`) + pages;
 }

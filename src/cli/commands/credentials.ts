@@ -81,13 +81,10 @@ export async function revoke(kind: "keys" | "clients", id: string, options: Form
 export async function audit(options: Format & { team?: string; before?: string }): Promise<void> {
   const query = new URLSearchParams({ workspace: options.team ?? "", before: options.before ?? "" });
   const answer = await callAccount(`/audit?${query}`, Trail);
-  const rows = answer.entries.map(({ at, actor, action, subject, detail }) => ({
-    utc: at.slice(0, 16).replace("T", " "),
-    actor,
-    action,
-    subject,
-    detail: detail ?? "",
-  }));
+  const rows = answer.entries.map(({ at, actor, action, subject, detail }) => {
+    const utc = at.slice(0, 16).replace("T", " ");
+    return { utc, actor, action, subject, detail: detail ?? "" };
+  });
   const more = answer.more ? `\nFor older entries, add --before ${answer.entries.at(-1)?.seq}.` : "";
   print(options, answer, (formatTable(rows) || "Nothing has happened here yet.") + more);
 }

@@ -13,9 +13,8 @@ export async function demo(): Promise<void> {
   process.env.DEJABUG_CONFIG_PATH = join(folder, "config.json");
   try {
     await runDemo(folder, interrupted);
-    console.log(
-      `\n${applyStyle("green", "The demo passed.")} Start a gateway that keeps its data with ${howToHost()}.`,
-    );
+    const passed = applyStyle("green", "The demo passed.");
+    console.log(`\n${passed} Start a gateway that keeps its data with ${howToHost()}.`);
   } catch (error) {
     throw interrupted.aborted ? new Failure("unavailable", "The demo was stopped.") : error;
   } finally {

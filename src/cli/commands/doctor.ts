@@ -68,15 +68,16 @@ function checkGit(): Promise<Finding[]> {
 
 /** Checks Dejabug's config, the gateway that it names, and the key. */
 async function checkAccount(root: Root | undefined): Promise<Finding[]> {
-  const checks = async (): Promise<Finding[]> => {
-    const config = await readConfig();
-    const origin = chosenOrigin(config);
-    const gateway = await checkGateway(origin);
-    const shadowed = gateway.answers ? await checkShadowedKey(config, origin) : [];
-    return [...gateway.findings, ...(await checkKey(config, origin, root, gateway.answers)), ...shadowed];
-  };
   const permissions = await checkPermissions();
-  return [...permissions, ...(await checks().catch(asFault("Config", "Mend that, and run this again.")))];
+  return [...permissions, ...(await checkConfig(root).catch(asFault("Config", "Mend that, and run this again.")))];
+}
+
+async function checkConfig(root: Root | undefined): Promise<Finding[]> {
+  const config = await readConfig();
+  const origin = chosenOrigin(config);
+  const gateway = await checkGateway(origin);
+  const shadowed = gateway.answers ? await checkShadowedKey(config, origin) : [];
+  return [...gateway.findings, ...(await checkKey(config, origin, root, gateway.answers)), ...shadowed];
 }
 
 async function checkPermissions(): Promise<Finding[]> {
@@ -96,9 +97,8 @@ async function checkGateway(origin: string): Promise<{ answers: boolean; finding
     return { answers: false, findings: [fault("Gateway", answer.error.message, remedy)] };
   }
   const version = answer.value;
-  const command = isOlder(VERSION, version)
-    ? fault("Dejabug", `${VERSION} is older than the gateway.`, howToUpdate(origin))
-    : ok("Dejabug", VERSION);
+  const outdated = fault("Dejabug", `${VERSION} is older than the gateway.`, howToUpdate(origin));
+  const command = isOlder(VERSION, version) ? outdated : ok("Dejabug", VERSION);
   return { answers: true, findings: [ok("Gateway", `${origin} runs ${version}.`), command] };
 }
 
@@ -110,9 +110,8 @@ async function checkKey(config: Config, origin: string, root: Root | undefined, 
     return [fault("Key", `There is none for ${origin}.`, suggestCommand(`login ${origin}`))];
 
   const source = isInEnvironment ? "DEJABUG_API_KEY" : shortPath(configPath());
-  const unstored = isStored
-    ? []
-    : [warning("Key", "None is stored, and a client may not inherit this shell's.", suggestCommand(`setup ${origin}`))];
+  const risk = "None is stored, and a client may not inherit this shell's.";
+  const unstored = isStored ? [] : [warning("Key", risk, suggestCommand(`setup ${origin}`))];
   if (!canTest)
     return [warning("Key", `The one from ${source} could not be tested.`, "Mend the gateway first."), ...unstored];
 
@@ -125,9 +124,8 @@ async function checkKey(config: Config, origin: string, root: Root | undefined, 
     return [key, fault("Key", mismatch, suggestCommand(`workspace use ${workspace}`))];
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
-    const remedy = isInEnvironment
-      ? "Set it to a key that works, or unset it."
-      : suggestCommand(`login ${origin} --force`);
+    const signInAgain = suggestCommand(`login ${origin} --force`);
+    const remedy = isInEnvironment ? "Set it to a key that works, or unset it." : signInAgain;
     const message = `The one from ${source} does not work. ${error.message}`;
     return [fault("Key", message, error.retryable ? "Try again shortly." : remedy)];
   }
@@ -144,13 +142,9 @@ async function checkShadowedKey(config: Config, origin: string): Promise<Finding
 }
 
 async function checkClients(): Promise<Finding[]> {
-  const checks = selectClients({}).flatMap((client) =>
-    configFiles(client).map((path) =>
-      checkFile(client, path).catch(
-        asFault(client.name, `Mend the file. ${suggestReinstall(client)}`, `${shortPath(path)}: `),
-      ),
-    ),
-  );
+  const check = (client: Client, path: string): Promise<Finding[]> =>
+    checkFile(client, path).catch(asFault(client.name, `Mend the file. ${suggestReinstall(client)}`, path));
+  const checks = selectClients({}).flatMap((client) => configFiles(client).map((path) => check(client, path)));
   if (checks.length === 0) return [warning("Clients", "None was found.", suggestCommand("install --list"))];
   return (await Promise.all(checks)).flat();
 }
@@ -164,9 +158,8 @@ async function checkFile(client: Client, path: string): Promise<Finding[]> {
   const findings = entry ? [checkEntry(client, file, entry)] : [];
   const folders = inFolders.map(([folder]) => shortPath(folder)).join(", ");
   if (!entry) {
-    const message = folders
-      ? `Its entry has local scope, and works only in ${folders}.`
-      : `${file} has no dejabug entry.`;
+    const onlyLocal = `Its entry has local scope, and works only in ${folders}.`;
+    const message = folders ? onlyLocal : `${file} has no dejabug entry.`;
     findings.push(fault(client.name, message, suggestReinstall(client)));
   } else if (folders) {
     const remedy = "Run `claude mcp remove dejabug --scope local` there, unless you want that.";
@@ -210,10 +203,9 @@ function suggestReinstall({ id }: Client): string {
 async function checkHook(root: Root | undefined): Promise<Finding[]> {
   if (!isClientInstalled(claudeCode)) return [];
   const own = root ? ["settings.json", "settings.local.json"].map((name) => join(root.path, ".claude", name)) : [];
-  const checks = [userSettingsPath(), ...own].map((path) =>
-    checkSettings(path).catch(asFault("Hook", "Mend the file.", `${shortPath(path)}: `)),
-  );
-  const findings = (await Promise.all(checks)).flat();
+  const check = (path: string): Promise<Finding[]> =>
+    checkSettings(path).catch(asFault("Hook", "Mend the file.", path));
+  const findings = (await Promise.all([userSettingsPath(), ...own].map(check))).flat();
   if (findings.length > 0) return findings;
   return [warning("Hook", "Claude Code does not have it.", suggestCommand("setup --hook"))];
 }
@@ -279,9 +271,9 @@ function suggestCommand(args: string): string {
 }
 
 /** For `catch`: turns an expected failure into a finding. */
-function asFault(subject: string, remedy: string, prefix = ""): (error: unknown) => Finding[] {
+function asFault(subject: string, remedy: string, path?: string): (error: unknown) => Finding[] {
   return (error) => {
     if (!(error instanceof Failure)) throw error;
-    return [fault(subject, prefix + error.message, remedy)];
+    return [fault(subject, path ? `${shortPath(path)}: ${error.message}` : error.message, remedy)];
   };
 }

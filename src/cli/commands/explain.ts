@@ -16,10 +16,7 @@ import { readJsonLines } from "../input/json-condenser.ts";
 import { readLog } from "../input/text.ts";
 import { applyStyle, type Format, oneLine } from "../terminal.ts";
 
-interface FileLine {
-  file: string;
-  line: number;
-}
+type FileLine = Pick<Location, "file" | "line">;
 
 type ExplainedError = Omit<RecognisedError, "locations" | "testName"> & {
   test: string | undefined;
@@ -113,12 +110,8 @@ async function resolveLocation(location: Location, named: string | undefined): P
 
 /** A root may be a folder on some other machine, with no files here to search. */
 function getFinder(root: string): Promise<FileFinder | undefined> {
-  const finder =
-    finders.get(root) ??
-    openRoot(root).then(
-      (opened) => new FileFinder(opened),
-      () => undefined,
-    );
+  const create = async (): Promise<FileFinder> => new FileFinder(await openRoot(root));
+  const finder = finders.get(root) ?? create().catch(() => undefined);
   finders.set(root, finder);
   return finder;
 }

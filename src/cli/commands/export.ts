@@ -38,9 +38,8 @@ export async function exportTo(named: string | undefined, options: Options): Pro
 
   const { unreadable: _, ...counts } = exported;
   const answer = { format, workspace, file, exported: counts };
-  const prose = oneLine(
-    `Exported the ${workspace} workspace${file ? ` to ${file}` : ""}: ${formatCounts(counts) || "no rows"}.`,
-  );
+  const rows = formatCounts(counts) || "no rows";
+  const prose = oneLine(`Exported the ${workspace} workspace${file ? ` to ${file}` : ""}: ${rows}.`);
   if (file) print(options, answer, prose);
   else console.error(options.json ? JSON.stringify(answer) : prose);
 }

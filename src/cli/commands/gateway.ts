@@ -42,9 +42,8 @@ export async function gateway({ port, host, data, owner, ...options }: Options):
     console.log(`${applyStyle("green", "Dejabug is ready")} at ${running.url}, with its data in ${dataDir}`);
     if (key) console.log(howToConnect(publicUrl ?? running.url, key));
     const dataFlag = dataDir === DEFAULT_DATA_DIR ? "" : ` --data ${quoteForShell(dataDir)}`;
-    console.log(
-      `\nFor another key:\n  ${selfCommand()} admin add-user EMAIL [--team SLUG]${dataFlag}\n\nCtrl-C stops it.`,
-    );
+    const addUser = `${selfCommand()} admin add-user EMAIL [--team SLUG]${dataFlag}`;
+    console.log(`\nFor another key:\n  ${addUser}\n\nCtrl-C stops it.`);
 
     if (signal.aborted) return;
     signal.addEventListener("abort", () => void running.stop());

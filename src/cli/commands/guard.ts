@@ -34,12 +34,12 @@ interface Options {
 }
 
 export async function install(options: Options): Promise<void> {
-  const { hook } = await changeHook(options, installGuard);
+  const [hook] = await changeHook(options, installGuard);
   console.log(oneLine(`${hook} now refuses a commit with debug markers. To undo: ${selfCommand()} guard uninstall`));
 }
 
 export async function uninstall(options: Options): Promise<void> {
-  const { hook, result: wasThere } = await changeHook(options, uninstallGuard);
+  const [hook, wasThere] = await changeHook(options, uninstallGuard);
   console.log(oneLine(wasThere ? `${hook} is as it was before the guard.` : `${hook} has no guard.`));
 }
 
@@ -52,13 +52,10 @@ export async function check(options: Options): Promise<void> {
   throw new Failure("refused", ["What is staged has debug markers:", ...lines, remedy].join("\n"));
 }
 
-async function changeHook<T>(
-  options: Options,
-  change: (places: HookPaths) => Promise<T>,
-): Promise<{ hook: string; result: T }> {
+async function changeHook<T>(options: Options, change: (places: HookPaths) => Promise<T>): Promise<[hook: string, T]> {
   const places = findHookPaths(await requireRepository(options));
   try {
-    return { hook: places.hook, result: await change(places) };
+    return [places.hook, await change(places)];
   } catch (error) {
     if (!getErrorCode(error)) throw error;
     throw new Failure("invalid_argument", `Cannot change ${places.hook}: ${getErrorMessage(error)}`);
@@ -163,10 +160,8 @@ function findHookPaths(repository: string): HookPaths {
   const hook = join(isHusky ? dirname(hooks) : hooks, "pre-commit");
   // husky's hook is edited in place, and a repository could make it a symlink to any file.
   const isInside = (path: string): boolean => relativeInside(repository, path) !== undefined;
-  if (isHusky && isInside(hook) && !isInside(tryRealPath(hook) ?? hook))
-    throw new Failure(
-      "refused",
-      `${hook} leads outside the repository. Call \`dejabug guard check\` from it yourself.`,
-    );
+  const leadsOutside = isHusky && isInside(hook) && !isInside(tryRealPath(hook) ?? hook);
+  const remedy = "Call `dejabug guard check` from it yourself.";
+  if (leadsOutside) throw new Failure("refused", `${hook} leads outside the repository. ${remedy}`);
   return { hook, launcher: join(ask("--git-common-dir"), LAUNCHER), isHusky };
 }

@@ -4,19 +4,11 @@ import type { LookedUp } from "../../client/memory.ts";
 import { withDeadline } from "../../core/deadline.ts";
 import { getErrorMessage } from "../../core/failure.ts";
 import { printable } from "../../core/text/printable.ts";
-import { dropOutputFilters, splitSteps } from "../../relay/grants/command-line.ts";
+import { splitSteps } from "../../relay/grants/command-line.ts";
 import { describeCommand } from "../../relay/grants/grants.ts";
 import { hasBacklog, hasOpenFailure } from "../../relay/proof/notes.ts";
 import { mayBeTestPass } from "../../relay/runners/may-be-pass.ts";
-import {
-  FILTER,
-  locateCommand,
-  NothingToReport,
-  parseEvent,
-  readPayload,
-  type ShellEvent,
-  triage,
-} from "../hook/event.ts";
+import { locateCommand, NothingToReport, parseEvent, readPayload, type ShellEvent, triage } from "../hook/event.ts";
 import { lookUp } from "../hook/look-up.ts";
 import { describeAdvice, describeOtherErrors, formatName } from "../memory-prose.ts";
 import { isCi } from "../terminal.ts";
@@ -78,7 +70,7 @@ async function respond(event: ShellEvent, tell: (lines: string[]) => void): Prom
   const isPass = outcome === "passed" || outcome === "filtered";
   const learns = (await readConfig()).learn === true && !isCi();
   if (isPass && !learns) throw new NothingToReport("The command passed, and learning is off.");
-  const place = locateCommand({ ...event, line: dropOutputFilters(event.line, FILTER) }, steps);
+  const place = locateCommand(event, steps);
   const { root, command } = place;
   if (hasBacklog(root)) await (await import("../hook/backlog.ts")).clearBacklog(root, tell);
 

@@ -5,7 +5,7 @@ import { parseJson } from "../../core/json.ts";
 import type { ProjectRef } from "../../core/projects/project.ts";
 import { AnyHeader, BackupLine, End, type Header, type ProjectLine, parseHeader } from "../../core/transfer/backup.ts";
 import { Batcher, splitIntoBatches } from "../../core/transfer/batches.ts";
-import { type Document, identifyDocument, parseRows } from "../../core/transfer/document.ts";
+import { identifyDocument, parseRows } from "../../core/transfer/document.ts";
 import {
   countRow,
   type Invalid,
@@ -141,8 +141,15 @@ async function importDocument(file: ImportFile, session: TransferSession, named?
   const project = await findDestination(session, named);
   const [first = "", ...others] = document.lists;
   const isInOrder = Object.keys(outline).find((name) => document.lists.includes(name)) === first;
-  const rows = readRows(file, document, project.id, isInOrder ? [document.lists] : [[first], others]);
-  const tally = await sendRows(file, rows, (batch) => session.remote.import(project.id, batch));
+  async function* readRows(): AsyncGenerator<PositionedRow<JournalLine | Invalid>> {
+    for (const lists of isInOrder ? [document.lists] : [[first], others]) {
+      for await (const item of new JsonListReader(lists).items(file)) {
+        const rows = parseRows(document, project.id, item);
+        yield* item.value === undefined ? rows.map((each) => ({ ...each, row: TOO_LARGE })) : rows;
+      }
+    }
+  }
+  const tally = await sendRows(file, readRows(), (batch) => session.remote.import(project.id, batch));
   return { format: document.format, project: project.name, ...tally, damage };
 }
 
@@ -150,20 +157,6 @@ async function findDestination({ remote, root }: TransferSession, project: strin
   if (project !== undefined) return remote.destination({ project });
   if (root) return remote.destination({ repository: await describeRepository(root) });
   throw new Failure("invalid_argument", "Run this in the project's folder, or name the project with --project.");
-}
-
-async function* readRows(
-  file: ImportFile,
-  document: Document,
-  projectId: string,
-  readings: string[][],
-): AsyncGenerator<PositionedRow<JournalLine | Invalid>> {
-  for (const lists of readings) {
-    for await (const item of new JsonListReader(lists).items(file)) {
-      const rows = parseRows(document, projectId, item);
-      yield* item.value === undefined ? rows.map((each) => ({ ...each, row: TOO_LARGE })) : rows;
-    }
-  }
 }
 
 /**

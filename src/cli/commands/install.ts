@@ -34,15 +34,13 @@ export async function uninstall(options: Options): Promise<void> {
   const root = named ? undefined : await openRoot(undefined).catch(ignoreFailure);
   // Several clients read one skills folder.
   const stillRead = skillFiles(CLIENTS.filter((client) => !clients.includes(client) && isClientInstalled(client)));
+  const skills = skillFiles(clients).filter((path) => !stillRead.includes(path));
 
   const entries = await removeEntries(clients, dryRun);
   const changes = [
     ...entries,
     ...(clients.includes(claudeCode) ? [await removeHook(dryRun)] : []),
-    ...(await removeSkills(
-      skillFiles(clients).filter((path) => !stillRead.includes(path)),
-      dryRun,
-    )),
+    ...(await removeSkills(skills, dryRun)),
     ...(root ? await removeRule(root, dryRun) : []),
   ].filter(({ status }) => status !== "unchanged");
   const remains = `Your sign-in and grants stay, and so does the rule in other projects. \`${selfCommand()} logout\` removes the key.`;

@@ -1,13 +1,7 @@
 import { text as readText } from "node:stream/consumers";
 import { type CurrentUser, storeNewKey, validateKey, whoAmI } from "../../client/account.ts";
-import {
-  type Config,
-  configPath,
-  editConfig,
-  FORGET_CREDENTIALS,
-  readConfig,
-  storeCredential,
-} from "../../client/config.ts";
+import { type Config, editConfig, FORGET_CREDENTIALS, readConfig, storeCredential } from "../../client/config.ts";
+import { configPath } from "../../client/config-path.ts";
 import { chosenOrigin, parseGatewayOrigin, storedOrigin } from "../../client/gateway.ts";
 import {
   awaitApproval,
@@ -84,10 +78,8 @@ async function loginWithKey(origin: string, given: string, config: Config): Prom
   const { login, api_key, team_keys = {} } = config;
   const token = validateKey((given === "-" ? await readText(process.stdin) : given).trim());
   if (login && [api_key, ...Object.values(team_keys)].includes(token)) {
-    throw new Failure(
-      "refused",
-      "That key ends with the sign-in that it would replace. `dejabug key create` makes one that lasts.",
-    );
+    const remedy = "`dejabug key create` makes one that lasts.";
+    throw new Failure("refused", `That key ends with the sign-in that it would replace. ${remedy}`);
   }
   const self = await whoAmI({ origin, token });
   await storeCredential(origin, "api_key", token);

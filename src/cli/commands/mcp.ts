@@ -60,10 +60,8 @@ async function* readMessages(): AsyncGenerator<string> {
 }
 
 function createServer(bridge: Bridge): Server {
-  const server = new Server(
-    { name: "dejabug", title: "Dejabug", version: VERSION },
-    { capabilities: CAPABILITIES, instructions: INSTRUCTIONS },
-  );
+  const identity = { name: "dejabug", title: "Dejabug", version: VERSION };
+  const server = new Server(identity, { capabilities: CAPABILITIES, instructions: INSTRUCTIONS });
   server.setRequestHandler("tools/list", (_, { mcpReq }) => bridge.listTools(mcpReq.signal));
   server.setRequestHandler("tools/call", ({ params }, context) => {
     const call = { name: params.name, args: params.arguments ?? {} };

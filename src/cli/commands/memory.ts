@@ -24,11 +24,10 @@ export async function show(options: Options): Promise<void> {
 
 export async function withdraw(how: "retract" | "forget", signatures: string[], options: Options): Promise<void> {
   const fixes = options.fix?.split(",");
-  if (fixes && (fixes.length !== Math.max(signatures.length, 1) || !fixes.every((fix) => /^\d{1,16}$/.test(fix))))
-    throw new Failure(
-      "invalid_argument",
-      "--fix takes the number that was printed when the fix was learned, for each error.",
-    );
+  if (fixes && (fixes.length !== Math.max(signatures.length, 1) || !fixes.every((fix) => /^\d{1,16}$/.test(fix)))) {
+    const usage = "--fix takes the number that was printed when the fix was learned, for each error.";
+    throw new Failure("invalid_argument", usage);
+  }
   const memory = await openMemory(await openRoot(options.root || undefined));
   const errors =
     signatures.length > 0
@@ -44,10 +43,8 @@ export async function withdraw(how: "retract" | "forget", signatures: string[], 
       continue;
     }
     const was = result.value;
-    const done =
-      how === "retract"
-        ? `Retracted the fix by ${was.fix?.author}, which stays as history, for`
-        : "Forgot all that was stored about";
+    const retracted = `Retracted the fix by ${was.fix?.author}, which stays as history, for`;
+    const done = how === "retract" ? retracted : "Forgot all that was stored about";
     const left = how === "retract" && was.other_fixes ? ["Its other fixes are still offered."] : [];
     print(options, was, [oneLine(`${done} this error of ${was.project}: ${was.headline}`), ...left].join("\n"));
   }
@@ -67,7 +64,6 @@ async function openMemory(root: Root): Promise<RemoteMemory> {
 /** Redacted here, so that no credential leaves the machine. */
 async function readErrorFromStdin(advice: string): Promise<string> {
   const text = process.stdin.isTTY ? "" : recognise(await readLog(process.stdin)).redacted;
-  if (text.trim() === "")
-    throw new Failure("invalid_argument", `${advice}, as in: npm test 2>&1 | dejabug memory show`);
-  return text;
+  if (text.trim() !== "") return text;
+  throw new Failure("invalid_argument", `${advice}, as in: npm test 2>&1 | dejabug memory show`);
 }

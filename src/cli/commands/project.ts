@@ -53,8 +53,6 @@ async function loadCheckoutAccount(root: Root): Promise<Gateway> {
   const account = await loadAccount([root.path, root.repository]);
   const { workspace } = await whoAmI(account);
   if (workspace === (account.workspace ?? workspace)) return account;
-  throw new Failure(
-    "forbidden",
-    `The stored key is for ${workspace}, and this checkout is in ${account.workspace}. Run \`dejabug workspace use NAME\`.`,
-  );
+  const mismatch = `The stored key is for ${workspace}, and this checkout is in ${account.workspace}.`;
+  throw new Failure("forbidden", `${mismatch} Run \`dejabug workspace use NAME\`.`);
 }

@@ -20,8 +20,10 @@ interface Options extends GrantFlags, Format {
 }
 
 export async function relay(options: Options): Promise<void> {
-  const named = await openNamedRoots(options);
-  const listed = options.allowed ? await openListedRoots() : [];
+  const { root: given = [], allowed } = options;
+  const folders = given.length > 0 || allowed ? given : [""];
+  const named = await Promise.all(folders.map((folder) => openRoot(folder || undefined)));
+  const listed = allowed ? await openListedRoots() : [];
   const roots = [...new Map([...named, ...listed].map((root) => [root.path, root])).values()];
   if (roots.length === 0) throw new Failure("not_found", "No folder is allowed yet. Run `dejabug allow` in a project.");
   const signal = stopSignal();
@@ -55,11 +57,6 @@ export async function relay(options: Options): Promise<void> {
     }),
   );
   await Promise.all(serving).finally(() => canAsk && process.stdin.destroy());
-}
-
-function openNamedRoots({ root = [], allowed }: Options): Promise<Root[]> {
-  const folders = root.length > 0 || allowed ? root : [""];
-  return Promise.all(folders.map((folder) => openRoot(folder || undefined)));
 }
 
 /** Skips a listed folder that no longer opens, so that the others are still served. */

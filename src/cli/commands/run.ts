@@ -12,10 +12,8 @@ import { exitLike, passThrough } from "../run/pass-through.ts";
 import { learnFix, rememberFailure } from "../run/remember.ts";
 import { isCi, oneLine } from "../terminal.ts";
 
-type Follower = (
-  ended: { exitCode: number; output: string; startedAt: number },
-  tell: (lines: string[]) => void,
-) => Promise<void>;
+type Ended = { exitCode: number; output: string; startedAt: number };
+type Follower = (ended: Ended, tell: (lines: string[]) => void) => Promise<void>;
 
 /** Whatever goes wrong on our side is one line on standard error, and never changes how the command ends. */
 export async function run(argv: [string, ...string[]], { learn = !isCi() }: { learn?: boolean }): Promise<void> {
@@ -27,9 +25,8 @@ export async function run(argv: [string, ...string[]], { learn = !isCi() }: { le
   const tell = (more: string[]): void => void lines.push(...more);
   if (typeof follower === "string") tell(isVoid || exitCode === 0 ? [] : [`Memory was not asked. ${follower}`]);
   else if (!isVoid) {
-    await follower({ exitCode, output, startedAt }, tell).catch((error: unknown) =>
-      tell([`Memory is out of reach. ${getErrorMessage(error)}`]),
-    );
+    const tellFailure = (error: unknown): void => tell([`Memory is out of reach. ${getErrorMessage(error)}`]);
+    await follower({ exitCode, output, startedAt }, tell).catch(tellFailure);
   }
   const said = lines.map((line) => `${line.startsWith(" ") ? "" : "Dejabug: "}${oneLine(line)}\n`);
 

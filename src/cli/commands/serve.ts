@@ -69,9 +69,8 @@ export async function serve(argv: [string, ...string[]], options: Options): Prom
   const announce = (): void => {
     if (options.proxy) messages.print(`Open ${proxy.proxiedUrl()} and your agents see that page's console and errors.`);
   };
-  const sinks = ["stdout", "stderr"].map(() =>
-    capture.openSink({ source: "terminal", cwd, onLine: (line) => upstream.read(line) }),
-  );
+  const onLine = (line: string): void => upstream.read(line);
+  const sinks = ["stdout", "stderr"].map(() => capture.openSink({ source: "terminal", cwd, onLine }));
 
   let onEnd: ((ending: Ending) => void) | undefined;
   const finished = await passThrough(argv, {
@@ -109,19 +108,12 @@ function buildServerEnvironment(defaults: Record<string, string>, ours: Record<s
   return { PYTHONUNBUFFERED: "1", ...colours, ...defaults, ...buildEnvironment({ env: ours }) };
 }
 
-async function openProxy(
-  { root, capture }: Checkout,
-  { port, proxy: isProxied }: Options,
-  upstream: () => URL | undefined,
-): Promise<ServerProxy> {
+async function openProxy(checkout: Checkout, options: Options, upstream: () => URL | undefined): Promise<ServerProxy> {
+  const { root, capture } = checkout;
+  const { port, proxy: isProxied } = options;
+  const settings = { root, upstream: () => upstream()?.origin, onlyReports: !isProxied };
   const start = (at: number): ReturnType<typeof startPageProxy> =>
-    startPageProxy({
-      root,
-      port: at,
-      upstream: () => upstream()?.origin,
-      onlyReports: !isProxied,
-      onSignal: (signal) => capture.signal(signal),
-    });
+    startPageProxy({ ...settings, port: at, onSignal: (signal) => capture.signal(signal) });
   // Browser storage is per port, so each folder gets the same port every time.
   const usual = USUAL_PORTS.first + (Number.parseInt(root.id.slice(0, 8), 16) % USUAL_PORTS.count);
   const proxy = await (port === undefined ? start(usual).catch(() => start(0)) : start(port));

@@ -40,13 +40,11 @@ interface Options extends ClientChoice, LoginOptions, Format, Partial<Record<Off
 }
 
 export async function setup(address: string | undefined, options: Options): Promise<void> {
-  try {
-    await run(address, options);
-  } catch (error) {
+  await run(address, options).catch((error: unknown) => {
     if (!(error instanceof Interrupted)) throw error;
     console.error(error.message);
     process.exitCode = 130;
-  }
+  });
 }
 
 async function run(address: string | undefined, options: Options): Promise<void> {

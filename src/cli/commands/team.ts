@@ -18,14 +18,10 @@ export async function create(slug: string, options: Format): Promise<void> {
 
 export async function members(team: string, options: Format): Promise<void> {
   const answer = await callAccount(teamPath(team), Roster);
-  const rows = [
-    ...answer.members.map((member) => ({ ...member, status: "joined" })),
-    ...answer.invitations.map(({ expires_at, ...who }) => ({
-      ...who,
-      status: `invited until ${expires_at.slice(0, 10)}`,
-    })),
-  ];
-  print(options, answer, formatTable(rows));
+  const joined = answer.members.map((member) => ({ ...member, status: "joined" }));
+  const until = (time: string): string => `invited until ${time.slice(0, 10)}`;
+  const invited = answer.invitations.map(({ expires_at, ...who }) => ({ ...who, status: until(expires_at) }));
+  print(options, answer, formatTable([...joined, ...invited]));
 }
 
 export async function invite(team: string, email: string, options: Format & { role?: string }): Promise<void> {

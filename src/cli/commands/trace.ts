@@ -35,13 +35,11 @@ export async function trace(argv: [string, ...string[]], { request, timeout, jso
 function formatTrace(report: TraceReport): string {
   const { failure, suspects, trigger, output, notes = [], next } = report;
   const heading = report.function ?? report.call;
+  const response = trigger && [[trigger.status, trigger.body, trigger.error].filter(Boolean).join(" ")];
   const blocks = [
     failure && formatFailure(failure),
     heading && applyStyle("bold", oneLine(heading)),
-    section(
-      "The server's answer",
-      trigger && [[trigger.status, trigger.body, trigger.error].filter(Boolean).join(" ")],
-    ),
+    section("The server's answer", response),
     section("Calls", report.calls),
     suspects?.length && [applyStyle("bold", "Suspects"), ...suspects.flatMap(formatSuspect)].join("\n"),
     section("In failing tests", report.failing),
@@ -60,9 +58,8 @@ function formatTrace(report: TraceReport): string {
 }
 
 function formatFailure({ test, file, line, code, error, actual, expected }: TracedFailure): string {
-  const place = file && `${file}:${line}`;
   const details = [
-    place && `${place}  ${code ?? ""}`,
+    file && `${file}:${line}  ${code ?? ""}`,
     test && error,
     actual && `actual    ${actual}`,
     expected && `expected  ${expected}`,

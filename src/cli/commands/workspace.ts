@@ -34,11 +34,10 @@ async function ensureKey(workspace: string): Promise<void> {
   const origin = chosenOrigin(config);
   const token = storedKey(config, workspace);
   const isLoggedIn = getCredentials(config, origin).login !== undefined;
-  const self = !token
-    ? undefined
-    : await whoAmI({ origin, token }).catch((error: unknown) => {
-        // A key from before the user left this team and came back.
-        if (!(isLoggedIn && error instanceof Failure && error.code === "unauthorized")) throw error;
-      });
+  const ignoreStaleKey = (error: unknown): undefined => {
+    // A key from before the user left this team and came back.
+    if (!(isLoggedIn && error instanceof Failure && error.code === "unauthorized")) throw error;
+  };
+  const self = token ? await whoAmI({ origin, token }).catch(ignoreStaleKey) : undefined;
   if (self?.workspace !== workspace) await storeNewKey(origin, workspace);
 }

@@ -26,8 +26,7 @@ export function applyTomlEdit(text: string, [path, value]: Edit): string {
   const holder = statements.find((each) => each.valueStart !== undefined && startsWith(path, each.path));
   if (holder) return replaceValue(text, holder, path, value);
   if (isTable(value) && !statements.some((each) => startsWith(each.path, path))) {
-    const lines = Object.entries(value).map(([name, inner]) => `${formatKey([name])} = ${formatValue(inner)}`);
-    return appendBlock(text, [`[${formatKey(path)}]`, ...lines].join("\n"));
+    return appendBlock(text, [`[${formatKey(path)}]`, ...formatPairs(value)].join("\n"));
   }
 
   const [table] = statements
@@ -92,9 +91,11 @@ function merge(old: unknown, [name, ...rest]: JSONPath, value: unknown): unknown
 
 function formatValue(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(formatValue).join(", ")}]`;
-  if (!isTable(value)) return JSON.stringify(value);
-  const pairs = Object.entries(value).map(([name, inner]) => `${formatKey([name])} = ${formatValue(inner)}`);
-  return `{ ${pairs.join(", ")} }`;
+  return isTable(value) ? `{ ${formatPairs(value).join(", ")} }` : JSON.stringify(value);
+}
+
+function formatPairs(table: Record<string, unknown>): string[] {
+  return Object.entries(table).map(([name, value]) => `${formatKey([name])} = ${formatValue(value)}`);
 }
 
 function formatKey(path: JSONPath): string {

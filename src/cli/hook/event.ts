@@ -5,7 +5,7 @@ import { withDeadline, withinDeadline } from "../../core/deadline.ts";
 import { statesError } from "../../core/errors/fallback/error-line.ts";
 import { parseJson } from "../../core/json.ts";
 import { printable } from "../../core/text/printable.ts";
-import { isPiped, type Step, tryParseCommandLine } from "../../relay/grants/command-line.ts";
+import { dropOutputFilters, isPiped, type Step, tryParseCommandLine } from "../../relay/grants/command-line.ts";
 import { findRootAround, type Root, tryRealPath } from "../../relay/root.ts";
 import type { Command } from "../../relay/run/command.ts";
 import { mayBeTestPass } from "../../relay/runners/may-be-pass.ts";
@@ -65,9 +65,8 @@ export function parseEvent(input: string): ShellEvent {
   if (payload.is_interrupt || response?.interrupted || STOPPED.includes(exitCode))
     throw new NothingToReport("The command was interrupted.");
 
-  const output = exitCode
-    ? error.replace(EXIT_CODE, "")
-    : [response?.stdout, response?.stderr].filter(Boolean).join("\n");
+  const printed = [response?.stdout, response?.stderr].filter(Boolean);
+  const output = exitCode ? error.replace(EXIT_CODE, "") : printed.join("\n");
   const startedAt = Date.now() - process.uptime() * 1_000 - HANDOVER_MS - duration_ms;
   return { name, line: tool_input.command, cwd, exitCode, output, startedAt };
 }
@@ -101,7 +100,7 @@ export async function readPayload(): Promise<{ json: string; extraMs: number }> 
  */
 export type CommandOutcome = "failed" | "hidden" | "passed" | "filtered";
 
-export const FILTER =
+const FILTER =
   /^(?:tail|head|cat|tee|[ef]?grep|rg|sed|awk|cut|sort|uniq|tr|less|more|findstr|select(?:-object|-string)?|out-string|tee-object)$/;
 /** These show a file or a list, so an error in their output is not theirs. */
 const VIEWER =
@@ -158,10 +157,11 @@ export function locateCommand(event: ShellEvent, steps: Step[]): { root: Root; c
   const folder = findWorkingFolder(event, steps);
   const root = findRootAround(folder);
   const cwd = tryRealPath(folder) ?? folder;
-  const line = tryParseCommandLine(event.line);
+  const unfiltered = dropOutputFilters(event.line, FILTER);
+  const line = tryParseCommandLine(unfiltered);
   const [file, ...args] = line && !line.needsShell ? line.argv : [];
   if (line && file) return { root, command: { argv: [file, ...args], cwd, env: line.env } };
-  const rest = event.line.trim().replace(/^cd\s[^&]+&&\s*| 2>&1$/g, "");
+  const rest = unfiltered.trim().replace(/^cd\s[^&]+&&\s*| 2>&1$/g, "");
   return { root, command: { argv: ["/bin/sh", "-c", rest], cwd, env: {} } };
 }
 
@@ -171,8 +171,7 @@ export function locateCommand(event: ShellEvent, steps: Step[]): { root: Root; c
  */
 function findWorkingFolder({ cwd, exitCode }: ShellEvent, [first, ...rest]: Step[]): string {
   if (!isAbsolute(cwd)) throw new NothingToReport("The event names no folder.");
-  const unknown = (): NothingToReport =>
-    new NothingToReport("The command changes folder in a way that cannot be followed.");
+  const unknown = (): Error => new NothingToReport("The command changes folder in a way that cannot be followed.");
   if (rest.some(({ program }) => CHANGES_FOLDER.test(program))) throw unknown();
   if (!first || !CHANGES_FOLDER.test(first.program)) return cwd;
   const [, typed, extra] = first.argv;

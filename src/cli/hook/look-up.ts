@@ -101,9 +101,8 @@ async function listGitFiles(repository: string): Promise<string[]> {
   const listed = await gitValue(repository, ["rev-parse", ...GIT_FILES.flatMap((name) => ["--git-path", name])]);
   // A worktree's `.git` is a file, which says whose worktree it is.
   const link = statSync(join(repository, ".git")).isFile() ? [".git"] : [];
-  return [...(listed?.split("\n") ?? []), ...link, join(homedir(), ".gitconfig")].map((path) =>
-    resolve(repository, path),
-  );
+  const paths = [...(listed?.split("\n") ?? []), ...link, join(homedir(), ".gitconfig")];
+  return paths.map((path) => resolve(repository, path));
 }
 
 function readStamp(path: string): string {

@@ -84,15 +84,12 @@ function describeTeams(program: Command): void {
 function describeCredentials(program: Command): void {
   const credentials = () => import("../commands/credentials.ts");
   const key = addCommand(program, "key", "manage API keys, for CI and for clients without OAuth");
+  const expires = new Option("--expires <time>", "such as 12h or 30d, or never").argParser(parseLifetime);
   addJsonCommand(key, "create", "make a key")
     .option("--team <team>", "the team that it is for (default: your private workspace)")
     .option("--name <name>", "what it is for")
     .option("--scopes <list>", "some of memory:read,memory:write,relay (default: all)", parseList)
-    .addOption(
-      new Option("--expires <time>", "such as 12h or 30d, or never")
-        .argParser(parseLifetime)
-        .default(parseLifetime("90d"), "90d"),
-    )
+    .addOption(expires.default(parseLifetime("90d"), "90d"))
     .action(async (options) => (await credentials()).createKey(options));
   addJsonCommand(key, "list", "list your keys")
     .option("--team <team>", "only this team's: everyone's, if you are its owner or admin")

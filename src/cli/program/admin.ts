@@ -27,11 +27,9 @@ export function describeAdminCommands(program: Command): void {
   adminCommand("revoke-key <key>", "stop a key, named by itself or its id, and close its relays").action(
     async (key, options) => (await commands()).revokeKey(key, options),
   );
+  const signOut = "first end their password, providers, browsers, clients and keys (always, if unverified)";
   adminCommand("reset-password <email>", "print a link at which that user sets a password")
-    .option(
-      "--sign-out-everything",
-      "first end their password, providers, browsers, clients and keys (always, if unverified)",
-    )
+    .option("--sign-out-everything", signOut)
     .option(...VOUCH)
     .action(async (email, options) => (await commands()).resetPassword(email, options));
   adminCommand("limit <workspace>", "show or set the limits on debug_error, for a team's slug or a user's email")

@@ -29,19 +29,15 @@ const IMPORT_HELP = `
 The format is told from the file. Rows that are there already are skipped, so running it again resumes it.`;
 
 export function describeMemoryCommands(program: Command): void {
-  addCommand(
-    program,
-    "trace <command...>",
-    "run a failing test or script, and show the calls that led to the failure and where to look",
-  )
+  const byFunction = new Option("--function <name>", "show its calls in failing and passing tests");
+  const byCall = new Option("--call <number>", "show one call, line by line").argParser(parseWholeNumber);
+  program
+    .command("trace <command...>")
+    .description("run a failing test or script, and show the calls that led to the failure and where to look")
     .usage("[options] -- <command...>")
     .option("--test <name>", "part of the name of the failing test to explain (default: the first)")
-    .addOption(
-      new Option("--function <name>", "show its calls in failing and passing tests").conflicts(["call", "origin"]),
-    )
-    .addOption(
-      new Option("--call <number>", "show one call, line by line").argParser(parseWholeNumber).conflicts("origin"),
-    )
+    .addOption(byFunction.conflicts(["call", "origin"]))
+    .addOption(byCall.conflicts("origin"))
     .option("--origin <value>", "show where a variable's value came from, such as total or 12.result")
     .option("--request <url>", "for a server: a localhost URL to get once it listens")
     .option("--timeout <seconds>", "when to stop the command", parseWholeNumber, 600)
@@ -49,11 +45,9 @@ export function describeMemoryCommands(program: Command): void {
     .addHelpText("after", TRACE_HELP)
     .action(async (argv, options) => (await import("../commands/trace.ts")).trace(argv, options));
 
-  addCommand(
-    program,
-    "run <command...>",
-    "run a command; if it fails, show what memory knows, and learn the fix when it passes",
-  )
+  program
+    .command("run <command...>")
+    .description("run a command; if it fails, show what memory knows, and learn the fix when it passes")
     .option("--learn", "learn fixes even where CI is set")
     .option("--no-learn", "only look up and record")
     .usage("[options] -- <command...>")
@@ -96,10 +90,9 @@ export function describeMemoryCommands(program: Command): void {
       .option("--root <dir>", "a checkout of the workspace (default: the repository that you are in)")
       .option("--json", "print the counts as JSON");
 
+  const format = new Option("--format <format>", "see below").choices(["dejabug", "recorder", "toolkit"]);
   transfer("export [file]", "write a backup of the workspace, or its journal, to a file or standard output")
-    .addOption(
-      new Option("--format <format>", "see below").choices(["dejabug", "recorder", "toolkit"]).default("dejabug"),
-    )
+    .addOption(format.default("dejabug"))
     .option("--project <name>", "only this project's sessions, in the recorder's or the toolkit's format")
     .addHelpText("after", EXPORT_HELP)
     .action(async (file, options) => (await import("../commands/export.ts")).exportTo(file, options));

@@ -19,6 +19,8 @@ Examples:
 
 Open the address that it prints, and your agents see that page's console, errors and failed requests too.`;
 
+const PORT_HELP = "the proxy's port (default: the same one each time for this folder, if it is free)";
+
 const ALLOW_HELP = `
 Examples:
   dejabug allow 'npm test'            run and debug exactly that
@@ -43,11 +45,9 @@ export function describeRelayCommands(program: Command): void {
     .addHelpText("after", MCP_HELP)
     .action(async (options) => (await import("../commands/mcp.ts")).mcp(options));
 
-  const relay = addCommand(
-    program,
-    "relay",
-    "let your own agents, wherever they run, read and debug projects on this machine",
-  )
+  const relay = program
+    .command("relay")
+    .description("let your own agents, wherever they run, read and debug projects on this machine")
     .option("--root <dir>", "a folder to serve; repeatable (default: the repository that you are in)", collect)
     .option("--allowed", "serve every folder that `dejabug allow` has listed");
   withGrantFlags(relay)
@@ -56,19 +56,13 @@ export function describeRelayCommands(program: Command): void {
     .addHelpText("after", RELAY_HELP)
     .action(async (options) => (await import("../commands/relay.ts")).relay(options));
 
-  const serve = addCommand(
-    program,
-    "serve <command...>",
-    "run your dev server, and let your agents see its terminal, its logs and its pages' consoles",
-  )
+  const serve = program
+    .command("serve <command...>")
+    .description("run your dev server, and let your agents see its terminal, its logs and its pages' consoles")
     .usage("[options] -- <command...>")
     .option(...PROJECT_ROOT)
     .option("--log <file>", "a log file to follow; repeatable", collect)
-    .option(
-      "--port <port>",
-      "the proxy's port (default: the same one each time for this folder, if it is free)",
-      parsePort,
-    )
+    .option("--port <port>", PORT_HELP, parsePort)
     .option("--upstream <url>", "the dev server's address (default: the one that it prints or listens on)")
     .option("--no-proxy", "put no proxy before the dev server");
   withGrantFlags(serve)

@@ -36,10 +36,8 @@ export function createImpatientAsk(root: Root): AskMemory {
     const repository = await describeRepository(root);
     const done = createAsk(() => openRemoteMemory(root, async () => repository))(work);
     if (!health) {
-      const early = await withinDeadline(
-        done.then((value) => ({ value })),
-        SLOW_MS,
-      );
+      const boxed = done.then((value) => ({ value }));
+      const early = await withinDeadline(boxed, SLOW_MS);
       if (early) return early.value;
       health = toResult(checkHealth);
     }

@@ -18,16 +18,19 @@ if (IS_POSIX) FORWARDED.push("SIGQUIT", "SIGUSR1", "SIGUSR2");
 /** A shell's codes for a command that cannot be run. */
 const EXIT = { notFound: 127, notRunnable: 126 };
 
-interface CommandResult {
+interface Exit {
   exitCode: number;
   signal: NodeJS.Signals | undefined;
+}
+
+interface CommandResult extends Exit {
   /** It was interrupted or never started, so it neither passed nor failed. */
   isVoid: boolean;
   /** What a `LogReader` keeps of both streams, in the order that they arrived. */
   output: string;
 }
 
-interface PassThroughOptions {
+interface WatchOptions {
   /** Replaces our own environment. */
   env?: NodeJS.ProcessEnv;
   onStart?(pid: number): void;
@@ -41,10 +44,7 @@ interface PassThroughOptions {
  * Runs a command with its input, its output's bytes and its signals passed straight through. It writes to a
  * pseudo-terminal where we write to a terminal, and otherwise to a pipe.
  */
-export async function passThrough(
-  argv: [string, ...string[]],
-  watching: PassThroughOptions = {},
-): Promise<CommandResult> {
+export async function passThrough(argv: [string, ...string[]], watching: WatchOptions = {}): Promise<CommandResult> {
   const isShared = isOneDestination();
   const terminals = isAtTerminal() ? await import("./terminal/terminals.ts") : undefined;
   const out = terminals?.openTerminal(process.stdout);
@@ -128,10 +128,7 @@ export async function passThrough(
 }
 
 /** Flushes our output, and exits with the command's code or signal. A pending request would keep us alive. */
-export async function exitLike(
-  { exitCode, signal }: Pick<CommandResult, "exitCode" | "signal">,
-  lastWords = "",
-): Promise<never> {
+export async function exitLike({ exitCode, signal }: Exit, lastWords = ""): Promise<never> {
   await Promise.all([writeAndFlush(process.stdout, ""), writeAndFlush(process.stderr, lastWords)]);
   if (signal && /^SIG(?:INT|TERM|HUP|KILL)$/.test(signal)) process.kill(process.pid, signal);
   if (isAtTerminal()) {

@@ -81,11 +81,9 @@ export async function rememberFailure(
     const first = await ask((memory) => memory.sight(sighting));
     const foundFixes = await findFixes(root, first.lookup);
     // A second request only when memory has a diff: whether the failure counts against it depends on this checkout.
-    const { stateNow } = first.needsFoundFixes
-      ? await ask((memory) => memory.sight({ ...sighting, foundFixes }))
-      : first;
+    const last = first.needsFoundFixes ? await ask((memory) => memory.sight({ ...sighting, foundFixes })) : first;
     const fitted = fitToCheckout(first.lookup, foundFixes);
-    return fitted.fix && stateNow ? { ...fitted, state: stateNow } : fitted;
+    return fitted.fix && last.stateNow ? { ...fitted, state: last.stateNow } : fitted;
   };
   const answer = lookUp();
   // The note is what a later pass is judged by, so it is finished even when the gateway is away.

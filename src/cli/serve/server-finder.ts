@@ -66,14 +66,13 @@ export class ServerFinder {
   /** The lowest port that answers with a page, or else the lowest that speaks HTTP. Each is asked once. */
   async #probePorts(ours: number[]): Promise<URL | undefined> {
     for (const port of this.#ports.keys()) if (!ours.includes(port)) this.#ports.delete(port);
-    const answers = await Promise.all(
-      ours.slice(0, MAX_PORTS_PROBED).map(async (port) => {
-        const known = this.#ports.get(port) ?? { since: Date.now() };
-        this.#ports.set(port, known);
-        if (!("answer" in known) && Date.now() - known.since >= SILENCE_MS) known.answer = await probePort(port);
-        return known.answer;
-      }),
-    );
+    const probes = ours.slice(0, MAX_PORTS_PROBED).map(async (port) => {
+      const known = this.#ports.get(port) ?? { since: Date.now() };
+      this.#ports.set(port, known);
+      if (!("answer" in known) && Date.now() - known.since >= SILENCE_MS) known.answer = await probePort(port);
+      return known.answer;
+    });
+    const answers = await Promise.all(probes);
     return (answers.find((answer) => answer?.isPage) ?? answers.find(Boolean))?.url;
   }
 }

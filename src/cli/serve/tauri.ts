@@ -17,6 +17,10 @@ const Config = z.union([
   z.object({ tauri: z.object({ bundle: Identified }) }).transform(({ tauri }) => ({ ...tauri.bundle, version: 1 })),
 ]);
 
+/** The variable that names each folder, and its default under the home folder. */
+const WINDOWS_FOLDERS = { data: ["LOCALAPPDATA", "AppData/Local"], config: ["APPDATA", "AppData/Roaming"] } as const;
+const XDG_FOLDERS = { data: ["XDG_DATA_HOME", ".local/share"], config: ["XDG_CONFIG_HOME", ".config"] } as const;
+
 interface Tauri {
   /** Defaults for the command's environment. */
   env: Record<string, string>;
@@ -39,14 +43,8 @@ export async function findTauri(root: Root, cwd: string): Promise<Tauri | undefi
 /** As documented for `TargetKind::LogDir` in Tauri 2, and for `app_log_dir` in Tauri 1. */
 function findLogFolder({ identifier, version }: z.infer<typeof Config>): string {
   if (process.platform === "darwin") return join(homedir(), "Library/Logs", identifier);
-  const [data, config] =
-    process.platform === "win32"
-      ? [readFolderVariable("LOCALAPPDATA", "AppData/Local"), readFolderVariable("APPDATA", "AppData/Roaming")]
-      : [readFolderVariable("XDG_DATA_HOME", ".local/share"), readFolderVariable("XDG_CONFIG_HOME", ".config")];
-  return join(version === 1 ? config : data, identifier, "logs");
-}
-
-function readFolderVariable(variable: string, underHome: string): string {
+  const { config, data } = process.platform === "win32" ? WINDOWS_FOLDERS : XDG_FOLDERS;
+  const [variable, underHome] = version === 1 ? config : data;
   const folder = process.env[variable] ?? "";
-  return isAbsolute(folder) ? folder : join(homedir(), underHome);
+  return join(isAbsolute(folder) ? folder : join(homedir(), underHome), identifier, "logs");
 }

@@ -21,9 +21,7 @@ const Entry = z.looseObject({
 export type Entry = z.infer<typeof Entry>;
 
 const Servers = z.object({ [NAME]: Entry.optional() }).optional();
-const Projects = z.object({
-  projects: z.record(z.string(), z.object({ mcpServers: Servers }).catch({})).catch({}),
-});
+const Projects = z.object({ projects: z.record(z.string(), z.object({ mcpServers: Servers }).catch({})).catch({}) });
 
 const REMOTE = "Its dejabug entry is a URL that you added, and stays.";
 
@@ -35,11 +33,9 @@ export function addEntries(clients: Client[], dryRun?: boolean): Promise<SetupRe
     const entry = readEntry(client, (await readUserFile(path)).text);
     if (entry && isRemote(entry))
       return { status: "skipped", note: `${REMOTE} To use the local server instead, remove it and run this again.` };
-    const edited = await addToFile(
-      { path, dryRun },
-      (text) => requireReadable(client, upsertEntry(client, text)),
-      (text) => client.format.emptyContainers(text, [client.section]),
-    );
+    const add = (text: string): string => requireReadable(client, upsertEntry(client, text));
+    const { format, section } = client;
+    const edited = await addToFile({ path, dryRun }, add, (text) => format.emptyContainers(text, [section]));
     return toChangeResult(edited, entry ? "updated" : "added");
   });
 }
@@ -109,12 +105,9 @@ export function upsertEntry(client: Client, text: string): string {
 
 function deleteEntries(client: Client, text: string): string {
   const entry = readEntry(client, text);
-  const paths = [
-    ...(entry && !isRemote(entry) ? [[client.section, NAME]] : []),
-    ...readFolderEntries(client, text).flatMap(([folder, each]) =>
-      isRemote(each) ? [] : [["projects", folder, "mcpServers", NAME]],
-    ),
-  ];
+  const inFolders = readFolderEntries(client, text).filter(([, each]) => !isRemote(each));
+  const paths = inFolders.map(([folder]) => ["projects", folder, "mcpServers", NAME]);
+  if (entry && !isRemote(entry)) paths.unshift([client.section, NAME]);
   const after = paths.map((path): Edit => [path, undefined]).reduce(client.format.edit, text);
   // A name can be there twice, and a TOML table can be in several pieces.
   return after === text ? text : deleteEntries(client, after);

@@ -73,9 +73,8 @@ function switchOnLearning(dryRun?: boolean): Promise<SetupResult> {
 
 function grant(root: Root, command: string, dryRun?: boolean): Promise<SetupResult> {
   return tryChange({ what: "Run grant", path: configPath() }, async () => {
-    const changed = dryRun
-      ? !readStoredGrants(await readConfig(), root)?.run?.includes(command)
-      : await storeRunGrant(root, command);
+    const stored = dryRun ? readStoredGrants(await readConfig(), root) : undefined;
+    const changed = dryRun ? !stored?.run?.includes(command) : await storeRunGrant(root, command);
     return { ...toChangeResult({ changed }, "added"), note: changed ? `\`${command}\` in ${root.path}` : undefined };
   });
 }

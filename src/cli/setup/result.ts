@@ -19,10 +19,8 @@ type Change = Pick<SetupResult, "what" | "path" | "paste">;
 type ChangeResult = Omit<SetupResult, "what" | "path">;
 
 /** Turns an expected failure into a "failed" result, so that the other files are still processed. */
-export async function tryChange(
-  { what, path, paste }: Change,
-  work: () => Promise<ChangeResult>,
-): Promise<SetupResult> {
+export async function tryChange(change: Change, work: () => Promise<ChangeResult>): Promise<SetupResult> {
+  const { what, path, paste } = change;
   try {
     return { what, path, ...(await work()) };
   } catch (error) {

@@ -25,9 +25,8 @@ function unpackedPackage(): string {
     unpack(folder);
     return folder;
   } catch (error) {
-    console.error(
-      `Dejabug cannot unpack itself: ${getErrorMessage(error)}. Set XDG_CACHE_HOME to a folder of your own.`,
-    );
+    const remedy = "Set XDG_CACHE_HOME to a folder of your own.";
+    console.error(`Dejabug cannot unpack itself: ${getErrorMessage(error)}. ${remedy}`);
     process.exit(1);
   }
 }

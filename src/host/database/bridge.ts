@@ -51,10 +51,7 @@ export async function startBridge(backend: Backend, secret: string, port: number
   // Leave it to the client to close an idle connection, or it could send a write just as we hang up.
   server.keepAliveTimeout = 0;
   await once(server.listen(port, BRIDGE_HOST), "listening");
-  return {
-    port: getAddress(server).port,
-    close: () => server.close().closeAllConnections(),
-  };
+  return { port: getAddress(server).port, close: () => server.close().closeAllConnections() };
 }
 
 async function answer(request: IncomingMessage, backend: Backend, secret: string): Promise<Answer> {

@@ -2,8 +2,7 @@
 
 import { writeSync } from "node:fs";
 import { Failure, getErrorMessage } from "../../core/failure.ts";
-import type { Report } from "../process/child.ts";
-import { CONTROL_FD } from "../process/child.ts";
+import { CONTROL_FD, type Report } from "../process/child.ts";
 import type { Backend } from "./backend.ts";
 import { startBridge } from "./bridge.ts";
 import { SETTINGS_VARIABLE, type Settings, settingsSchema } from "./program.ts";
@@ -13,10 +12,8 @@ try {
   process.exit(0);
 } catch (error) {
   console.error(error);
-  const { code, message } =
-    error instanceof Failure
-      ? error
-      : new Failure("internal", `The database did not start: ${getErrorMessage(error)}.`);
+  const unexpected = new Failure("internal", `The database did not start: ${getErrorMessage(error)}.`);
+  const { code, message } = error instanceof Failure ? error : unexpected;
   report({ event: "failure", code, message });
   process.exit(1);
 }

@@ -41,9 +41,7 @@ export async function connect(databaseUrl: string): Promise<pg.Client> {
       throw new Failure("invalid_argument", `${server} refused the connection (${error.message}): check DATABASE_URL.`);
     }
     const reason = getErrorCode(error) ?? getErrorMessage(error);
-    throw new Failure(
-      "unavailable",
-      `Cannot connect to ${server} (${reason}): check DATABASE_URL and that it is running.`,
-    );
+    const remedy = "check DATABASE_URL and that it is running.";
+    throw new Failure("unavailable", `Cannot connect to ${server} (${reason}): ${remedy}`);
   }
 }

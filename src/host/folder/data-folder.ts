@@ -44,10 +44,8 @@ export async function claimFolder(layout: Layout): Promise<FileLock> {
     const problem = `The data folder ${layout.root} is not writable (${getErrorCode(error)})`;
     throw new Failure("invalid_argument", `${problem}: choose another with --data.`, { cause: error });
   }
-  throw new Failure(
-    "refused",
-    `The data folder ${layout.root} is in use by another gateway: stop that one, or choose another folder with --data.`,
-  );
+  const remedy = "stop that one, or choose another folder with --data.";
+  throw new Failure("refused", `The data folder ${layout.root} is in use by another gateway: ${remedy}`);
 }
 
 function makePrivateFolder(path: string): void {
@@ -66,8 +64,6 @@ export function loadOrCreateSecret(path: string): string {
   if (!existsSync(path)) writePrivateFile(path, `${randomSecret()}\n`);
   const secret = readFileSync(path, "utf8").trim();
   if (secret) return secret;
-  throw new Failure(
-    "invalid_argument",
-    `${path} is empty: restore it from a backup, or delete it to get a new secret.`,
-  );
+  const remedy = "restore it from a backup, or delete it to get a new secret.";
+  throw new Failure("invalid_argument", `${path} is empty: ${remedy}`);
 }

@@ -1,4 +1,4 @@
-import { spawnSync } from "node:child_process";
+import { type StdioOptions, spawnSync } from "node:child_process";
 import { closeSync, constants, openSync } from "node:fs";
 import { Failure, getErrorCode } from "../../core/failure.ts";
 
@@ -38,10 +38,8 @@ function openLocked(path: string, flags: number): number | undefined {
 /** flock(1) locks the open file that it shares with us, and the lock stays when it exits. */
 function openAndFlock(path: string): number | undefined {
   const fd = openSync(path, READ_WRITE, 0o600);
-  const { status, stderr, error } = spawnSync("flock", ["-n", "3"], {
-    stdio: ["ignore", "ignore", "pipe", fd],
-    encoding: "utf8",
-  });
+  const stdio: StdioOptions = ["ignore", "ignore", "pipe", fd];
+  const { status, stderr, error } = spawnSync("flock", ["-n", "3"], { stdio, encoding: "utf8" });
   if (status === 0) return fd;
   closeSync(fd);
   if (status === 1) return undefined;

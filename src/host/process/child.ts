@@ -121,10 +121,8 @@ function onLine(stream: unknown, listener: (line: string) => void): void {
 
 /** Starts a child that shares our lock, cannot outlive us, and does not receive the terminal's Ctrl-C. */
 function spawnWithWatchdog({ file, args, env }: Program, lock: FileLock): ChildProcess {
-  const options = {
-    env: { ...process.env, ...env },
-    stdio: [...Array.from({ length: LOCK_FD }, () => "pipe" as const), lock.fd],
-  };
+  const stdio = [...Array.from({ length: LOCK_FD }, () => "pipe" as const), lock.fd];
+  const options = { env: { ...process.env, ...env }, stdio };
   // On Windows, Node puts children in a job that ends with it, and a hidden child has a console of its own.
   const child =
     process.platform === "win32"
