@@ -70,10 +70,9 @@ export class Checkout {
   }
 
   async close(): Promise<void> {
-    const { probes, recordings, verifications, background, trials, runs, views, measurements, installs, targets } =
-      this;
-    const parts = [probes, recordings, verifications, background, trials, runs, views, measurements, installs, targets];
-    await Promise.all(parts.map((part) => part.close()));
+    const { probes, recordings, verifications, background, trials, runs, views, measurements, installs } = this;
+    const jobs = [probes, recordings, verifications, background, trials, runs, views, measurements, installs];
+    await Promise.all([...jobs, this.targets].map((part) => part.close()));
   }
 }
 

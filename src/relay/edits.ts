@@ -36,10 +36,8 @@ export async function checkChanges(changes: Change[], project: ProjectReader): P
 
   const edited = new Map(files.map(({ path, after }) => [path, after]));
   const verdicts = await Promise.all(files.map((file) => checkFile(file, edited, project)));
-  const [verdict = APPLIES] = verdicts.sort(
-    (a, b) =>
-      WEAKEST_FIRST.indexOf(a.verification) - WEAKEST_FIRST.indexOf(b.verification) || a.check.length - b.check.length,
-  );
+  const rank = ({ verification }: CheckResult): number => WEAKEST_FIRST.indexOf(verification);
+  const [verdict = APPLIES] = verdicts.sort((a, b) => rank(a) - rank(b) || a.check.length - b.check.length);
   const diffs = files.map(({ diff }) => diff);
   return {
     ...verdict,
@@ -48,19 +46,14 @@ export async function checkChanges(changes: Change[], project: ProjectReader): P
   };
 }
 
-async function checkFile(
-  { path, before, after }: EditedFile,
-  edited: Map<string, string>,
-  project: ProjectReader,
-): Promise<CheckResult> {
+async function checkFile(file: EditedFile, edited: Map<string, string>, project: ProjectReader): Promise<CheckResult> {
+  const { path, before, after } = file;
   if (path.endsWith(".json") && isJson(before)) return isJson(after) ? PARSES : failed(`${path} is no longer JSON`);
   const reader = await loadSyntaxReader(path);
   if (!reader) return APPLIES;
 
-  const [was, is] = await reader.parse(
-    [before, after].map((text) => ({ path, text })),
-    project,
-  );
+  const versions = [before, after].map((text) => ({ path, text }));
+  const [was, is] = await reader.parse(versions, project);
   if (!was || !is) return unchecked(`the relay's machine has no parser for ${path}`);
   if (!isSyntax(is)) {
     const getLine = (text: string, line: number): string | undefined => text.split("\n")[line - 1];
@@ -74,11 +67,10 @@ async function checkFile(
   const { imports } = await followImports(is.imports, path, reader, project, edited);
   const toImportKey = ({ specifier, names }: Statement): string => JSON.stringify([specifier, names]);
   const earlier = new Set(isSyntax(was) ? was.imports.map(toImportKey) : imports.map(toImportKey));
-  const [broken] = imports
-    .filter((each) => !earlier.has(toImportKey(each)))
-    .flatMap((each) => findImportProblem(each) ?? []);
+  const added = imports.filter((each) => !earlier.has(toImportKey(each)));
+  const [broken] = added.flatMap((each) => findImportProblem(each) ?? []);
   if (broken) return failed(broken);
-  const untraced = imports.find((each) => each.leadsTo === "unknown" && !earlier.has(toImportKey(each)));
+  const untraced = added.find((each) => each.leadsTo === "unknown");
   if (untraced) return unchecked(`the import ${untraced.specifier} could not be traced`);
   // An import that the edit did not touch may be optional, or be another bug.
   return imports.some((each) => each.leadsTo === "unknown" || findImportProblem(each)) ? PARSES : RESOLVES;
@@ -145,21 +137,13 @@ async function editInMemory(root: Root, asked: string, changes: Change[]): Promi
     new_string: asSaved(edit.new_string),
   }));
   if (saved.some(({ old_string }) => old_string.includes(REDACTED) || !real.includes(old_string))) {
-    throw new Failure(
-      "refused",
-      `The edit does not apply: those lines of ${path} hold a credential or a hidden character.`,
-    );
+    const reason = `those lines of ${path} hold a credential or a hidden character`;
+    throw new Failure("refused", `The edit does not apply: ${reason}.`);
   }
 
   const mark = bytes[0] === 0xef && bytes[1] === 0xbb ? BOM : "";
   const diffs = [3, 1].map((context) => unifiedDiff(path, mark + asSaved(before), mark + asSaved(after), { context }));
-  return {
-    path,
-    bytes,
-    isExecutable: ((await stat(join(root.path, path))).mode & 0o100) !== 0,
-    before,
-    after,
-    edits: saved,
-    diff: diffs.find((diff) => diff && diff.length <= 2 * MAX_EDIT_CHARS && !diff.includes(REDACTED)),
-  };
+  const diff = diffs.find((each) => each && each.length <= 2 * MAX_EDIT_CHARS && !each.includes(REDACTED));
+  const isExecutable = ((await stat(join(root.path, path))).mode & 0o100) !== 0;
+  return { path, bytes, isExecutable, before, after, edits: saved, diff };
 }

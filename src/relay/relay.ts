@@ -56,6 +56,8 @@ interface RelayOptions {
   server?: string;
 }
 
+type ConnectionOptions = Omit<RelayOptions, "root" | "grants" | "report">;
+
 /** Serves one folder until `signal` aborts, dialling again whenever that could help. Throws when it could not. */
 export async function runRelay(options: RelayOptions): Promise<void> {
   const checkout = new Checkout(options.root, options.grants, options.report);
@@ -63,10 +65,7 @@ export async function runRelay(options: RelayOptions): Promise<void> {
 }
 
 /** The same, for a checkout that outlives its connection. */
-export async function stayConnected(
-  checkout: Checkout,
-  options: Omit<RelayOptions, "root" | "grants" | "report">,
-): Promise<void> {
+export async function stayConnected(checkout: Checkout, options: ConnectionOptions): Promise<void> {
   const { account, signal, onReady, onOutdated } = options;
   const { root, grants, report, say, history, background } = checkout;
   background.account = account;
@@ -90,9 +89,8 @@ export async function stayConnected(
     async onWelcome({ project, workspace, user, version }) {
       welcomedAt = Date.now();
       lastProblem = undefined;
-      say(
-        `Relay ready: ${root.path} is project ${project.name}, for ${user} in the ${workspace} workspace. ${await grants.describe()}`,
-      );
+      const place = `${root.path} is project ${project.name}, for ${user} in the ${workspace} workspace`;
+      say(`Relay ready: ${place}. ${await grants.describe()}`);
       const notice = updateNotice(account.origin, version);
       if (notice) onOutdated?.(notice);
       onReady?.();

@@ -44,10 +44,8 @@ function locateRoot(typedPath: string, isNamed: boolean): Root {
   if (!start || !statSync(start).isDirectory()) throw new Failure("not_found", `${typedPath} is not a folder.`);
   const homes = listHomeFolders().map((home) => tryRealPath(home) ?? home);
   if (isTooWide(start, homes)) {
-    throw new Failure(
-      "refused",
-      `${start} is your home folder or above it, and is never served. Name a project with --root.`,
-    );
+    const message = `${start} is your home folder or above it, and is never served. Name a project with --root.`;
+    throw new Failure("refused", message);
   }
 
   if (start.split(sep).some(isSecretFolder))
@@ -55,12 +53,8 @@ function locateRoot(typedPath: string, isNamed: boolean): Root {
 
   const repository = findRepository(start, homes);
   const path = isNamed ? start : (repository ?? start);
-  return {
-    id: digest(`${hostname()}\n${path}`).slice(0, 24),
-    path,
-    typedPath: isNamed ? typedPath : path,
-    repository,
-  };
+  const id = digest(`${hostname()}\n${path}`).slice(0, 24);
+  return { id, path, typedPath: isNamed ? typedPath : path, repository };
 }
 
 /** `path` relative to `folder`, with forward slashes, or undefined when it is not inside. */
@@ -86,11 +80,8 @@ function findRepository(start: string, homes: string[]): string | undefined {
 }
 
 function isTooWide(folder: string, homes: string[]): boolean {
-  return (
-    dirname(folder) === folder ||
-    WSL_PROFILE.test(folder) ||
-    homes.some((home) => relativeInside(folder, home) !== undefined)
-  );
+  if (dirname(folder) === folder || WSL_PROFILE.test(folder)) return true;
+  return homes.some((home) => relativeInside(folder, home) !== undefined);
 }
 
 /** HOME can be pointed elsewhere, and the account's real home stays just as private. */

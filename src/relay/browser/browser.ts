@@ -57,12 +57,11 @@ export async function withBrowser<T>(options: BrowserOptions, use: (browser: Bro
 function requireBrowser(root: string): string {
   const program = findBrowser(root);
   if (program) return program;
-  throw new Failure(
-    "unsupported",
-    process.env.CHROME_PATH
-      ? `The relay's CHROME_PATH, ${process.env.CHROME_PATH}, is not a program. The user can correct it or unset it.`
-      : "The relay's machine has no Chrome, Chromium or Edge. The user can install one, or name it in CHROME_PATH.",
-  );
+  const named = process.env.CHROME_PATH;
+  const reason = named
+    ? `The relay's CHROME_PATH, ${named}, is not a program. The user can correct it or unset it.`
+    : "The relay's machine has no Chrome, Chromium or Edge. The user can install one, or name it in CHROME_PATH.";
+  throw new Failure("unsupported", reason);
 }
 
 async function start(program: string, folder: string, needsPort: boolean): Promise<ProcessTree> {
@@ -81,9 +80,8 @@ async function connect(tree: ProcessTree, program: string, folder: string, to: D
   printed.follow(stderr);
 
   const pipe = new Pipe(input, output);
-  const version = await pipe.browser
-    .ask("Browser.getVersion", {}, z.object({ userAgent: z.string() }))
-    .catch(ignoreFailure);
+  const Version = z.object({ userAgent: z.string() });
+  const version = await pipe.browser.ask("Browser.getVersion", {}, Version).catch(ignoreFailure);
   if (!version) {
     await withinDeadline(tree.ended, 1_000);
     throw new Failure("unavailable", `${program} did not start as a browser. ${printed.tail(600)}`.trim());

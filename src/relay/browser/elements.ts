@@ -3,14 +3,13 @@ import { Failure } from "../../core/failure.ts";
 import { Box, PageElement } from "../../core/protocol/browser.ts";
 import { cleanOptionalText, cleanPageText, type Tab } from "./tab.ts";
 
-const OptionalText = z.string().optional();
 const Described = PageElement.pick({ box: true, actionable: true, overflow: true }).extend({
   selector: z.string(),
   visibility: z.string(),
-  text: OptionalText,
-  value: OptionalText,
-  coveredBy: OptionalText,
-  styles: OptionalText,
+  text: z.string().optional(),
+  value: z.string().optional(),
+  coveredBy: z.string().optional(),
+  styles: z.string().optional(),
 });
 const Property = z.object({ value: z.string().optional() }).optional();
 const Accessible = z.object({ nodes: z.array(z.object({ role: Property, name: Property })) });

@@ -72,9 +72,8 @@ async function measureIn(browser: Browser, run: Run): Promise<{ now: Measurement
   const audited = await (lighthouse &&
     runLighthouse(lighthouse, browser, url, signal).catch((error: unknown) => {
       if (!(error instanceof Failure)) throw error;
-      notes.push(
-        `Lighthouse ${lighthouse.version} failed, so the browser measured. ${cleanPageText(error.message, 300)}`,
-      );
+      const reason = cleanPageText(error.message, 300);
+      notes.push(`Lighthouse ${lighthouse.version} failed, so the browser measured. ${reason}`);
       return undefined;
     }));
   if (audited)

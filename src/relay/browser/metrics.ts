@@ -41,6 +41,7 @@ export async function measureVitals(tab: Tab, click: string | undefined, signal:
   await tab.install(findScript, vitalsScript);
   const { firstPaint, largestPaint, tasks, shifts } = await tab.call("loadTimings", [], Timings);
   const blocking = tasks.map(({ at, duration }) => at + duration - Math.max(at, firstPaint ?? 0) - LONG_TASK_MS);
+  const largestShifts = shifts.toSorted((a, b) => b.score - a.score).slice(0, SHIFTS_NAMED);
   return {
     method: "browser",
     LCP: largestPaint ? Math.round(largestPaint.at) : null,
@@ -48,10 +49,7 @@ export async function measureVitals(tab: Tab, click: string | undefined, signal:
     TBT: firstPaint === undefined ? null : Math.round(blocking.reduce((sum, ms) => sum + Math.max(0, ms), 0)),
     INP: click ? await timeClick(tab, click) : null,
     lcpElement: cleanOptionalText(largestPaint?.element),
-    shifts: shifts
-      .toSorted((a, b) => b.score - a.score)
-      .slice(0, SHIFTS_NAMED)
-      .map(describeShift),
+    shifts: largestShifts.map(describeShift),
   };
 }
 
@@ -75,9 +73,8 @@ function describeShift({ at, score, moved }: Shift): Measurement["shifts"][numbe
   const [largest] = moved.filter(({ element }) => element).toSorted((a, b) => b.area - a.area);
   const { x = 0, y = 0 } = largest?.by ?? {};
   // The browser names only the outermost of the boxes that moved, however slightly that one did.
-  const caution = /^(?:html|body)(?![\w-])[^ ]*$/.test(largest?.element ?? "")
-    ? ". Its contents may have moved further."
-    : "";
+  const isWholePage = /^(?:html|body)(?![\w-])[^ ]*$/.test(largest?.element ?? "");
+  const caution = isWholePage ? ". Its contents may have moved further." : "";
   const way = (pixels: number, back: string, on: string): string[] =>
     Math.round(pixels) === 0 ? [] : [`${Math.abs(Math.round(pixels))} px ${pixels < 0 ? back : on}`];
   return {
@@ -115,30 +112,11 @@ const Report = z.object({
 
 /** Returns only Lighthouse's metrics. Its audits that name elements fail on a browser much newer than it. */
 export async function runLighthouse(
-  lighthouse: Lighthouse,
-  browser: Browser,
-  url: string,
-  signal: AbortSignal,
-): Promise<Omit<Metrics, "INP">> {
-  const { runtimeError, audits } = await runAudit(lighthouse, browser, url, signal);
-  if (runtimeError) throw new Failure("unavailable", runtimeError.message);
-  const [LCP, CLS, TBT, speedIndex] = METRICS.map((name) => audits[name]?.numericValue);
-  if (LCP === undefined || CLS === undefined) throw new Failure("unavailable", "Its report has no LCP or no CLS.");
-
-  return {
-    LCP: Math.round(LCP),
-    CLS: roundScore(CLS),
-    TBT: TBT === undefined ? null : Math.round(TBT),
-    speedIndex: speedIndex && Math.round(speedIndex),
-  };
-}
-
-async function runAudit(
   { path }: Lighthouse,
   { port, userAgent, folder }: Browser,
   url: string,
   signal: AbortSignal,
-): Promise<z.infer<typeof Report>> {
+): Promise<Omit<Metrics, "INP">> {
   if (!port()) throw new Failure("unavailable", "The browser opened no port for it.");
   const flags = {
     port: port(),
@@ -164,6 +142,19 @@ async function runAudit(
   await withDeadline(tree.ended, DEADLINE_MS, "It took more than two minutes.").finally(() => tree.kill());
 
   const report = parseJson(Report, await readFile(file, "utf8").catch(() => ""));
-  if (report) return report;
+  if (report) return readMetrics(report);
   throw new Failure("unavailable", /^\w*Error\b.*/m.exec(printed.whole)?.[0] ?? "It wrote no report.");
+}
+
+function readMetrics({ runtimeError, audits }: z.infer<typeof Report>): Omit<Metrics, "INP"> {
+  if (runtimeError) throw new Failure("unavailable", runtimeError.message);
+  const [LCP, CLS, TBT, speedIndex] = METRICS.map((name) => audits[name]?.numericValue);
+  if (LCP === undefined || CLS === undefined) throw new Failure("unavailable", "Its report has no LCP or no CLS.");
+
+  return {
+    LCP: Math.round(LCP),
+    CLS: roundScore(CLS),
+    TBT: TBT === undefined ? null : Math.round(TBT),
+    speedIndex: speedIndex && Math.round(speedIndex),
+  };
 }

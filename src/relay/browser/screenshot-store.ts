@@ -41,11 +41,8 @@ export class ScreenshotStore {
   }
 
   async #newestFirst(): Promise<string[]> {
-    const names = await readdir(this.#folder).catch(() => []);
-    return names
-      .filter((name) => FILE_NAME.test(name))
-      .sort()
-      .reverse();
+    const names = (await readdir(this.#folder).catch(() => [])).filter((name) => FILE_NAME.test(name));
+    return names.sort().reverse();
   }
 
   async #deleteOld(): Promise<void> {

@@ -113,13 +113,9 @@ export class Capture {
     await this.flushErrors();
     const { news, since } = this.events.takeUnreadCounts(reader);
     const tail = this.events.lastLines("terminal", TAIL.lines).map((line) => shorten(line, TAIL.chars));
-    return {
-      served: this.describeServed?.(),
-      processes: this.#processes.filter(({ ended }) => !ended || Date.now() - ended.at < LATELY_MS),
-      news,
-      errors: await this.#errors.list(since),
-      tail: tail.join("\n"),
-    };
+    const served = this.describeServed?.();
+    const processes = this.#processes.filter(({ ended }) => !ended || Date.now() - ended.at < LATELY_MS);
+    return { served, processes, news, errors: await this.#errors.list(since), tail: tail.join("\n") };
   }
 
   async waitForEvents(reader: string, filter: Filter, waitMs: number): Promise<boolean> {

@@ -83,17 +83,15 @@ export class CapturedErrors {
       latest.filter(({ error }) => error.source === source).map((entry, rank) => ({ entry, rank })),
     );
     const chosen = ranked.sort((a, b) => a.rank - b.rank).slice(0, MAX_CAPTURED_ERRORS);
-    return Promise.all(
-      chosen
-        .sort((a, b) => b.entry.seq - a.entry.seq)
-        .map(async ({ entry }) => ({
-          ...entry.error,
-          lastAt: entry.lastAt,
-          isNew: entry.seq > since,
-          stopped: await this.#findStop(entry),
-          names: await findNamedFile(this.#root, entry.error.headline),
-        })),
-    );
+    chosen.sort((a, b) => b.entry.seq - a.entry.seq);
+    const described = chosen.map(async ({ entry }) => ({
+      ...entry.error,
+      lastAt: entry.lastAt,
+      isNew: entry.seq > since,
+      stopped: await this.#findStop(entry),
+      names: await findNamedFile(this.#root, entry.error.headline),
+    }));
+    return Promise.all(described);
   }
 
   async #findStop({ page, seq, tree, reloads }: Entry): Promise<CapturedError["stopped"]> {

@@ -40,13 +40,10 @@ export async function findConnected(
 ): Promise<Set<string>> {
   if (changed.length === 0) return new Set();
   const project = new ProjectIndex(root, relativeInside(root.path, command.cwd) ?? "", await listFiles(root), changed);
-  const run: FailedRun = {
-    project,
-    commandLines: await expandCommand(command, project),
-    changes: changed.flatMap((change) =>
-      isLockfile(change.path) ? [] : { path: change.path, lines: joinChangedLines(change) },
-    ),
-  };
+  const commandLines = await expandCommand(command, project);
+  const withoutLockfiles = changed.filter(({ path }) => !isLockfile(path));
+  const changes = withoutLockfiles.map((change) => ({ path: change.path, lines: joinChangedLines(change) }));
+  const run: FailedRun = { project, commandLines, changes };
 
   const errors = selectFailingErrors(recognise(text).errors);
   const causes = errors.map((error) => findOutsideCause(error, project));
@@ -74,19 +71,16 @@ async function connectToCode(errors: RecognisedError[], run: FailedRun): Promise
   const { project, commandLines, changes } = run;
   const { named, starts } = await findStarts(errors, run);
   const words = errors.flatMap((error) => listDistinctiveWords(error, project));
-  const settings = changes.filter(
-    ({ path, lines }) =>
-      isSetting(path) &&
-      appliesTo(path, starts) &&
-      (mentionsAny(lines, words) ||
-        changesScript(path, lines, commandLines) ||
-        errors.some((error) => changesLoading(error, lines))),
-  );
+  const isRelevant = (path: string, lines: string): boolean =>
+    mentionsAny(lines, words) ||
+    changesScript(path, lines, commandLines) ||
+    errors.some((error) => changesLoading(error, lines));
+  const applicable = changes.filter(({ path }) => isSetting(path) && appliesTo(path, starts));
+  const settings = applicable.filter(({ path, lines }) => isRelevant(path, lines));
   // A Makefile or a shell script is on no stack, but decides how the failing code is built and started.
   const scripts = (await findScripts(commandLines, project)).filter((path) => findLanguage(path) === shell);
-  const wrappers = changes.filter(
-    ({ path, lines }) => scripts.includes(path) && mentionsAny(lines, named.map(baseName)),
-  );
+  const names = named.map(baseName);
+  const wrappers = changes.filter(({ path, lines }) => scripts.includes(path) && mentionsAny(lines, names));
   const paths = changes.map(({ path }) => path);
   return [
     ...paths.filter((path) => named.includes(path)),
@@ -95,11 +89,8 @@ async function connectToCode(errors: RecognisedError[], run: FailedRun): Promise
   ];
 }
 
-async function connectToCause(
-  { subjects, missing }: OutsideCause,
-  errors: RecognisedError[],
-  run: FailedRun,
-): Promise<string[]> {
+async function connectToCause(cause: OutsideCause, errors: RecognisedError[], run: FailedRun): Promise<string[]> {
+  const { subjects, missing } = cause;
   const { project, changes } = run;
   const { starts } = await findStarts(errors, run);
   const isMissing = (path: string): boolean =>
@@ -107,14 +98,11 @@ async function connectToCause(
     `/${removeExtension(path).replace(/\/(?:index|__init__)$/, "")}`.endsWith(`/${missing}`);
   // If the project has the missing module, the program looked in the wrong place, so path settings may be the fix.
   const isOwn = [baseName(missing ?? ""), "index", "__init__"].some((stem) => project.withStem(stem).some(isMissing));
-  const paths = changes
-    .filter(
-      ({ path, lines }) =>
-        mentionsAny(lines, subjects) ||
-        (isMissing(path) && project.isAddedOrDeleted(path)) ||
-        (isOwn && errors.some((error) => changesLoading(error, lines))),
-    )
-    .map(({ path }) => path);
+  const mayBeFix = (path: string, lines: string): boolean =>
+    mentionsAny(lines, subjects) ||
+    (isMissing(path) && project.isAddedOrDeleted(path)) ||
+    (isOwn && errors.some((error) => changesLoading(error, lines)));
+  const paths = changes.filter(({ path, lines }) => mayBeFix(path, lines)).map(({ path }) => path);
   return [
     ...paths.filter((path) => isSetting(path) && appliesTo(path, starts)),
     ...(await findLoaded(starts, paths.filter(isLoadable), project)),
@@ -122,10 +110,8 @@ async function connectToCause(
 }
 
 /** Where to start following imports: the files that the errors name or, if none, those that the command starts. */
-async function findStarts(
-  errors: RecognisedError[],
-  { project, commandLines }: FailedRun,
-): Promise<{ named: string[]; starts: string[] }> {
+async function findStarts(errors: RecognisedError[], run: FailedRun): Promise<{ named: string[]; starts: string[] }> {
+  const { project, commandLines } = run;
   const named = await findNamedFiles(errors, project);
   const namesCode = named.some((path) => findLanguage(path) && !isSetting(path));
   const scripts = namesCode ? [] : await findScripts(commandLines, project);

@@ -66,11 +66,7 @@ function findQuotedPaths(path: string, code: string, project: ProjectIndex): str
   }
   if (spellings.size === 0) return [];
   const above = listFolderAndParents(parentFolder(path));
-  const bases = [
-    parentFolder(path),
-    project.cwd,
-    ...above,
-    ...above.flatMap((folder) => SEARCHED.map((name) => joinPath(folder, name))),
-  ];
+  const searched = above.flatMap((folder) => SEARCHED.map((name) => joinPath(folder, name)));
+  const bases = [parentFolder(path), project.cwd, ...above, ...searched];
   return [...spellings].flatMap((spelling) => project.pick(bases.map((base) => joinPath(base, spelling))));
 }

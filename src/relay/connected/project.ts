@@ -64,9 +64,8 @@ export class ProjectIndex {
 
   /** The files of this name in the folders above `path`, nearest first. */
   above(path: string, name: string): string[] {
-    return listFolderAndParents(parentFolder(path))
-      .map((folder) => joinPath(folder, name))
-      .filter((file) => this.has(file));
+    const candidates = listFolderAndParents(parentFolder(path)).map((folder) => joinPath(folder, name));
+    return candidates.filter((file) => this.has(file));
   }
 
   /** Both versions of a changed file, and nothing for a file that the read rules refuse. */

@@ -75,10 +75,8 @@ export function changesLoading({ headline, type }: RecognisedError, changedLines
 }
 
 export function changesScript(path: string, changedLines: string, lines: ScriptLine[]): boolean {
-  return lines.some(
-    ({ folder, script }) =>
-      script && path === joinPath(folder, "package.json") && changedLines.includes(`"${script}":`),
-  );
+  const inManifest = lines.filter(({ folder }) => path === joinPath(folder, "package.json"));
+  return inManifest.some(({ script }) => script && changedLines.includes(`"${script}":`));
 }
 
 /** The lines that only one side has. Trailing commas are ignored: a new list item gives the line above it one. */

@@ -17,9 +17,8 @@ const MAX_DEPTH = 3;
 
 /** What the project declares and has installed, seen from `folder` and from where the command ran. */
 export async function gatherEnvironment(folder: string, project: ProjectReader): Promise<Environment> {
-  const above = [...new Set([...listFolderAndParents(folder), ...listFolderAndParents(project.cwd)])].sort(
-    (a, b) => b.length - a.length,
-  );
+  const above = [...new Set([...listFolderAndParents(folder), ...listFolderAndParents(project.cwd)])];
+  above.sort((a, b) => b.length - a.length);
   const listPresent = (...names: string[]): string[] =>
     above
       .flatMap((each) => names.map((name) => posix.join(each, name)))

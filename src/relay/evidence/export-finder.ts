@@ -20,6 +20,8 @@ export interface Declaration {
   name: string;
 }
 
+type Target = { file: string | undefined; isModule: boolean };
+
 /** Finds where an exported name is declared, following re-exports. */
 export class ExportFinder {
   readonly #project: ProjectReader;
@@ -83,11 +85,7 @@ export class ExportFinder {
   }
 
   /** The file behind one name of an import. In Python, `from shop import cart` can name a module. */
-  async resolve(
-    { specifier }: Pick<Statement, "specifier">,
-    imported: string,
-    importer: string,
-  ): Promise<{ file: string | undefined; isModule: boolean }> {
+  async resolve({ specifier }: Pick<Statement, "specifier">, imported: string, importer: string): Promise<Target> {
     const reader = await loadSyntaxReader(importer);
     const { file, submodules } = (await reader?.resolve(specifier, importer, this.#project)) ?? {};
     if (!file || !submodules?.includes(imported)) return { file, isModule: imported === "*" };
@@ -136,10 +134,8 @@ function findProperty(file: TextFile, name: string): Declaration | undefined {
 /** The file's own name for what it exports as `name`, or the line of a default export that has none. */
 function findAlias({ lines }: TextFile, name: string): string | number | undefined {
   const renaming = new RegExp(String.raw`^export \{.*?([\w$]+) as ${escapeRegExp(name)}\b[^}]*\};?$`);
-  const renamed = lines
-    .filter(isShort)
-    .map((line) => renaming.exec(line)?.[1])
-    .find(Boolean);
+  const shortLines = lines.filter(isShort);
+  const renamed = shortLines.map((line) => renaming.exec(line)?.[1]).find(Boolean);
   if (renamed || name !== "default") return renamed;
   // An object of exports, or a `require`, only lists names and defines nothing.
   const index = lines.findIndex((line) => DEFAULT_EXPORT.test(line) && !/= (?:\{|require\()/.test(line));

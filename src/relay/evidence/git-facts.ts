@@ -45,15 +45,12 @@ async function diffUncommitted(path: string, project: ProjectReader): Promise<st
   if (status !== 0 || stdout.length > MAX_BLOB_CHARS || stdout.includes("\0")) return "";
   const joinLines = (lines: string[]): string => `${lines.join("\n")}\n`;
   const { lines } = await project.read(path);
-  return (
-    unifiedDiff(path, joinLines(splitLines(toShareableText(stdout, path))), joinLines(lines), { context: 1 }) ?? ""
-  );
+  const committed = splitLines(toShareableText(stdout, path));
+  return unifiedDiff(path, joinLines(committed), joinLines(lines), { context: 1 }) ?? "";
 }
 
-async function blameLines(
-  { path, startLine, lines, failingLine }: LineRange,
-  project: ProjectReader,
-): Promise<GitFacts["recent_commits"]> {
+async function blameLines(range: LineRange, project: ProjectReader): Promise<GitFacts["recent_commits"]> {
+  const { path, startLine, lines, failingLine } = range;
   const from = Math.max(startLine, (failingLine ?? 0) - BLAME_RADIUS);
   const to = Math.min(startLine + lines.length - 1, (failingLine ?? Number.POSITIVE_INFINITY) + BLAME_RADIUS);
   // Mailmaps are switched off, since the config could name any file on the machine as one.
@@ -62,15 +59,12 @@ async function blameLines(
   const flags = ["--porcelain", "--no-textconv", "--ignore-revs-file=", `-L${from},${to}`];
   const { stdout } = await git(project.root.path, ["--literal-pathspecs", "blame", ...flags, "--", path], { config });
   const headers = /^([0-9a-f]{40,64}) \d+ (\d+).*\nauthor (.*)\n.*\nauthor-time (\d{1,11})\n(?:.*\n){5}summary (.*)/gm;
-  return [...stdout.matchAll(headers)].flatMap(([, hash = "", line, author = "", time, subject = ""]) =>
-    /^0+$/.test(hash)
-      ? []
-      : {
-          commit: hash.slice(0, HASH_DIGITS),
-          author: quote(author, 60, redactCredentials),
-          date: new Date(Number(time) * 1000).toISOString().replace(".000", ""),
-          subject: quote(subject, 120),
-          at: `${path}:${line}`,
-        },
-  );
+  const committed = [...stdout.matchAll(headers)].filter(([, hash = ""]) => !/^0+$/.test(hash));
+  return committed.map(([, hash = "", line, author = "", time, subject = ""]) => ({
+    commit: hash.slice(0, HASH_DIGITS),
+    author: quote(author, 60, redactCredentials),
+    date: new Date(Number(time) * 1000).toISOString().replace(".000", ""),
+    subject: quote(subject, 120),
+    at: `${path}:${line}`,
+  }));
 }

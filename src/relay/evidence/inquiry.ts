@@ -73,9 +73,8 @@ async function inspectName(name: string, origin: string, project: ProjectReader)
   const neighbours = sortNearestFirst((await project.files()).filter(isSource), origin).slice(0, NEIGHBOURING_FILES);
   const files = await project.readAllowed([origin, ...neighbours]);
   const lines = files.flatMap((file) => file.lines).filter(isShort);
-  const bound = new RegExp(
-    String.raw`\b${escapeRegExp(name)}(?:, \w+)* :=|^\s*(?:for \()?[\w<>[\], *]+[ *]${escapeRegExp(name)} =[^=]`,
-  );
+  const word = escapeRegExp(name);
+  const bound = new RegExp(String.raw`\b${word}(?:, \w+)* :=|^\s*(?:for \()?[\w<>[\], *]+[ *]${word} =[^=]`);
   const own = files[0]?.lines ?? [];
   const firstImport = own.findIndex((line) => line.startsWith("import "));
   const namesInUse = lines.flatMap((line) => listNames(line));
@@ -100,10 +99,6 @@ async function inspectProgram(name: string, project: ProjectReader): Promise<Pro
     .find((path) => existsSync(posix.join(project.root.path, path)));
   const script = (await project.files()).find((path) => baseName(path) === name);
   const tools = await Promise.all(folders.map((folder) => project.listFolder(folder)));
-  return {
-    name,
-    isOnPath: findOnPath(name, { env: {} }).length > 0,
-    inProject: tool ?? script,
-    nearest: findNearest(name, tools.flat()),
-  };
+  const isOnPath = findOnPath(name, { env: {} }).length > 0;
+  return { name, isOnPath, inProject: tool ?? script, nearest: findNearest(name, tools.flat()) };
 }

@@ -76,9 +76,8 @@ export function findSites(folder: string, project: ProjectReader): Promise<Site[
 
 export function findVersion({ entries }: Site, distribution: string): string | undefined {
   const wanted = normalizeDistribution(distribution);
-  return entries
-    .map((entry) => DIST_INFO.exec(entry)?.groups)
-    .find((info) => normalizeDistribution(info?.name ?? "") === wanted)?.version;
+  const infos = entries.map((entry) => DIST_INFO.exec(entry)?.groups);
+  return infos.find((info) => normalizeDistribution(info?.name ?? "") === wanted)?.version;
 }
 
 export async function isInstalled(module: string, folder: string, project: ProjectReader): Promise<boolean> {
@@ -93,15 +92,13 @@ export async function inspectPythonModule(name: string, folder: string, project:
     path.endsWith(".py") && (`/${path}`.endsWith(`/${name}.py`) || `/${path}`.includes(`/${name}/`));
   // Suggestions come only from the project's virtualenvs, so as not to reveal what else is installed on the machine.
   const ownSites = sites.filter(({ label }) => label !== "system");
+  const publicModules = standard.filter((module) => !module.startsWith("_"));
   return {
     name,
     isStandard: standard.includes(name),
     installedIn: sites.filter((site) => listModules(site).includes(name)).map(({ label }) => label),
     localFiles: (await project.files()).filter(isNamesake).slice(0, 5),
-    nearest: findNearest(name, [
-      ...standard.filter((module) => !module.startsWith("_")),
-      ...ownSites.flatMap(listModules),
-    ]),
+    nearest: findNearest(name, [...publicModules, ...ownSites.flatMap(listModules)]),
   };
 }
 
@@ -110,12 +107,11 @@ function listModules({ entries }: Site): string[] {
 }
 
 async function listSites(folder: string, project: ProjectReader): Promise<Site[]> {
-  const own = await Promise.all(
-    (await findVirtualenvs(folder, project)).map(async (label) => ({
-      label,
-      entries: await listEntries(await keepInsideRoot(await listSitePackages(join(project.root.path, label)), project)),
-    })),
-  );
+  const readSite = async (label: string): Promise<Site> => {
+    const folders = await keepInsideRoot(await listSitePackages(join(project.root.path, label)), project);
+    return { label, entries: await listEntries(folders) };
+  };
+  const own = await Promise.all((await findVirtualenvs(folder, project)).map(readSite));
   const python = await findMachinePython(project.root);
   const { VIRTUAL_ENV: active } = process.env;
   const isActiveElsewhere = active && relativeInside(project.root.path, active) === undefined;

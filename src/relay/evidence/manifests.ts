@@ -43,7 +43,7 @@ const packageJson: ManifestFormat = {
     return {
       moduleType: type,
       scripts: Object.fromEntries(shown.map(([name, script]) => [shorten(name, 100), shorten(script, 300)])),
-      dependencies: Object.values(tables).flatMap((table) => Object.entries(table)),
+      dependencies: listEntries(Object.values(tables)),
     };
   },
   installed: async (folder, project) => async (name) =>
@@ -54,26 +54,21 @@ const REQUIREMENT = /^(?<name>[A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*(?<version
 
 const Requirements = z.array(z.unknown()).transform((items) => items.filter((item) => typeof item === "string"));
 const Groups = z.record(z.string(), Requirements).default({});
-const VersionTable = z
-  .record(
-    z.string(),
-    z.union([z.string(), z.object({ version: z.string() }).transform(({ version }) => version)]).catch("*"),
-  )
-  .default({});
+const Version = z.union([z.string(), z.object({ version: z.string() }).transform(({ version }) => version)]);
+const VersionTable = z.record(z.string(), Version.catch("*")).default({});
 
 const Poetry = z.object({
   dependencies: VersionTable,
   "dev-dependencies": VersionTable,
   group: z.record(z.string(), z.object({ dependencies: VersionTable })).default({}),
 });
+const Project = z.object({
+  dependencies: Requirements.default([]),
+  "optional-dependencies": Groups,
+  dynamic: Requirements.default([]),
+});
 const Pyproject = z.object({
-  project: z
-    .object({
-      dependencies: Requirements.default([]),
-      "optional-dependencies": Groups,
-      dynamic: Requirements.default([]),
-    })
-    .prefault({}),
+  project: Project.prefault({}),
   "dependency-groups": Groups,
   tool: z.object({ poetry: Poetry.prefault({}) }).prefault({}),
 });
@@ -91,10 +86,8 @@ const requirementsTxt: ManifestFormat = {
   ...python,
   fileName: /^(?:[\w.-]*[-_.])?requirements(?:[-_.][\w.-]*)?\.(?:txt|in)$/,
   read(text) {
-    const lines = text
-      .replaceAll("\\\n", " ")
-      .split("\n")
-      .map((line) => line.replace(/(?:^|\s)#.*|\s--hash.*/, "").trim());
+    const unfolded = text.replaceAll("\\\n", " ").split("\n");
+    const lines = unfolded.map((line) => line.replace(/(?:^|\s)#.*|\s--hash.*/, "").trim());
     // Options name no package, and other requirements files beside this one are read separately.
     const namesNoPackage = (line: string): boolean =>
       line === "" || /^(?:--?(?!r|e\b|editable)|(?:-r|--requirement)\s*[\w.-]*requirements[\w.-]*$)/.test(line);
@@ -109,14 +102,10 @@ const pyprojectToml: ManifestFormat = {
     const { project, tool, "dependency-groups": groups } = Pyproject.parse(parse(text));
     const { dependencies, "dev-dependencies": development, group } = tool.poetry;
     const poetry = [dependencies, development, ...Object.values(group).map((each) => each.dependencies)];
-    const listed = parseRequirements(
-      [project.dependencies, Object.values({ ...project["optional-dependencies"] }), Object.values(groups)].flat(2),
-    );
+    const lists = [project.dependencies, ...Object.values(project["optional-dependencies"]), ...Object.values(groups)];
+    const listed = parseRequirements(lists.flat());
     return {
-      dependencies: [
-        ...listed.dependencies,
-        ...poetry.flatMap((table) => Object.entries(table)).filter(([name]) => name !== "python"),
-      ],
+      dependencies: [...listed.dependencies, ...listEntries(poetry).filter(([name]) => name !== "python")],
       unread: project.dynamic.includes("dependencies") ? "Its dependencies are dynamic." : listed.unread,
     };
   },
@@ -125,9 +114,7 @@ const pyprojectToml: ManifestFormat = {
 const pipfile: ManifestFormat = {
   ...python,
   fileName: /^Pipfile$/,
-  read: (text) => ({
-    dependencies: Object.values(Pipfile.parse(parse(text))).flatMap((table) => Object.entries(table)),
-  }),
+  read: (text) => ({ dependencies: listEntries(Object.values(Pipfile.parse(parse(text)))) }),
 };
 
 const otherPythonManifest: ManifestFormat = {
@@ -149,12 +136,11 @@ const cargoToml: ManifestFormat = {
   read(text) {
     const { workspace, target, ...own } = CargoToml.parse(parse(text));
     const tables = [own, workspace ?? [], Object.values(target)].flat().flatMap((each) => Object.values(each));
-    return { dependencies: tables.flatMap((table) => Object.entries(table)) };
+    return { dependencies: listEntries(tables) };
   },
   async installed(folder, project) {
-    const [lock] = await project.readAllowed(
-      listFolderAndParents(folder).map((above) => posix.join(above, "Cargo.lock")),
-    );
+    const lockfiles = listFolderAndParents(folder).map((above) => posix.join(above, "Cargo.lock"));
+    const [lock] = await project.readAllowed(lockfiles);
     const locked = new Map(matchDependencies(lock?.lines.join("\n") ?? "", /^name = "(.+)"\nversion = "(.+)"/gm));
     return async (name) => locked.get(name);
   },
@@ -169,15 +155,12 @@ const goMod: ManifestFormat = {
   }),
 };
 
+const PACKAGE_REFERENCE = /<PackageReference\s+Include="([^"]+)"(?:\s+Version="|\s*>\s*<Version>)?([^"<>/\s]*)/g;
+
 const dotnetProject: ManifestFormat = {
   ecosystem: "nuget",
   fileName: /\.(?:cs|fs|vb)proj$/,
-  read: (text) => ({
-    dependencies: matchDependencies(
-      text,
-      /<PackageReference\s+Include="([^"]+)"(?:\s+Version="|\s*>\s*<Version>)?([^"<>/\s]*)/g,
-    ),
-  }),
+  read: (text) => ({ dependencies: matchDependencies(text, PACKAGE_REFERENCE) }),
 };
 
 export const MANIFEST_FORMATS: readonly ManifestFormat[] = [
@@ -190,6 +173,10 @@ export const MANIFEST_FORMATS: readonly ManifestFormat[] = [
   goMod,
   dotnetProject,
 ];
+
+function listEntries(tables: Record<string, string>[]): Declared["dependencies"] {
+  return tables.flatMap((table) => Object.entries(table));
+}
 
 function parseRequirements(requirements: string[]): Declared {
   const parts = requirements.map((requirement) => REQUIREMENT.exec(requirement.slice(0, 300))?.groups);

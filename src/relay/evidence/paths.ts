@@ -77,11 +77,7 @@ async function suggestAlternatives(path: string, project: ProjectReader): Promis
   for (const folder of listFolderAndParents(parentFolder(path)).toReversed().slice(1)) {
     if ((await project.findKind(folder)) === "folder") existingFolder = folder;
   }
-  return {
-    existingFolder,
-    misspeltFrom: findIntendedPath(path, files) ?? findIntendedPath(path, folders),
-    namesakes: [...files, ...folders]
-      .filter((file) => file !== path && baseName(file) === baseName(path))
-      .slice(0, MAX_NAMESAKES),
-  };
+  const misspeltFrom = findIntendedPath(path, files) ?? findIntendedPath(path, folders);
+  const namesakes = [...files, ...folders].filter((file) => file !== path && baseName(file) === baseName(path));
+  return { existingFolder, misspeltFrom, namesakes: namesakes.slice(0, MAX_NAMESAKES) };
 }

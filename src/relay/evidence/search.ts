@@ -99,9 +99,8 @@ export function isReserved(name: string): boolean {
 
 /** Each name in a line with the members used on it: `cart.total` is `["cart", "total"]`, and `().total` `["", "total"]`. */
 export function listReferences(line = ""): string[][] {
-  return [...line.replace(STRING_OR_COMMENT, " ").matchAll(REFERENCE)].map(
-    ({ groups: { member, chain = "" } = {} }) => [...(member ? [""] : []), ...listNames(chain)],
-  );
+  const matches = [...line.replace(STRING_OR_COMMENT, " ").matchAll(REFERENCE)];
+  return matches.map(({ groups: { member, chain = "" } = {} }) => [...(member ? [""] : []), ...listNames(chain)]);
 }
 
 export function listNames(line = ""): string[] {

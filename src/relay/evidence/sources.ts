@@ -83,11 +83,8 @@ function isNear({ failingLine }: Source, line: number): boolean {
 
 function cutWindow(file: Opened, place: Pick<Source, "failingLine" | "foundLine">): Source {
   const centre = place.failingLine ?? place.foundLine ?? 1;
-  return {
-    ...cutExcerpt(file, Math.max(centre - RADIUS, 1), centre + RADIUS),
-    ...place,
-    guessedFrom: file.guessedFrom,
-  };
+  const excerpt = cutExcerpt(file, Math.max(centre - RADIUS, 1), centre + RADIUS);
+  return { ...excerpt, ...place, guessedFrom: file.guessedFrom };
 }
 
 const CANDIDATES = 6;

@@ -3,14 +3,8 @@ import { git, gitValue } from "./run.ts";
 
 const MAX_COMMITS = 500;
 /** Without these, a repository's config could make git run a program, or report on other paths. */
-const SAFE_LOG_FLAGS = [
-  "--no-show-signature",
-  "--no-textconv",
-  "--no-ext-diff",
-  "--no-renames",
-  "--no-follow",
-  "--relative",
-];
+const NO_PROGRAMS = ["--no-show-signature", "--no-textconv", "--no-ext-diff"];
+const NO_OTHER_PATHS = ["--no-renames", "--no-follow", "--relative"];
 
 export interface CommittedChange {
   path: string;
@@ -27,8 +21,8 @@ export async function listChangesSince(
   if (paths.length === 0) return [];
   const range = [`--max-age=${Math.floor(since / 1000)}`, `--max-count=${MAX_COMMITS}`, "HEAD"];
   // Commits that add a file are left out. Such a commit is often the squashed branch that holds the fix itself.
-  const log = ["log", "-z", "--numstat", "--diff-filter=DMT", "--format=%ct", ...SAFE_LOG_FLAGS, ...range];
-  const { status, stdout } = await git(cwd, ["--literal-pathspecs", ...log, "--", ...paths]);
+  const log = ["log", "-z", "--numstat", "--diff-filter=DMT", "--format=%ct", ...NO_PROGRAMS, ...NO_OTHER_PATHS];
+  const { status, stdout } = await git(cwd, ["--literal-pathspecs", ...log, ...range, "--", ...paths]);
   if (status !== 0) return undefined;
   let at = 0;
   return stdout.split("\0").flatMap((field) => {
@@ -46,9 +40,8 @@ export async function hasHeadMoved(root: Root, from: string | undefined, to: str
   if (from === to || from === undefined) return false;
   const reflog = ["log", "-g", `-${ENTRIES_READ}`, "--no-show-signature", "--format=%H %gs", "HEAD"];
   const log = await gitValue(root.path, reflog);
-  const entries = (log ?? "")
-    .split("\n")
-    .map((line) => ({ commit: line.split(" ", 1)[0], action: line.replace(/^\S+ /, "") }));
+  const lines = (log ?? "").split("\n");
+  const entries = lines.map((line) => ({ commit: line.split(" ", 1)[0], action: line.replace(/^\S+ /, "") }));
   const start = entries.findIndex(({ commit }) => commit === from);
   // A new branch, or a stash, leaves HEAD on the commit where it was.
   const isHarmless = (index: number): boolean =>

@@ -94,21 +94,14 @@ export async function configWithoutFilters(cwd: string): Promise<GitConfig> {
   if (status > 1 || keys.includes("\ufffd"))
     throw new Failure("refused", "This repository's filters cannot be switched off.");
   const drivers = keys.split("\0").flatMap((key) => /^(filter\..*)\.[^.]+$/s.exec(key)?.[1] ?? []);
-  return Object.fromEntries(
-    drivers.flatMap((driver) => [
-      [`${driver}.clean`, ""],
-      [`${driver}.smudge`, ""],
-      [`${driver}.process`, ""],
-      [`${driver}.required`, "false"],
-    ]),
-  );
+  const switchedOff = Object.entries({ clean: "", smudge: "", process: "", required: "false" });
+  return Object.fromEntries(drivers.flatMap((driver) => switchedOff.map(([key, off]) => [`${driver}.${key}`, off])));
 }
 
 // Config goes by environment rather than `-c`, which would misread a filter with "=" in its name.
 function buildGitEnvironment(config: GitConfig): NodeJS.ProcessEnv {
-  const env = Object.fromEntries(
-    Object.entries(process.env).filter(([name]) => !GIT_PATHS.includes(name) && !PATH_SETTINGS.test(name)),
-  );
+  const isInherited = (name: string): boolean => !GIT_PATHS.includes(name) && !PATH_SETTINGS.test(name);
+  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => isInherited(name)));
   let count = Number(env.GIT_CONFIG_COUNT) || 0;
   for (const [key, value] of Object.entries(config)) {
     env[`GIT_CONFIG_KEY_${count}`] = key;

@@ -1,7 +1,6 @@
 import { configPath, readConfig } from "../../client/config.ts";
 import { Failure } from "../../core/failure.ts";
 import type { VisualRequest } from "../../core/protocol/browser.ts";
-import type { OutputOf } from "../../core/protocol/operations.ts";
 import { resolveDestination } from "../browser/destination.ts";
 import type { Checkout } from "../checkout.ts";
 import { type Operation, PENDING } from "./operation.ts";
@@ -28,16 +27,11 @@ export const measurePage: Operation<"measure_page"> = async (checkout, { waitMs,
       return measure(checkout.root, destination, request, signal);
     };
   });
-  return report
-    ? { output: { status: "done", report }, did: `measured ${destination.url}` }
-    : { output: PENDING, did: `still measuring ${destination.url}` };
+  if (!report) return { output: PENDING, did: `still measuring ${destination.url}` };
+  return { output: { status: "done", report }, did: `measured ${destination.url}` };
 };
 
-async function runView(
-  checkout: Checkout,
-  request: VisualRequest,
-  waitMs: number,
-): Promise<{ output: OutputOf<"view_page">; did: string }> {
+async function runView(checkout: Checkout, request: VisualRequest, waitMs: number): ReturnType<Operation<"view_page">> {
   const destination = await resolveDestination(checkout, request.url);
   const { report } = await checkout.views.wait(JSON.stringify(request), waitMs, async () => {
     const { view } = await import("../browser/view.ts");

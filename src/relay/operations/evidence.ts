@@ -48,10 +48,8 @@ export const gatherEvidence: Operation<"gather_evidence"> = async ({ root }, inp
   ]);
 
   const files = listFilesShown({ sources, ...code, ...answers });
-  return {
-    output: { sources, unread, cwdIgnored, treeState: await state, ...code, environment, ...answers },
-    did: files.length > 0 ? `read ${files.join(", ")} for an error` : "read no file for an error",
-  };
+  const output = { sources, unread, cwdIgnored, treeState: await state, ...code, environment, ...answers };
+  return { output, did: files.length > 0 ? `read ${files.join(", ")} for an error` : "read no file for an error" };
 };
 
 export const reportTreeState: Operation<"tree_state"> = async ({ root }) => ({
@@ -59,11 +57,8 @@ export const reportTreeState: Operation<"tree_state"> = async ({ root }) => ({
   did: "told whether any file has changed",
 });
 
-async function buildOutlines(
-  sources: Source[],
-  { names, imports = [] }: Inquiry,
-  project: ProjectReader,
-): Promise<Outline[]> {
+async function buildOutlines(sources: Source[], inquiry: Inquiry, project: ProjectReader): Promise<Outline[]> {
+  const { names, imports = [] } = inquiry;
   const distinct = sources.filter(({ path }, index) => sources.findIndex((other) => other.path === path) === index);
   const outlines = distinct.map(async ({ path, failingLine }) => {
     const text = (await project.read(path)).lines.join("\n");

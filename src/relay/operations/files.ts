@@ -32,10 +32,8 @@ export const readFile: Operation<"read_file"> = async ({ root }, { path: asked, 
     if (line !== whole) shortenedLines.push(startLine + lines.length);
     lines.push(line);
   }
-  return {
-    output: { path, startLine, lines, totalLines: all.length, shortenedLines },
-    did: `read ${path}, lines ${startLine} to ${startLine + lines.length - 1}`,
-  };
+  const output = { path, startLine, lines, totalLines: all.length, shortenedLines };
+  return { output, did: `read ${path}, lines ${startLine} to ${startLine + lines.length - 1}` };
 };
 
 export const fileDrift: Operation<"file_drift"> = async ({ root }, { files }) => {

@@ -63,10 +63,8 @@ export async function perform(checkout: Checkout, { operation, input }: Ask): Pr
   const { report, say, history } = checkout;
   try {
     if (!isOperation(operation)) {
-      throw new Failure(
-        "unsupported",
-        `This relay does not know the operation ${operation}. Update Dejabug on its machine.`,
-      );
+      const message = `This relay does not know the operation ${operation}. Update Dejabug on its machine.`;
+      throw new Failure("unsupported", message);
     }
     const { output, did } = await validateAndRun(checkout, operation, input);
     // The gateway would close the socket on a longer message.
@@ -78,10 +76,8 @@ export async function perform(checkout: Checkout, { operation, input }: Ask): Pr
     return { ok: true, value: output };
   } catch (error) {
     say(`declined ${operation}: ${getErrorMessage(error)}`);
-    const { code, message } =
-      error instanceof Failure
-        ? error
-        : new Failure("internal", "The relay met a fault of its own. Its terminal says more.");
+    const fault = "The relay met a fault of its own. Its terminal says more.";
+    const { code, message } = error instanceof Failure ? error : new Failure("internal", fault);
     history.add(`declined ${operation}: ${message}`);
     return { ok: false, error: { code, message } };
   }

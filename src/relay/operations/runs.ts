@@ -36,9 +36,8 @@ async function buildPlan({ root, grants, sources }: Checkout, wanted: ProbeReque
   if (specs.some(({ expressions }) => expressions?.length)) await grants.requireAll("An expression");
   const command = await grants.permit(wanted);
 
-  const probes = await Promise.all(
-    specs.map((spec, index) => placeProbe(root, command.cwd, sources, `probe${index}`, spec)),
-  );
+  const placing = specs.map((spec, index) => placeProbe(root, command.cwd, sources, `probe${index}`, spec));
+  const probes = await Promise.all(placing);
   const trigger = wanted.trigger && (await Trigger.validate(wanted.trigger));
   return { root, command, probes, trigger, timeoutMs, sources };
 }

@@ -103,10 +103,8 @@ export const describeSetup: Operation<"describe_setup"> = async ({ root, grants 
 export const describeRelay: Operation<"describe_relay"> = async ({ grants, history }) => {
   const allowed = await grants.list();
   const run = allowed.run.map((text) => redactCredentials(text));
-  return {
-    output: { grants: { ...allowed, run }, history: history.list() },
-    did: "listed its grants and what it has done, for the dashboard",
-  };
+  const output = { grants: { ...allowed, run }, history: history.list() };
+  return { output, did: "listed its grants and what it has done, for the dashboard" };
 };
 
 export const installIntegration: Operation<"install_integration"> = async (checkout, { name, waitMs }) => {

@@ -47,10 +47,8 @@ export const startTarget: Operation<"start_target"> = async (checkout, input) =>
 export const stopTarget: Operation<"stop_target"> = async ({ targets, sources }, { name }) => {
   const target = targets.get(name);
   await targets.stop(name);
-  return {
-    output: await describeTarget(target, sources).catch(() => ({ name, state: "exited" as const })),
-    did: `stopped ${name}`,
-  };
+  const output = await describeTarget(target, sources).catch(() => ({ name, state: "exited" as const }));
+  return { output, did: `stopped ${name}` };
 };
 
 export const moveTarget: Operation<"move_target"> = async ({ targets, sources }, { name, move, waitMs }) => {
@@ -66,10 +64,8 @@ export const moveTarget: Operation<"move_target"> = async ({ targets, sources },
   return { output, did: `${DID[move]} ${name}` };
 };
 
-async function prepareOpening(
-  { root, grants, targets }: Checkout,
-  input: InputOf<"start_target">,
-): Promise<TargetSpec> {
+async function prepareOpening(checkout: Checkout, input: InputOf<"start_target">): Promise<TargetSpec> {
+  const { root, grants, targets } = checkout;
   const fresh = { breakpoints: new BreakpointList(), exceptions: "uncaught" } as const;
   const inspector = input.attach;
   if (inspector) {
@@ -117,24 +113,19 @@ export const setBreakpoint: Operation<"set_breakpoint"> = async ({ root, grants,
 
   const at = formatBreakpointPlace(breakpoint);
   const verified = breakpoint.isLoaded && breakpoint.boundLine !== undefined;
-  const note = verified
-    ? describeMove(breakpoint)
-    : (breakpoint.obstacle ?? "It will take hold when its file is loaded.");
+  const obstacle = breakpoint.obstacle ?? "It will take hold when its file is loaded.";
+  const note = verified ? describeMove(breakpoint) : obstacle;
   const code = [condition && ` if ${condition}`, logMessage && ` logging ${logMessage}`].filter(Boolean).join("");
-  return {
-    output: { name, breakpoint_id: breakpoint.spec.id, at, verified, notes: note ? [note] : undefined },
-    did: `set a breakpoint at ${at} in ${name}${code}`,
-  };
+  const output = { name, breakpoint_id: breakpoint.spec.id, at, verified, notes: note ? [note] : undefined };
+  return { output, did: `set a breakpoint at ${at} in ${name}${code}` };
 };
 
 export const removeBreakpoint: Operation<"remove_breakpoint"> = async ({ targets }, { name, id }) => {
   const target = targets.get(name);
   target.opening.breakpoints.remove(id);
   await target.applyBreakpoints();
-  return {
-    output: { name, breakpoints: target.opening.breakpoints.describe() },
-    did: `removed ${id ?? "every breakpoint"} in ${name}`,
-  };
+  const breakpoints = target.opening.breakpoints.describe();
+  return { output: { name, breakpoints }, did: `removed ${id ?? "every breakpoint"} in ${name}` };
 };
 
 export const setExceptions: Operation<"set_exceptions"> = async ({ targets }, { name, mode }) => {
@@ -153,10 +144,8 @@ export const readVariables: Operation<"read_variables"> = async ({ targets, sour
   const read = path ? readMembers(halt, index, path) : halt.locals(index, mentioned);
   const variables = previewAll(await read.catch(rethrowRedacted), VALUE_CHARS, mentioned);
   const source = path ? undefined : await sources.showAround(frame);
-  return {
-    output: { name, frame: formatFrame(frame, index), source, variables },
-    did: `read ${path ?? "the variables"} at ${frame.path}:${frame.line} in ${name}`,
-  };
+  const output = { name, frame: formatFrame(frame, index), source, variables };
+  return { output, did: `read ${path ?? "the variables"} at ${frame.path}:${frame.line} in ${name}` };
 };
 
 export const evaluate: Operation<"evaluate"> = async ({ grants, targets, report }, { name, frame, expression }) => {

@@ -16,21 +16,18 @@ const EVENTS_PER_REPORT = 10;
 const MAX_WAITING_REPORTS = 32;
 const REMEMBERED_EVENTS = 10_000;
 
+const PageEvent = z.object({
+  number: z.int(),
+  kind: z.enum(wire.PAGE_KINDS),
+  level: Signal.shape.level,
+  text: z.string().max(wire.EVENT_CHARS),
+  caller: z.string().max(wire.EVENT_CHARS).optional(),
+  path: z.string().max(wire.PATH_CHARS),
+});
 const Report: z.ZodType<wire.Report> = z.object({
   visit: z.string().max(32),
   isWebview: z.boolean(),
-  events: z
-    .array(
-      z.object({
-        number: z.int(),
-        kind: z.enum(wire.PAGE_KINDS),
-        level: Signal.shape.level,
-        text: z.string().max(wire.EVENT_CHARS),
-        caller: z.string().max(wire.EVENT_CHARS).optional(),
-        path: z.string().max(wire.PATH_CHARS),
-      }),
-    )
-    .max(wire.REPORT_EVENTS),
+  events: z.array(PageEvent).max(wire.REPORT_EVENTS),
 });
 
 /** Has DevTools skip the script, so that a message still shows the line that logged it. */

@@ -71,28 +71,21 @@ function detectSource(agent: string, isWebview: boolean): Signal["source"] {
   return isWebview || /Electron\//.test(agent) ? "webview" : "browser";
 }
 
-async function mapStack(
-  { text, caller = "", path }: PageEvent,
-  mapper: FrameMapper,
-): Promise<FileLine & { text: string }> {
+async function mapStack(event: PageEvent, mapper: FrameMapper): Promise<FileLine & { text: string }> {
+  const { text, caller = "", path } = event;
+  const mapLine = (line: string): (string | Promise<MappedFrame>)[] => {
+    const frame = parseFrame(line);
+    if (!frame) return /^[^@\s]*@?\[native code\]$/.test(line) ? [] : [line];
+    return frame.address.includes(OWN_PATH) ? [] : [mapper.map(frame, path)];
+  };
   const mapLines = (lines: string): Promise<(MappedFrame | string)[]> =>
-    Promise.all(
-      printable(lines)
-        .split("\n")
-        .flatMap<string | Promise<MappedFrame>>((line) => {
-          const frame = parseFrame(line);
-          if (!frame) return /^[^@\s]*@?\[native code\]$/.test(line) ? [] : line;
-          return frame.address.includes(OWN_PATH) ? [] : mapper.map(frame, path);
-        }),
-    );
+    Promise.all(printable(lines).split("\n").flatMap(mapLine));
   const firstOwn = (lines: (MappedFrame | string)[]): FileLine | undefined =>
     lines.flatMap((line) => (typeof line === "string" ? [] : (line.place ?? [])))[0];
 
   const lines = await mapLines(text);
-  return {
-    text: lines.map((line) => (typeof line === "string" ? line : formatFrame(line))).join("\n"),
-    ...(firstOwn(lines) ?? firstOwn(await mapLines(caller))),
-  };
+  const mapped = lines.map((line) => (typeof line === "string" ? line : formatFrame(line))).join("\n");
+  return { text: mapped, ...(firstOwn(lines) ?? firstOwn(await mapLines(caller))) };
 }
 
 /** The page's own addresses lose their port and Vite's stamps, which change from one run to the next. */

@@ -70,9 +70,8 @@ function rebaseOnLastCommit(file: ChangedFile): ChangedFile {
   const { before, after, committed } = file;
   if (!before || !after || committed === undefined) return file;
   const content = rebase(before.content, after.content, committed);
-  return content === undefined
-    ? file
-    : { ...file, before: { ...before, content: committed }, after: { ...after, content } };
+  if (content === undefined) return file;
+  return { ...file, before: { ...before, content: committed }, after: { ...after, content } };
 }
 
 /** The diff, or the reason why there is none. A file that does not fit is listed as omitted. Lockfiles are the first to go. */

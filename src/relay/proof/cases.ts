@@ -73,9 +73,8 @@ export async function findCases(root: Root, run: PassingRun): Promise<Case[]> {
   const cases: Case[] = [];
   const taken: RecognisedError[] = [];
   for (const failure of [...own, ...others]) {
-    const open = selectFailingErrors(recogniseErrors(failure)).filter(
-      ({ signature }) => !failure.settled?.includes(signature),
-    );
+    const errors = selectFailingErrors(recogniseErrors(failure));
+    const open = errors.filter(({ signature }) => !failure.settled?.includes(signature));
     const isEnded = run.isCertain && own.includes(failure);
     const ended = isEnded ? open : await findPassedTests(root, { command: failure.command, errors: open }, run);
     // When two runs had the same error, the later one is used, since less has changed since then.

@@ -75,10 +75,8 @@ function hasCrlf(entry: FileEntry | undefined): boolean {
 }
 
 function toVersion({ content = "", isExecutable }: FileEntry, isConverted: boolean): Version {
-  return {
-    content: isConverted ? content.replaceAll("\r\n", "\n") : content,
-    isExecutable: isExecutable && process.platform !== "win32",
-  };
+  const stored = isConverted ? content.replaceAll("\r\n", "\n") : content;
+  return { content: stored, isExecutable: isExecutable && process.platform !== "win32" };
 }
 
 /** Limits the length of a command line, and the size of git's output. */

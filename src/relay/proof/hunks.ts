@@ -29,9 +29,8 @@ export function findHunks(files: ChangedFile[], error: RecognisedError): Hunk[] 
   return files.flatMap((file) => {
     const { before, after } = file;
     const blocks = before && after && splitIntoHunks(before.content, after.content);
-    const placed = blocks
-      ?.flatMap((block) => block.map((it) => ({ ...it, block })))
-      .map((it, order) => ({ ...it, order }));
+    const inBlocks = blocks?.flatMap((block) => block.map((it) => ({ ...it, block })));
+    const placed = inBlocks?.map((it, order) => ({ ...it, order }));
     const edits: Hunk["edit"][] = placed && placed.length <= MAX_HUNKS_IN_FILE ? joinMoves(placed) : ["whole"];
     if (before && after && before.isExecutable !== after.isExecutable) edits.push("mode");
     return edits.map((edit) => ({ file, edit, kind: classify(file, edit, error) }));
@@ -85,13 +84,11 @@ export const GROUPINGS: Grouping<Hunk>[] = [
 
 /** Groups hunks that share a name which their files gained or lost, as in a rename, or a new function and its calls. */
 function groupByName(hunks: Hunk[]): Hunk[][] {
-  const files = new Set(hunks.map(({ file }) => file));
-  const changedNames = new Map(
-    [...files].map((file) => {
-      const [was, is] = [new Set(file.before?.content.match(NAME)), new Set(file.after?.content.match(NAME))];
-      return [file, new Set([...was, ...is].filter((name) => was.has(name) !== is.has(name)))];
-    }),
-  );
+  const changedNames = new Map<ChangedFile, Set<string>>();
+  for (const file of new Set(hunks.map(({ file }) => file))) {
+    const [was, is] = [new Set(file.before?.content.match(NAME)), new Set(file.after?.content.match(NAME))];
+    changedNames.set(file, new Set([...was, ...is].filter((name) => was.has(name) !== is.has(name))));
+  }
   const groups = groupBy(hunks, ({ file, edit }) => {
     const changed = changedNames.get(file) ?? new Set();
     if (typeof edit === "string") return edit === "whole" ? changed : [];
@@ -112,10 +109,8 @@ function groupBy(hunks: Hunk[], listKeys: (hunk: Hunk) => Iterable<unknown>): Hu
 function applyEdits({ before, after }: ChangedFile, edits: Hunk["edit"][]): Version | undefined {
   if (!before || !after) return after;
   const lineHunks = edits.flatMap((edit) => (typeof edit === "string" ? [] : edit)).sort((a, b) => a.order - b.order);
-  return {
-    content: edits.includes("whole") ? after.content : applyHunks(before.content, lineHunks),
-    isExecutable: (edits.includes("mode") ? after : before).isExecutable,
-  };
+  const content = edits.includes("whole") ? after.content : applyHunks(before.content, lineHunks);
+  return { content, isExecutable: (edits.includes("mode") ? after : before).isExecutable };
 }
 
 function classify(file: ChangedFile, edit: Hunk["edit"], error: RecognisedError): HunkKind {

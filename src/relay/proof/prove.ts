@@ -47,18 +47,13 @@ export async function prove(
     if (rejection) return { ...toFinding(rejection), isRefuted: true };
     const fixed = await experiment.minimize();
     if (!fixed) return toFinding(await judgeByConnection(setup.root, change, pass));
-    const real = fixed.filter(
-      (each) => each.hunks.some(({ kind }) => kind === "code") && each.hunks.every(({ kind }) => kind !== "silencing"),
-    );
+    const withCode = fixed.filter((each) => each.hunks.some(({ kind }) => kind === "code"));
+    const real = withCode.filter((each) => each.hunks.every(({ kind }) => kind !== "silencing"));
     if (real.length === 0) return { proofs: [], unlearned: "It passes only with a test deleted, skipped or changed." };
     return buildProofs(setup.root, change, pass, real, { controlled: true });
   };
-  return {
-    verdict: "verified",
-    reason: `It passes. In ${formatCount(experiment.runs, "run")} in a scratch copy, it failed with this error without the change, and not with it.`,
-    needsMinimizing,
-    finish,
-  };
+  const reason = `It passes. In ${formatCount(experiment.runs, "run")} in a scratch copy, it failed with this error without the change, and not with it.`;
+  return { verdict: "verified", reason, needsMinimizing, finish };
 }
 
 async function judgeWithoutControl(
@@ -71,10 +66,6 @@ async function judgeWithoutControl(
   if (change.failure.isReproduced) return unproven(obstacle);
   const finding = await judgeByConnection(root, change, pass);
   if ("verdict" in finding) return { ...finding, reason: `${finding.reason} ${obstacle}` };
-  return {
-    verdict: "verified",
-    reason: `It was seen failing with this error, code that it runs has changed, and it passes. It was not run without the change. ${obstacle}`,
-    needsMinimizing: false,
-    finish: async () => finding,
-  };
+  const reason = `It was seen failing with this error, code that it runs has changed, and it passes. It was not run without the change. ${obstacle}`;
+  return { verdict: "verified", reason, needsMinimizing: false, finish: async () => finding };
 }

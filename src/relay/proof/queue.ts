@@ -127,11 +127,10 @@ async function send(account: Account, { repository, proof, isAnswered }: QueuedP
 function describeLearned({ project, fixes }: Learned, { diff, controlled }: SavedProof): string[] {
   if (fixes.length === 0) return ["No fix was stored: its error has been forgotten, or the fix retracted."];
   const evidence = controlled ? "The command fails without it." : "No run checked that it is needed.";
+  // Several tests can fail in the same words.
+  const headlines = [...new Set(fixes.map(({ headline }) => headline))];
   return [
-    // Several tests can fail in the same words.
-    ...[...new Set(fixes.map(({ headline }) => headline))].map(
-      (headline) => `Learned the fix, for ${project}, of: ${headline}`,
-    ),
+    ...headlines.map((headline) => `Learned the fix, for ${project}, of: ${headline}`),
     `  Stored the change to ${listPatchedFiles(diff).join(", ")}. ${evidence}`,
     `  ${describeRetracting(...fixes)}`,
   ];

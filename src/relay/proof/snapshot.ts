@@ -40,9 +40,8 @@ export async function takeSnapshot(root: Root, known?: Promise<Status>): Promise
   // In batches, since each read holds a file open.
   for (let start = 0; start < wanted.length; start += 32) {
     const batch = wanted.slice(start, start + 32);
-    const entries = await Promise.all(
-      batch.map(({ path, status }) => readEntry(root, path, status === UNTRACKED, room)),
-    );
+    const reads = batch.map(({ path, status }) => readEntry(root, path, status === UNTRACKED, room));
+    const entries = await Promise.all(reads);
     files.push(...batch.map(({ path }, index): Snapshot["files"][number] => [path, entries[index] ?? null]));
   }
   return { commit, files };
@@ -58,9 +57,8 @@ export function listWrittenSince({ files }: Snapshot, startedAt: number): string
 
 export function hashSnapshot({ commit, files }: Snapshot, without: string[] = []): string {
   const ignored = new Set(without);
-  const hashes = files
-    .filter(([path]) => !ignored.has(path))
-    .map(([path, entry]) => [path, entry?.hash, entry?.isExecutable]);
+  const kept = files.filter(([path]) => !ignored.has(path));
+  const hashes = kept.map(([path, entry]) => [path, entry?.hash, entry?.isExecutable]);
   return hashContent(JSON.stringify([commit, hashes]));
 }
 

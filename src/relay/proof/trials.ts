@@ -30,11 +30,8 @@ export async function tryFixes(claim: Claim, fixes: Edit[][], limits: RunLimits)
 
   try {
     const control = await runner.run(tree, command, limits);
-    if (control.exitCode === 0)
-      return {
-        obstacle: "The command passes in a copy without any edit, so there is no failure to try one against.",
-        trials: [],
-      };
+    const obstacle = "The command passes in a copy without any edit, so there is no failure to try one against.";
+    if (control.exitCode === 0) return { obstacle, trials: [] };
     if (control.wasStopped) throw new CannotRunFromCopy("it did not end in time there.");
     const { errors } = control.recognition;
     const keys = [claim.error, watched && toErrorKey(recogniseErrors(watched)[0])];
@@ -47,13 +44,9 @@ export async function tryFixes(claim: Claim, fixes: Edit[][], limits: RunLimits)
       const hunks = findHunks(files, error);
       const run = await runner.run(treeWithOnly(tree, files, hunks), command, limits);
       const doubt = ruleOutHunks(hunks);
-      trials.push(
-        judgeFailedRun(run, toErrorKey(error)) ?? {
-          ...summarizeRun(run, true),
-          verdict: doubt ? "unproven" : "verified",
-          reason: doubt?.reason ?? "In a scratch copy, the command fails without these edits and passes with them.",
-        },
-      );
+      const verdict = doubt ? "unproven" : "verified";
+      const reason = doubt?.reason ?? "In a scratch copy, the command fails without these edits and passes with them.";
+      trials.push(judgeFailedRun(run, toErrorKey(error)) ?? { ...summarizeRun(run, true), verdict, reason });
     }
     return { trials };
   } catch (error) {
@@ -73,9 +66,7 @@ function mayWriteToPackages({ file, new_string }: Edit): boolean {
 function toChangedFile({ path, bytes, edits, isExecutable }: EditedFile): ChangedFile {
   const { text, encode } = savedText(bytes);
   const edited = edits.reduce((each, { old_string, new_string }) => each.replace(old_string, () => new_string), text);
-  const [before, after] = [Buffer.from(bytes), encode(edited)].map((it) => ({
-    content: it.toString("latin1"),
-    isExecutable,
-  }));
+  const before = { content: Buffer.from(bytes).toString("latin1"), isExecutable };
+  const after = { content: encode(edited).toString("latin1"), isExecutable };
   return { path, before, after, isConverted: false };
 }

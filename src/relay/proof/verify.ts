@@ -117,7 +117,7 @@ async function judgePass(check: PassCheck): Promise<PassVerdict> {
   }
   if (settled) return judgeCases(check, settled);
 
-  const reproduced = await reproduce(check.setup, new Watch(root, command), check.pass, error);
+  const reproduced = await reproduce(check, new Watch(root, command));
   if (typeof reproduced === "string") return { verdict: "unproven", reason: reproduced };
   const judgement = await judgeCases(check, [reproduced, ...open]);
   return { ...judgement, notes: [REPRODUCED, ...(judgement.notes ?? [])] };
@@ -171,12 +171,11 @@ const NO_SUCH_COMMAND =
   /Missing script|No rule to make target|Command "[^"]+" not found|no test files|No tests found|no tests ran/i;
 
 /** Reproduces a failure that nobody watched, in a copy of the last commit. Returns the reason if it cannot. */
-async function reproduce(
-  { runner, command, limits }: ExperimentSetup,
-  watch: Watch,
-  { tree: { commit, files }, outputs, startedAt }: Pass,
-  named: ErrorKey | undefined,
-): Promise<Case | string> {
+async function reproduce({ setup, pass, claim }: PassCheck, watch: Watch): Promise<Case | string> {
+  const { runner, command, limits } = setup;
+  const { outputs, startedAt } = pass;
+  const { commit, files } = pass.tree;
+  const named = claim.error;
   const never = `This command was never seen failing${named ? " with this error" : ""}`;
   if (!commit) return `${never}, and there is no commit to reproduce that from.`;
   // A new test, or a new script that the command runs, is what shows the failure. It is kept, and is no part of the
@@ -203,10 +202,8 @@ async function reproduce(
     const errors = [...(error ? [error] : []), ...selectFailingErrors(recognition.errors)];
     // The command wrote these files again in the copy, so they are its output and not part of the change.
     const written = [...undone].flatMap(([path, entry]) => (entry?.isUntracked && runner.has(path) ? path : []));
-    return {
-      failure: { ...failure, outputs: written, isReproduced: true },
-      signatures: [...new Set(errors.map((it) => it.signature))],
-    };
+    const signatures = [...new Set(errors.map((it) => it.signature))];
+    return { failure: { ...failure, outputs: written, isReproduced: true }, signatures };
   } catch (error) {
     if (!(error instanceof CannotRunFromCopy)) throw error;
     return `${never}. ${error.message}`;

@@ -60,12 +60,9 @@ export class ProcessTree {
     if (child.pid !== undefined) return new ProcessTree(child, child.pid, `DEJABUG_RUN=${id}`);
 
     const [error]: unknown[] = await once(child, "error");
-    if (getErrorCode(error) === "ENOENT")
-      throw new Failure("not_found", `${file} is not a program on the relay's PATH.`);
-    throw new Failure(
-      "invalid_argument",
-      `${file} could not be started (${getErrorCode(error) ?? getErrorMessage(error)}).`,
-    );
+    const code = getErrorCode(error);
+    if (code === "ENOENT") throw new Failure("not_found", `${file} is not a program on the relay's PATH.`);
+    throw new Failure("invalid_argument", `${file} could not be started (${code ?? getErrorMessage(error)}).`);
   }
 
   /** Starts a command with no input. What it prints goes to `output`. */

@@ -86,12 +86,11 @@ export async function listListeners(pids: () => Promise<number[]>): Promise<List
 async function readListeners(pids: () => Promise<number[]>): Promise<Listener[]> {
   const sockets = (readProc("net/tcp") + readProc("net/tcp6")).split("\n").map((line) => line.trim().split(/\s+/));
   const ours = new Set((await Promise.all((await pids()).map(listDescriptors))).flat());
-  return sockets
-    .filter(([, , , state]) => state === LISTEN)
-    .map(([, address = "", , , , , , , , inode]) => ({
-      port: Number.parseInt(address.slice(-4), 16),
-      isOurs: ours.has(`socket:[${inode}]`),
-    }));
+  const listening = sockets.filter(([, , , state]) => state === LISTEN);
+  return listening.map(([, address = "", , , , , , , , inode]) => ({
+    port: Number.parseInt(address.slice(-4), 16),
+    isOurs: ours.has(`socket:[${inode}]`),
+  }));
 }
 
 async function listDescriptors(pid: number): Promise<string[]> {

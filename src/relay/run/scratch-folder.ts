@@ -14,10 +14,8 @@ export interface ScratchFolder {
 /** A private temporary folder. It may hold a program's values, so it is deleted even if the relay is killed. */
 export async function createScratchFolder(): Promise<ScratchFolder> {
   const path = await mkdtemp(join(resolve(tmpdir()), "dejabug-"));
-  const cleaner = spawn("/bin/sh", ["-c", CLEANUP_SCRIPT, "dejabug", path], {
-    detached: true,
-    stdio: ["pipe", "ignore", "ignore"],
-  });
+  const args = ["-c", CLEANUP_SCRIPT, "dejabug", path];
+  const cleaner = spawn("/bin/sh", args, { detached: true, stdio: ["pipe", "ignore", "ignore"] });
   // Windows has no such shell.
   cleaner.on("error", () => {});
   return {

@@ -58,10 +58,8 @@ export class Trigger {
     for (let own: number[] = []; !own.includes(port); own = await this.#listOwnPorts(pids)) {
       if (own.length > 0) giveUpAt = Math.min(giveUpAt, Date.now() + OTHER_PORT_MS);
       if (Date.now() > giveUpAt) {
-        throw new Failure(
-          "refused",
-          `The trigger was not sent: the program listens on port ${own.join(", ")}, and not on ${port}.`,
-        );
+        const reason = `the program listens on port ${own.join(", ")}, and not on ${port}`;
+        throw new Failure("refused", `The trigger was not sent: ${reason}.`);
       }
       if (signal.aborted)
         throw new Failure("unavailable", `It was not sent, as the program never listened on port ${port}.`);

@@ -40,12 +40,10 @@ export const cargoTest: Runner = {
     return run.operands.length === 0 || run.operands.some(matches);
   },
   readResults: (output) =>
-    matchGroups(output, RESULT).map(
-      ({ name = "", status }): TestResult => ({
-        status: status === "ok" ? "passed" : status === "FAILED" ? "failed" : "skipped",
-        names: name.split("::"),
-      }),
-    ),
+    matchGroups(output, RESULT).map<TestResult>(({ name = "", status }) => ({
+      status: status === "ok" ? "passed" : status === "FAILED" ? "failed" : "skipped",
+      names: name.split("::"),
+    })),
   /** Each target has a summary, and cargo stops at the first failure. So the test's own target must have run. */
   hasPassingSummary(output, run, { file }) {
     if (!file || !/^test result: ok\. [1-9]/m.test(output) || /^(?:test result: FAILED|error\b)/m.test(output))

@@ -75,15 +75,14 @@ async function findFailedTest(root: Root, run: TestRun, error: RecognisedError):
     .find((result) => result.status === "failed" && result.names.at(-1) === names.at(-1));
   const onStack = [error, ...error.causes].flatMap(({ frames }) => frames.filter(isOwn)).map(({ file }) => file);
   const declaring = [...new Set(declaredIn)].filter(isRun);
+  const fromCwd = (printed: string): string => resolve(cwd, printed);
   // Clues to the file, best first. The stack alone is a weak one: a shared or inherited test runs from another file.
   const candidates = [
     [reported?.file],
     operands.length === 1 ? operands.map((operand) => resolve(cwd, operand.replace(/::.*/s, ""))) : [],
     declaring.filter((file) => onStack.some((printed) => isPrintedAs(file, printed))),
-    onStack
-      .filter((printed) => /[._-](?:test|spec)\.[cm]?[jt]sx?$/.test(printed))
-      .map((printed) => resolve(cwd, printed)),
-    names.length > 0 ? declaring : onStack.filter(isTestFile).map((printed) => resolve(cwd, printed)),
+    onStack.filter((printed) => /[._-](?:test|spec)\.[cm]?[jt]sx?$/.test(printed)).map(fromCwd),
+    names.length > 0 ? declaring : onStack.filter(isTestFile).map(fromCwd),
   ].map((files) => [...new Set(files)].filter(isRun));
   const [file] = candidates.find((files) => files.length === 1) ?? [];
   return { names, file, project: reported?.project, declaredIn };

@@ -34,9 +34,8 @@ export const goTest: Runner = {
     findUpwards(cwd, "go.mod") === findUpwards(dirname(file), "go.mod") &&
     (operands.length > 0 ? operands : ["."]).some((operand) => {
       const below = relativeInside(toFolder(cwd, operand.replace(/\/\.\.\.$/, "")), dirname(file));
-      return (
-        below === "" || (below !== undefined && operand.endsWith("/...") && !/(?:^|\/)(?:[._]|testdata)/.test(below))
-      );
+      if (!below) return below === "";
+      return operand.endsWith("/...") && !/(?:^|\/)(?:[._]|testdata)/.test(below);
     }),
   /** Each part of a pattern, between slashes, is matched against one level of subtests. */
   selectsName: (run, { names }) =>
@@ -44,17 +43,14 @@ export const goTest: Runner = {
     listOptionValues(run, "-run").every((pattern) =>
       pattern.split("/").every((part, at) => at < names.length && matchesPattern(part, names[at] ?? "")),
     ),
-  readResults: (output, { cwd }) => [
-    ...matchGroups(output, TEST).map(
-      ({ status, name = "" }): TestResult => ({
-        status: status === "PASS" ? "passed" : status === "FAIL" ? "failed" : "skipped",
-        names: name.split("/"),
-      }),
-    ),
-    ...matchGroups(output, PACKAGE).map(
-      ({ path = "" }): TestResult => ({ status: "passed", names: [], file: toFolder(cwd, path) }),
-    ),
-  ],
+  readResults(output, { cwd }) {
+    const tests: TestResult[] = matchGroups(output, TEST).map(({ status, name = "" }) => ({
+      status: status === "PASS" ? "passed" : status === "FAIL" ? "failed" : "skipped",
+      names: name.split("/"),
+    }));
+    const folders = matchGroups(output, PACKAGE).map(({ path = "" }) => toFolder(cwd, path));
+    return [...tests, ...folders.map((file): TestResult => ({ status: "passed", names: [], file }))];
+  },
   // Each package has its own line, and nothing sums them up.
   hasPassingSummary: () => false,
   narrow(run, tests) {

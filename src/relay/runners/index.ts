@@ -41,9 +41,8 @@ function readLaunch(launch: LaunchedProgram): TestRun | undefined {
     const count = runner.countOwnWords(launch.argv) ?? (runsOwnTests(launch, runner) ? 1 : undefined);
     if (count === undefined) continue;
     const given = parseArguments(launch.argv.slice(count), runner.options);
-    const defaults = parseArguments(runner.readDefaultArgs?.(launch.cwd) ?? [], runner.options).options.filter(
-      ({ flag }) => !hasOption(given, flag),
-    );
+    const configured = parseArguments(runner.readDefaultArgs?.(launch.cwd) ?? [], runner.options);
+    const defaults = configured.options.filter(({ flag }) => !hasOption(given, flag));
     return { runner, launch, cwd: launch.cwd, ...given, options: [...defaults, ...given.options] };
   }
   return undefined;

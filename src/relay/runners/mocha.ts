@@ -76,9 +76,8 @@ export const mocha: Runner = {
 
 /** mocha matches `--ignore` against a path as it was written, so it would run `./a.js` despite `--ignore a.js`. */
 function mayBeIgnored(run: TestRun, file: string): boolean {
-  return listOptionValues(run, "--ignore", "--exclude").some(
-    (pattern) => /[[(!]|\{(?![\w,-]+\})/.test(pattern) || namesFile(run.cwd, pattern, file),
-  );
+  const patterns = listOptionValues(run, "--ignore", "--exclude");
+  return patterns.some((pattern) => /[[(!]|\{(?![\w,-]+\})/.test(pattern) || namesFile(run.cwd, pattern, file));
 }
 
 /** mocha's settings as text. They are not parsed, since some of these files are programs. */

@@ -57,13 +57,12 @@ export const pytest: Runner = {
     (!run.operands.some((operand) => operand.includes("::")) ||
       run.operands.some((operand) => takesTest(run, operand, test))),
   readResults(output, run) {
-    const tests = [...matchGroups(output, VERBOSE), ...matchGroups(output, LISTED)].map(
-      ({ status, file = "", name = "" }): TestResult => ({
-        status: status === "PASSED" ? "passed" : status === "FAILED" || status === "ERROR" ? "failed" : "skipped",
-        file: resolve(run.cwd, file),
-        names: splitId(name),
-      }),
-    );
+    const lines = [...matchGroups(output, VERBOSE), ...matchGroups(output, LISTED)];
+    const tests: TestResult[] = lines.map(({ status, file = "", name = "" }) => ({
+      status: status === "PASSED" ? "passed" : status === "FAILED" || status === "ERROR" ? "failed" : "skipped",
+      file: resolve(run.cwd, file),
+      names: splitId(name),
+    }));
     const isWhole = /^collected \d+ items?$/m.test(output) && !run.options.some(({ kind }) => kind === "varying");
     const files = matchGroups(output, PROGRESS).flatMap(({ file = "", marks = "" }): TestResult[] => {
       const status = marks.startsWith("s") ? "skipped" : "passed";
@@ -96,9 +95,8 @@ function takesFile(run: TestRun, operand: string, file: string): boolean {
   const [path = ""] = operand.split("::");
   const below = pathBelow(cwd, path, file);
   if (!below) return namesFile(cwd, path, file);
-  const isIgnored = listOptionValues(run, "--ignore", "--ignore-glob").some((pattern) =>
-    isIgnoredBy(cwd, pattern, file),
-  );
+  const patterns = listOptionValues(run, "--ignore", "--ignore-glob");
+  const isIgnored = patterns.some((pattern) => isIgnoredBy(cwd, pattern, file));
   return DISCOVERED.test(below) && !isIgnored && !isLeftOutOfSearch(cwd, file);
 }
 
@@ -136,9 +134,8 @@ function readSetting(cwd: string, name: string): { folder?: string; words: strin
   if (!nearest?.text) return { words: [] };
   const setting = new RegExp(String.raw`^${name} *= *(\[[^\]]*\]|"""[^]*?"""|.*(?:\n[ \t]+\S.*)*)`, "m");
   const value = setting.exec(nearest.text)?.[1]?.replace(/(?:^|\s)#.*/g, "") ?? "";
-  const line = nearest.file.endsWith(".toml")
-    ? value.replace(/^("""|["'])(.*)\1\s*$/s, "$2").replaceAll('\\"', '"')
-    : value;
+  const isToml = nearest.file.endsWith(".toml");
+  const line = isToml ? value.replace(/^("""|["'])(.*)\1\s*$/s, "$2").replaceAll('\\"', '"') : value;
   return { folder: dirname(nearest.file), words: line.match(WORD)?.map(unquote) ?? [] };
 }
 

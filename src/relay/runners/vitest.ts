@@ -45,13 +45,10 @@ export const vitest: Runner = {
   },
   selectsFile({ cwd, operands }, file) {
     const path = relativeInside(cwd, file)?.toLowerCase();
-    const filters = operands.map(
-      (operand) =>
-        relativePath(cwd, resolve(cwd, operand.replace(LINE_FILTER, ""))) + (operand.endsWith("/") ? "/" : ""),
-    );
-    return (
-      path !== undefined && (filters.length === 0 || filters.some((filter) => path.includes(filter.toLowerCase())))
-    );
+    const toFilter = (operand: string): string =>
+      relativePath(cwd, resolve(cwd, operand.replace(LINE_FILTER, ""))) + (operand.endsWith("/") ? "/" : "");
+    if (path === undefined) return false;
+    return operands.length === 0 || operands.some((operand) => path.includes(toFilter(operand).toLowerCase()));
   },
   selectsName: (run, { names }) =>
     !run.operands.some((operand) => LINE_FILTER.test(operand)) &&

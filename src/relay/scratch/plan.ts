@@ -113,14 +113,13 @@ export class Planner {
       if (!part.isTooLarge) parts.push(part);
     }
     const share = ({ files, bytes }: Size): number => files / limit.files + bytes / limit.bytes;
+    parts.sort((a, b) => share(a) - share(b));
     let left = room;
-    return parts
-      .sort((a, b) => share(a) - share(b))
-      .filter((part) => {
-        const fits = part.files <= left.files && part.bytes <= left.bytes;
-        if (fits) left = subtract(left, part);
-        return fits;
-      });
+    return parts.filter((part) => {
+      const fits = part.files <= left.files && part.bytes <= left.bytes;
+      if (fits) left = subtract(left, part);
+      return fits;
+    });
   }
 
   async #add(part: Part, place: Place, isSource: boolean): Promise<void> {

@@ -47,9 +47,8 @@ export class Relocation {
   /** A file that a tool wrote, such as a script's `#!` line, a .pth file or CMake's cache. Binary files stay as they are. */
   moveContent(content: Buffer): Buffer {
     const isNamed = [...this.folders.keys()].some((real) => content.includes(real));
-    return isNamed && !content.includes(0) && isUtf8(content)
-      ? Buffer.from(this.moveText(content.toString()))
-      : content;
+    if (!isNamed || content.includes(0) || !isUtf8(content)) return content;
+    return Buffer.from(this.moveText(content.toString()));
   }
 }
 
@@ -76,9 +75,8 @@ export function moveCommand(command: Command, { relocation, importHook, hasVirtu
 
   const env: Record<string, string> = { ...command.env, ...NO_INSTALL };
   for (const [name, value = ""] of Object.entries(real)) {
-    const moved = /^path$/i.test(name)
-      ? value.split(delimiter).map(moveProgram).join(delimiter)
-      : relocation.moveText(value);
+    const isPath = /^path$/i.test(name);
+    const moved = isPath ? value.split(delimiter).map(moveProgram).join(delimiter) : relocation.moveText(value);
     if (moved !== value) env[name] = moved;
   }
   env.PYTHONPATH = [importHook, env.PYTHONPATH ?? real.PYTHONPATH].filter(Boolean).join(delimiter);
@@ -92,12 +90,8 @@ export function moveCommand(command: Command, { relocation, importHook, hasVirtu
   if (target && isAbsolute(target) && relativeInside(relocation.copy, target) === undefined)
     env.CARGO_TARGET_DIR = join(relocation.copy, "..", ".cargo-target");
 
-  return {
-    argv: [relocation.moveText(file), ...args.map((word) => relocation.moveText(word))],
-    cwd: relocation.movePath(command.cwd),
-    env,
-    unset: GIT_PATHS,
-  };
+  const argv: Command["argv"] = [relocation.moveText(file), ...args.map((word) => relocation.moveText(word))];
+  return { argv, cwd: relocation.movePath(command.cwd), env, unset: GIT_PATHS };
 }
 
 /** Makes a folder that, first on PYTHONPATH, turns imports of the real tree into imports of the copy. */

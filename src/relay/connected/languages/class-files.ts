@@ -13,7 +13,13 @@ export const classFiles: Language = {
   files: /\.(?:java|kt|scala|groovy|cs|swift|php)$/,
   comments: SLASH_COMMENTS,
   findLoads(path, code, project) {
-    const classes = findClasses(captureAll(code.replace(STRING, ""), CLASS_NAME), classFiles, path, code, project);
+    const classes = findClasses(
+      captureAll(code.replace(STRING, ""), CLASS_NAME),
+      classFiles.files,
+      path,
+      code,
+      project,
+    );
     return path.endsWith(".kt") ? [...classes, ...findKotlinPackages(path, code, project)] : classes;
   },
 };
@@ -30,18 +36,12 @@ export const ruby: Language = {
     const autoloaded = captureAll(code.replace(STRING, ""), CLASS_NAME).map((name) =>
       name.replace(/(?<=[a-z\d])[A-Z]/g, "_$&").toLowerCase(),
     );
-    return [...required, ...findClasses(autoloaded, ruby, path, code, project)];
+    return [...required, ...findClasses(autoloaded, ruby.files, path, code, project)];
   },
 };
 
 /** Of several files with a class's name, only those in the code's folder or in a package that it names count. */
-function findClasses(
-  stems: string[],
-  { files }: Language,
-  path: string,
-  code: string,
-  project: ProjectIndex,
-): string[] {
+function findClasses(stems: string[], files: RegExp, path: string, code: string, project: ProjectIndex): string[] {
   const words = new Set(code.toLowerCase().match(/\w+/g));
   const isInScope = (file: string): boolean =>
     parentFolder(file) === parentFolder(path) || words.has(baseName(parentFolder(file)).toLowerCase());

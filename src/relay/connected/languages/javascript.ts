@@ -80,9 +80,8 @@ async function resolveSpecifier(written: string, importer: string, project: Proj
   if (/^\.\.?(?:\/|$)/.test(specifier)) return resolvePath(joinPath(parentFolder(importer), specifier), project);
 
   const home = parentFolder(project.above(importer, "package.json")[0] ?? "");
-  const aliases = await Promise.all(
-    listFolderAndParents(parentFolder(importer)).map((folder) => readAliases(project, folder)),
-  );
+  const above = listFolderAndParents(parentFolder(importer));
+  const aliases = await Promise.all(above.map((folder) => readAliases(project, folder)));
   const imports = (await readPackage(project, home)).map((manifest) => ({ base: home, table: manifest.imports }));
   const aliased = [...imports, ...aliases.flat(), { base: home, table: USUAL_ALIASES }]
     .flatMap(({ base, table }) => lookUp(table, specifier).map((target) => findModule(joinPath(base, target), project)))
@@ -103,15 +102,14 @@ export async function resolvePath(path: string, project: ProjectIndex): Promise<
 /** The file that a path means, or for build output, the source that it is commonly built from. */
 export function findModule(path: string, project: ProjectIndex): string[] {
   const places = new Set([path, path.replace(BUILD_FOLDER, "src/"), path.replace(BUILD_FOLDER, "")]);
-  return project.pick(
-    [...places].flatMap((place) => [
-      place,
-      // TypeScript imports a source file by the name of what it compiles to.
-      ...[".$1ts", ".ts", ".tsx", ".d.ts"].map((ending) => place.replace(/\.([cm]?)jsx?$/, ending)),
-      ...EXTENSIONS.map((extension) => place + extension),
-      ...EXTENSIONS.map((extension) => `${place && `${place}/`}index${extension}`),
-    ]),
-  );
+  const candidates = [...places].flatMap((place) => [
+    place,
+    // TypeScript imports a source file by the name of what it compiles to.
+    ...[".$1ts", ".ts", ".tsx", ".d.ts"].map((ending) => place.replace(/\.([cm]?)jsx?$/, ending)),
+    ...EXTENSIONS.map((extension) => place + extension),
+    ...EXTENSIONS.map((extension) => `${place && `${place}/`}index${extension}`),
+  ]);
+  return project.pick(candidates);
 }
 
 async function findExport(folder: string, subpath: string, project: ProjectIndex): Promise<string[]> {

@@ -26,18 +26,13 @@ export const python: Language = {
 };
 
 /** The file of each part of a dotted name, as imported in `folder`. The last part may be a function or a class. */
-export function resolveModule(
-  module: string,
-  folder: string,
-  project: ProjectIndex,
-  extraPath: string[] = [],
-): string[] {
+export function resolveModule(module: string, folder: string, project: ProjectIndex, extra: string[] = []): string[] {
   const dots = module.length - module.replace(/^\.+/, "").length;
   const names = module.slice(dots).split(".");
   const bases =
     dots > 0
       ? listFolderAndParents(folder).slice(dots - 1, dots)
-      : [...extraPath, ...listSearchPath(project, folder), ...findPackageHomes(project, names[0])];
+      : [...extra, ...listSearchPath(project, folder), ...findPackageHomes(project, names[0])];
   for (const base of bases) {
     const files: string[] = [];
     let path = base;

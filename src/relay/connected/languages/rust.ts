@@ -17,17 +17,15 @@ export const rust: Language = {
     const crate = findCrate(path, project);
     const crates = await listCrates(project);
     const names = new Set([...captureAll(captureAll(code, USE).join(), /\w+/g), ...captureAll(code, QUALIFIER)]);
+    const isInCrate = (file: string): boolean => findCrate(file, project) === crate && /(?:^|\/)src\//.test(file);
     const used = [...names].flatMap((name) => [
-      ...[...project.endingWith(`${name}.rs`), ...project.endingWith(`${name}/mod.rs`)].filter(
-        (file) => findCrate(file, project) === crate && /(?:^|\/)src\//.test(file),
-      ),
+      ...[...project.endingWith(`${name}.rs`), ...project.endingWith(`${name}/mod.rs`)].filter(isInCrate),
       ...project.pick(crates.get(name) ?? []),
     ]);
     // An indented `use super` is in a module of this same file.
     const parent = /^(?:pub )?use super::/m.test(code) ? findModule(folder, project) : [];
-    const usesTop = captureAll(code, /\bcrate::\{?(\w+)/g).some(
-      (name) => findModule(joinPath(crate, "src", name), project).length === 0,
-    );
+    const fromCrate = captureAll(code, /\bcrate::\{?(\w+)/g);
+    const usesTop = fromCrate.some((name) => findModule(joinPath(crate, "src", name), project).length === 0);
     return [...declared, ...used, ...parent, ...(usesTop ? findModule(joinPath(crate, "src"), project) : [])];
   },
 };

@@ -46,14 +46,11 @@ export class Forwarder {
     const isScript = destination === "script";
     if (isScript || isNavigation(request)) headers["accept-encoding"] = readableEncodings(headers["accept-encoding"]);
 
+    const isCachedPage = validator && isNavigation(request) && accept?.includes("text/html");
     if (validator?.includes(this.#etagSuffix)) headers["if-none-match"] = validator.replaceAll(this.#etagSuffix, "");
     // The browser's cached copy never passed through us, so it lacks our script or we lack its map. Force a full
     // response.
-    else if (
-      isScript
-        ? this.#scripts.wants(request.url ?? "")
-        : validator && isNavigation(request) && accept?.includes("text/html")
-    ) {
+    else if (isScript ? this.#scripts.wants(request.url ?? "") : isCachedPage) {
       delete headers["if-none-match"];
       delete headers["if-modified-since"];
     }
@@ -130,11 +127,8 @@ export function tunnel(upstream: Upstream, request: IncomingMessage, socket: Dup
   if (!hasLocalHost(request) || !request.url?.startsWith("/")) refuse("403 Forbidden");
   else if (!target) refuse("503 Service Unavailable");
   else {
-    const headers = {
-      ...buildRequestHeaders(request, target),
-      connection: "upgrade",
-      upgrade: request.headers.upgrade,
-    };
+    const { upgrade } = request.headers;
+    const headers = { ...buildRequestHeaders(request, target), connection: "upgrade", upgrade };
     const onward = upstream.request(target, { method: request.method, path: request.url, headers });
     socket.once("close", () => onward.destroy());
     onward.on("error", () => refuse("503 Service Unavailable"));

@@ -134,7 +134,6 @@ function allow(policy: string, names: string[], needed: (directive: string) => s
   const at = names.map((name) => spelt.indexOf(name)).find((index) => index >= 0) ?? -1;
   const directive = directives[at];
   const addition = directive && needed(directive);
-  return addition
-    ? directives.with(at, `${directive.replace(/\s'none'/i, "").trimEnd()} ${addition}`).join(";")
-    : policy;
+  if (!addition) return policy;
+  return directives.with(at, `${directive.replace(/\s'none'/i, "").trimEnd()} ${addition}`).join(";");
 }

@@ -104,10 +104,8 @@ export class EventSender {
     // Reports sent while the page closes can overtake one another. Repeating the earlier events keeps the order.
     const due = takeFitting(this.#waiting, RESENT_BYTES).length === this.#waiting.length ? this.#waiting : unsent;
     const isUrgent = (event: PageEvent): number => Number(event.level === "error");
-    const kept = takeFitting(
-      [...due].sort((a, b) => isUrgent(b) - isUrgent(a)),
-      CLOSING_BYTES,
-    );
+    const urgentFirst = [...due].sort((a, b) => isUrgent(b) - isUrgent(a));
+    const kept = takeFitting(urgentFirst, CLOSING_BYTES);
     this.#dropped += due.length - kept.length;
     const events = [...kept.sort((a, b) => a.number - b.number), ...this.#reportDropped()];
     this.#lastSentOnClose = this.#count;

@@ -88,9 +88,8 @@ function createViteListener(sender: EventSender): (values: unknown[]) => boolean
 }
 
 function watchLifecycle(sender: EventSender): void {
-  addEventListener("load", () => sender.add("load", "info", () => ({ text: `Loaded ${location.pathname}` })), {
-    once: true,
-  });
+  const onLoad = (): void => sender.add("load", "info", () => ({ text: `Loaded ${location.pathname}` }));
+  addEventListener("load", onLoad, { once: true });
   watchWebpack(sender);
   addEventListener("DOMContentLoaded", () => watchViteOverlay(sender), { once: true });
 }

@@ -76,10 +76,8 @@ class Renderer {
       return `${name} {${this.#list(Number(read(value, "size")), () => inner(members.next().value))}}`;
     }
     const keys = Object.keys(value);
-    const members = this.#list(
-      keys.length,
-      (index) => `${cut(keys[index] ?? "", INNER_STRING_CHARS)}: ${own(keys[index] ?? "")}`,
-    );
+    const renderMember = (key = ""): string => `${cut(key, INNER_STRING_CHARS)}: ${own(key)}`;
+    const members = this.#list(keys.length, (index) => renderMember(keys[index]));
     return name === "Object" ? `{${members}}` : `${name} {${members}}`;
   }
 

@@ -45,11 +45,8 @@ function watchFetch(settle: Settle): void {
       const answer: Promise<Response> = Reflect.apply(original, self, values);
       const [input, options] = values;
       const readMethod = (from: unknown): string => (typeof from === "object" && from ? readText(from, "method") : "");
-      const call = {
-        method: readMethod(options) || readMethod(input) || "GET",
-        address: readAddress(input),
-        frames: captureStack(),
-      };
+      const method = readMethod(options) || readMethod(input) || "GET";
+      const call = { method, address: readAddress(input), frames: captureStack() };
       // The page gets the derived promise: a handler on its own would keep a rejection from counting as unhandled.
       return answer.then(
         (response) => {

@@ -55,9 +55,8 @@ export class FrameMapper {
     const { address } = frame;
     if (WEBPACK.test(address)) {
       const path = withoutQuery(address.replace(WEBPACK, ""));
-      const module = isDependency(path)
-        ? undefined
-        : await this.#script(address, async () => this.#scripts.findEvalModule(address));
+      const load = async (): Promise<Script | undefined> => this.#scripts.findEvalModule(address);
+      const module = isDependency(path) ? undefined : await this.#script(address, load);
       return this.#inScript(frame, path, module);
     }
     if (address.startsWith("blob:")) return { ...frame, address: "<anonymous>" };
