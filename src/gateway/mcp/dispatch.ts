@@ -20,11 +20,8 @@ export async function dispatch(tool: Tool, sent: unknown, context: CallContext):
   try {
     requireScope(context, tool.scope, tool.name);
     requireBinding(context, context.through?.workspace);
-    const answer = await withDeadline(
-      tool.run(sent, context),
-      DEADLINE_MS,
-      `${tool.name} ran out of time. Send it again.`,
-    );
+    const tooLate = `${tool.name} ran out of time. Send it again.`;
+    const answer = await withDeadline(tool.run(sent, context), DEADLINE_MS, tooLate);
     audit(tool, context, "ok");
     if (tool.toolset === "journal") countCall(context.workspace.id, tool.name);
     return present(answer, tool.form);
@@ -40,15 +37,8 @@ function audit(tool: Tool, context: CallContext, outcome: string): void {
   if (tool.scope === "memory:read" && outcome === "ok") return;
   const { workspace, user, credentialId, receivedAt, requestId } = context;
   const ms = Date.now() - receivedAt;
-  log("tool_call", {
-    request: requestId,
-    tool: tool.name,
-    outcome,
-    ms,
-    workspace: workspace.id,
-    user: user.id,
-    credential: credentialId,
-  });
+  const who = { workspace: workspace.id, user: user.id, credential: credentialId };
+  log("tool_call", { request: requestId, tool: tool.name, outcome, ms, ...who });
 }
 
 const Hints = z.strictObject(projectParameters);

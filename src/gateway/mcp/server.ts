@@ -12,8 +12,7 @@ import { readJson } from "../http/request-body.ts";
 import { countBatch } from "../services/auth/throttle.ts";
 import { createCaller } from "../services/caller.ts";
 import { dispatch, readResource } from "./dispatch.ts";
-import type { Endpoint } from "./tools/registry.ts";
-import { TOOLS } from "./tools/registry.ts";
+import { type Endpoint, TOOLS } from "./tools/registry.ts";
 import type { CallContext } from "./tools/shared/tool.ts";
 
 const KEEP_ALIVE_MS = 100;
@@ -51,10 +50,8 @@ export function serveMcp(endpoint: Endpoint): Handler<AppEnv> {
     server.setRequestHandler("tools/call", ({ params }) => {
       const tool = TOOLS_BY_NAME.get(params.name);
       if (tool) return dispatch(tool, params.arguments, context);
-      throw new ProtocolError(
-        ProtocolErrorCode.InvalidParams,
-        `Unknown tool ${shorten(params.name, 80)}. The tools are ${names}.`,
-      );
+      const message = `Unknown tool ${shorten(params.name, 80)}. The tools are ${names}.`;
+      throw new ProtocolError(ProtocolErrorCode.InvalidParams, message);
     });
     registerResourcesAndPrompts(server);
     server.setRequestHandler("resources/read", ({ params }) => readResource(params.uri, context));

@@ -8,6 +8,8 @@ import { type Caller, tenantFor } from "./caller.ts";
 
 const DEFAULT_PROJECT = "default";
 const CHOICES_LISTED = 20;
+const ROOT_IGNORED =
+  "projectRoot is in no connected checkout, so it did not pick the project. Run `dejabug relay` there, or pass project.";
 const NO_CONNECTIONS: Connections = { checkouts: [], lastProject: undefined };
 
 export interface ProjectHints {
@@ -63,15 +65,8 @@ export async function chooseProject(
     (cameThrough && own.includes(cameThrough) ? [cameThrough] : findByPath(own, hints.mentioned ?? [])) ??
     own;
   const isRootIgnored = hints.projectRoot && !hints.project && !pointedAt && !repository;
-  return {
-    project,
-    checkout: candidates[0],
-    candidates,
-    lastProjectId: lastProject?.id,
-    note: isRootIgnored
-      ? "projectRoot is in no connected checkout, so it did not pick the project. Run `dejabug relay` there, or pass project."
-      : undefined,
-  };
+  const note = isRootIgnored ? ROOT_IGNORED : undefined;
+  return { project, checkout: candidates[0], candidates, lastProjectId: lastProject?.id, note };
 }
 
 /** For a call that needs a relay. */

@@ -13,6 +13,13 @@ import { defineTool } from "./shared/tool.ts";
 
 const STILL_RUNNING = "The analysis is still running. Send the same call again to collect it, before editing any file.";
 
+const WITHOUT_ERROR = "With no error, what you expected and what happened. Not needed with reproCommand.";
+
+const snippet = z.string().max(50_000).optional();
+const shortText = storable(500).optional();
+const label = z.string().optional();
+const Recognised = z.object({ headline: z.string(), language: label, framework: label, signature: z.string() });
+
 export const debugError = defineTool({
   name: "debug_error",
   title: "Debug an error",
@@ -23,37 +30,22 @@ export const debugError = defineTool({
   // It runs reproCommand where the relay allows that.
   annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true },
   input: z.strictObject({
-    errorText: errorText
-      .optional()
-      .describe(
-        `${errorText.description} With no error, what you expected and what happened. Not needed with reproCommand.`,
-      ),
+    errorText: errorText.optional().describe(`${errorText.description} ${WITHOUT_ERROR}`),
     language: z.string().optional().describe("Default: detected."),
-    codeSnippet: z
-      .string()
-      .max(50_000)
-      .optional()
-      .describe("Code to use instead of reading any file. Up to 50,000 characters."),
+    codeSnippet: snippet.describe("Code to use instead of reading any file. Up to 50,000 characters."),
     snippetStartLine: lineNumber.optional().describe("Its first line in its file. Default 1."),
     filePath,
     cwd,
-    reproCommand: storable(500)
-      .optional()
-      .describe("The failing command, run for its values and suspects if allowed. Up to 500 characters."),
-    expected: storable(500).optional().describe("What that command does once the bug is fixed. Up to 500 characters."),
+    reproCommand: shortText.describe(
+      "The failing command, run for its values and suspects if allowed. Up to 500 characters.",
+    ),
+    expected: shortText.describe("What that command does once the bug is fixed. Up to 500 characters."),
     ...projectParameters,
   }),
   output: Diagnosis.extend({
     status: z.literal("pending").optional().describe("Comes with only `project` and `next`: send the same call again."),
     cached: z.boolean().describe("True when this call was a double send, and got the first one's answer."),
-    error: z
-      .object({
-        headline: z.string(),
-        language: z.string().optional(),
-        framework: z.string().optional(),
-        signature: z.string(),
-      })
-      .describe("The failure that was recognised in the text."),
+    error: Recognised.describe("The failure that was recognised in the text."),
     memory: Lookup.extend({ project: z.string() }).describe("A lookup's answer from just before this sighting."),
     checkout: z.string().optional().describe("The folder that the relay serves."),
     url,

@@ -10,6 +10,8 @@ import { IMAGES } from "./shared/present.ts";
 import { defineTool } from "./shared/tool.ts";
 
 const { sources, memory, ...shared } = Findings.omit({ model: true, values: true }).shape;
+const Classified = Classification.extend({ summary: z.string(), suggestion: z.string().optional() });
+const VisualHint = z.object({ isVisualBug: z.boolean() });
 const VisualCapture = VisualReport.pick({ url: true, screenshot: true });
 
 export const debugInvestigate = defineTool({
@@ -28,16 +30,11 @@ export const debugInvestigate = defineTool({
   }),
   output: z.object({
     sessionId: z.string().describe("Names this error. It is the same each time the error is."),
-    error: Classification.extend({ summary: z.string(), suggestion: z.string().optional() }).describe(
-      "What kind of failure it is.",
-    ),
+    error: Classified.describe("What kind of failure it is."),
     ...shared,
     sourceCode: sources,
     pastSolutions: memory.describe("What `lookup_error` says."),
-    visualHint: z
-      .object({ isVisualBug: z.boolean() })
-      .optional()
-      .describe("Present when it reads like a fault of layout."),
+    visualHint: VisualHint.optional().describe("Present when it reads like a fault of layout."),
     visualCapture: VisualCapture.optional().describe("The attached screenshot, when the user's config asks for one."),
     ...projectFields,
     nextStep: next,
@@ -50,14 +47,11 @@ export const debugInvestigate = defineTool({
     const isVisualBug = classification.category === "visual";
     const seen = screenshot?.ok && screenshot.value.status === "done" ? screenshot.value : undefined;
     const [best] = findings.fixes;
+    // A stored fix is somebody else's text, and stays in its own labelled field.
+    const suggestion = best?.source === "rules" ? best.text : undefined;
     return {
       sessionId: toSessionId(memory.signature),
-      // A stored fix is somebody else's text, and stays in its own labelled field.
-      error: {
-        summary: request.headline,
-        ...classification,
-        suggestion: best?.source === "rules" ? best.text : undefined,
-      },
+      error: { summary: request.headline, ...classification, suggestion },
       ...findings,
       sourceCode: sources,
       pastSolutions: memory,

@@ -6,6 +6,17 @@ import { lineNumber, path, projectParameters, runParameters } from "./shared/par
 import { defineTool } from "./shared/tool.ts";
 
 const code = z.string().max(2_000);
+const expressions = z.array(code.min(1)).max(LIMITS.expressions).optional();
+
+const Probe = z.strictObject({
+  file: path.min(1).optional(),
+  line: lineNumber.optional(),
+  function: z.string().max(200).optional(),
+  whole: expressions,
+  expressions,
+  condition: code.optional(),
+});
+const Probes = z.array(Probe).max(LIMITS.probes).optional();
 
 export const debugProbe = defineTool({
   name: "debug_probe",
@@ -17,22 +28,9 @@ export const debugProbe = defineTool({
   annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true },
   input: z.strictObject({
     ...runParameters,
-    probes: z
-      .array(
-        z.strictObject({
-          file: path.min(1).optional(),
-          line: lineNumber.optional(),
-          function: z.string().max(200).optional(),
-          whole: z.array(code.min(1)).max(LIMITS.expressions).optional(),
-          expressions: z.array(code.min(1)).max(LIMITS.expressions).optional(),
-          condition: code.optional(),
-        }),
-      )
-      .max(LIMITS.probes)
-      .optional()
-      .describe(
-        "A file's line, read before it runs, or a function, with its result. `whole` names variables to show uncut. Expressions and conditions need --allow-all.",
-      ),
+    probes: Probes.describe(
+      "A file's line, read before it runs, or a function, with its result. `whole` names variables to show uncut. Expressions and conditions need --allow-all.",
+    ),
     ...projectParameters,
   }),
   output: RunReport.extend(projectFields),

@@ -13,6 +13,8 @@ import { defineTool } from "./shared/tool.ts";
 
 const TEXT_CHARS = 1_000;
 
+const link = z.string().optional();
+
 const Match = z.object({
   problem: z.string(),
   state: z.enum(MEMORY_STATES),
@@ -20,9 +22,7 @@ const Match = z.object({
   confidence: z.number(),
   stale: z.boolean(),
   diagnosis: Attributed.optional(),
-  rootCause: z
-    .object({ trigger: z.string().optional(), errorFile: z.string().optional(), causeFile: z.string().optional() })
-    .optional(),
+  rootCause: z.object({ trigger: link, errorFile: link, causeFile: link }).optional(),
   fix: RememberedFix.optional(),
   other_fixes: Recollection.shape.other_fixes,
   sessionId: z.string().optional(),
@@ -55,13 +55,11 @@ export const debugRecall = defineTool({
   async handler({ query, limit, explain = false, ...hints }, context) {
     const choice = await chooseProject(context, hints);
     const { bugs, lacksIndex } = await recallBugs(context, choice, query);
+    const fromMemory = "The journal is not answering, so this is from memory alone: only errors like the query.";
     return {
       matches: bugs.slice(0, limit).map((bug) => formatMatch(bug, explain)),
       project: choice.project.name,
-      notes: collectNotes(
-        choice.note,
-        lacksIndex && "The journal is not answering, so this is from memory alone: only errors like the query.",
-      ),
+      notes: collectNotes(choice.note, lacksIndex && fromMemory),
       next:
         bugs.length > 0
           ? "These are past bugs that share words with yours. Check each against the code as it is now, and do not apply a fix whose state is anti_pattern."
@@ -70,10 +68,8 @@ export const debugRecall = defineTool({
   },
 });
 
-function formatMatch(
-  { bug, relevance, matched, confidence, stale, factors }: RecalledBug,
-  explain: boolean,
-): z.infer<typeof Match> {
+function formatMatch(recalled: RecalledBug, explain: boolean): z.infer<typeof Match> {
+  const { bug, relevance, matched, confidence, stale, factors } = recalled;
   const { problem, state, diagnosis, chain, fix, otherFixes, sessionId, signature } = bug;
   // Part of a diff would not apply. lookup_error has the whole of it.
   const diff = fix?.diff && fix.diff.length <= TEXT_CHARS ? fix.diff : undefined;

@@ -12,20 +12,16 @@ import { defineTool } from "./shared/tool.ts";
 const INSTALL_WAIT_MS = LIMITS.waitMs - 20_000;
 const RELAYS_LISTED = 20;
 
+const names = z.array(z.string());
+const Relay = z.object({ project: z.string(), root: z.string(), dev_servers: z.number() });
+const Grants = z.object({ run: names, all: z.boolean(), origins: names });
+
 const Output = z.object({
-  relays: z
-    .array(z.object({ project: z.string(), root: z.string(), dev_servers: z.number() }))
-    .optional()
-    .describe("Your checkouts that are connected to this workspace."),
+  relays: z.array(Relay).optional().describe("Your checkouts that are connected to this workspace."),
   relay_version: z.string().optional(),
-  grants: z
-    .object({ run: z.array(z.string()), all: z.boolean(), origins: z.array(z.string()) })
-    .optional()
-    .describe("What this checkout allows beyond reading."),
+  grants: Grants.optional().describe("What this checkout allows beyond reading."),
   integrations: z.array(Integration).optional().describe("Debuggers and browser tools, and how to add each."),
-  summary: z
-    .object({ available: z.array(z.string()), missing: z.array(z.string()), autoInstallable: z.array(z.string()) })
-    .optional(),
+  summary: z.object({ available: names, missing: names, autoInstallable: names }).optional(),
   success: z.boolean().optional().describe("Of an install."),
   message: z.string().optional(),
   project: projectFields.project.optional(),

@@ -5,7 +5,7 @@ import { OPERATIONS } from "../../../core/protocol/operations.ts";
 import { askTarget, startTarget } from "../../services/relays/ask.ts";
 import { collectNotes, projectFields } from "./shared/answers.ts";
 import { lineNumber, path, projectParameters } from "./shared/parameters.ts";
-import { defineTool, type Tool } from "./shared/tool.ts";
+import { type Annotations, defineTool, type Tool } from "./shared/tool.ts";
 
 const DEBUGGER = { toolset: "debugger", scope: "relay" } as const;
 
@@ -24,16 +24,29 @@ const whichTarget = {
 
 const frame = z.int().min(0).default(0).describe("A number from the stack. Default 0, the innermost.");
 
+const valuePath = z.string().max(1_000).optional().describe("Such as order.lines[0].");
+const expression = z.string().max(2_000).describe("In the program's language.");
+const breakpointId = z.string().max(64).optional().describe("Default: all of them.");
+
 const answeredBy = { project: projectFields.project };
 
 const word = z.string().max(8_000);
 const code = z.string().max(2_000).optional();
 
 const DEFAULT_WAIT_MS = 20_000;
+const WHAT_A_PAUSE_SHOWS = "Every pause comes with its source, stack and locals.";
 const STILL_RUNNING = "It is still running. Call wait_for_pause to go on waiting, or pause to see where it is.";
 
 const output = TargetState.extend(answeredBy);
 const timeoutMs = z.int().min(0).max(LIMITS.waitMs).optional().describe("Default 20000, up to 45000.");
+
+const Launch = z.strictObject({
+  cwd: path.min(1).optional(),
+  command: word.min(1),
+  args: z.array(word).max(200).optional(),
+  env: z.record(z.string(), z.string()).optional(),
+});
+const Attach = z.strictObject({ port: z.int().min(1).max(65_535), page: z.string().max(2_000).optional() });
 
 const reset = defineTool({
   ...DEBUGGER,
@@ -43,19 +56,8 @@ const reset = defineTool({
     "Start a program under the debugger, paused at its first line, or attach to one. With neither target nor attach, start it again with its breakpoints. To see values in one call, use debug_probe.",
   annotations: RUNS_CODE,
   input: z.strictObject({
-    target: z
-      .strictObject({
-        cwd: path.min(1).optional(),
-        command: word.min(1),
-        args: z.array(word).max(200).optional(),
-        env: z.record(z.string(), z.string()).optional(),
-      })
-      .optional()
-      .describe("What to run. Without args, command can be a whole line, such as npm test."),
-    attach: z
-      .strictObject({ port: z.int().min(1).max(65_535), page: z.string().max(2_000).optional() })
-      .optional()
-      .describe("The loopback inspector port of Node or Chromium, and part of the page's URL."),
+    target: Launch.optional().describe("What to run. Without args, command can be a whole line, such as npm test."),
+    attach: Attach.optional().describe("The loopback inspector port of Node or Chromium, and part of the page's URL."),
     name: targetName.optional().describe("Names this target, to run up to 4 at once."),
     ...projectParameters,
   }),
@@ -113,10 +115,7 @@ const removeBreakpoint = defineTool({
   title: "Remove a breakpoint",
   description: "Remove a breakpoint or logpoint.",
   annotations: CONFIGURES,
-  input: z.strictObject({
-    breakpointId: z.string().max(64).optional().describe("Default: all of them."),
-    ...whichTarget,
-  }),
+  input: z.strictObject({ breakpointId, ...whichTarget }),
   output: OPERATIONS.remove_breakpoint.output.extend(answeredBy),
   handler: ({ breakpointId: id, ...which }, context) => askTarget(context, which, "remove_breakpoint", { id }),
 });
@@ -149,11 +148,7 @@ const getVariables = defineTool({
   title: "Read variables",
   description: "Read a paused frame's variables, or open one value. It runs none of the program's code.",
   annotations: READS,
-  input: z.strictObject({
-    path: z.string().max(1_000).optional().describe("Such as order.lines[0]."),
-    frame,
-    ...whichTarget,
-  }),
+  input: z.strictObject({ path: valuePath, frame, ...whichTarget }),
   output: OPERATIONS.read_variables.output.extend(answeredBy),
   handler: ({ path, frame, ...which }, context) => askTarget(context, which, "read_variables", { path, frame }),
 });
@@ -164,11 +159,7 @@ const evaluate = defineTool({
   title: "Evaluate",
   description: "Evaluate an expression in a paused frame.",
   annotations: RUNS_CODE,
-  input: z.strictObject({
-    expression: z.string().max(2_000).describe("In the program's language."),
-    frame,
-    ...whichTarget,
-  }),
+  input: z.strictObject({ expression, frame, ...whichTarget }),
   output: OPERATIONS.evaluate.output.extend(answeredBy),
   handler: ({ expression, frame, ...which }, context) => askTarget(context, which, "evaluate", { expression, frame }),
 });
@@ -180,13 +171,7 @@ export const DEBUGGER_TOOLS: readonly Tool[] = [
   removeBreakpoint,
   setPauseOnExceptions,
   continueTool,
-  defineMove(
-    "resume",
-    "Resume",
-    "resume",
-    RUNS_CODE,
-    "Run to the next pause. Every pause comes with its source, stack and locals.",
-  ),
+  defineMove("resume", "Resume", "resume", RUNS_CODE, `Run to the next pause. ${WHAT_A_PAUSE_SHOWS}`),
   defineMove("pause", "Pause", "pause", CONFIGURES, "Interrupt the running program."),
   defineMove(
     "wait_for_pause",
@@ -203,13 +188,7 @@ export const DEBUGGER_TOOLS: readonly Tool[] = [
 ];
 
 /** A tool that moves a program, waits, and answers with where it stopped. */
-function defineMove(
-  name: string,
-  title: string,
-  move: Move,
-  annotations: Tool["annotations"],
-  description: string,
-): Tool {
+function defineMove(name: string, title: string, move: Move, annotations: Annotations, description: string): Tool {
   return defineTool({
     ...DEBUGGER,
     name,

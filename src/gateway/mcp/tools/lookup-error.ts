@@ -44,18 +44,15 @@ export const lookupError = defineTool({
   },
 });
 
-function adviseNextStep(
-  { state, fix, other_fixes, similar, other_errors = [] }: Lookup,
-  weakness: string | undefined,
-): string {
+function adviseNextStep(memory: Lookup, weakness: string | undefined): string {
+  const { state, fix, other_fixes, similar, other_errors = [] } = memory;
   const isSound = state === "confirmed" || (state === "unproven" && fix?.evidence === "observed");
-  return [
+  const hasFurtherFix = other_errors.some((other) => other.state === "confirmed");
+  const steps = [
     weakness ? `${TOO_VAGUE} ${weakness}` : isSound && fix?.presence ? ADVICE_BY_PRESENCE[fix.presence] : NEXT[state],
     other_fixes && "This error has had several causes: if that fix does not fit the code, see other_fixes.",
     similar.length > 0 && "The errors under similar are not this one: take their fixes only as hints.",
-    other_errors.some((other) => other.state === "confirmed") &&
-      "A further failure in this text has a fix: see other_errors.",
-  ]
-    .filter(Boolean)
-    .join(" ");
+    hasFurtherFix && "A further failure in this text has a fix: see other_errors.",
+  ];
+  return steps.filter(Boolean).join(" ");
 }

@@ -16,6 +16,9 @@ const WEAK =
   "The report is kept on the error's page. That error's text would not tell two bugs apart, so lookups show its fix only under similar.";
 const IMPLIED = "Not needed.";
 
+const fix = storable(4000).optional();
+const prose = (maxChars: number) => storable(maxChars, redact).optional();
+
 export const reportOutcome = defineTool({
   name: "report_outcome",
   title: "Report an outcome",
@@ -32,21 +35,15 @@ export const reportOutcome = defineTool({
         "worked: an offered fix stopped the error. worked_modified: your changed or own fix did; send finalFix. failed: a fix was applied and did not help. unused: no offered fix was applied. diagnosis_wrong: the root cause given is not the cause.",
       ),
     fixRank: z.int().min(1).max(3).optional().describe("Which offered fix was applied, 1 to 3. Default 1."),
-    finalFix: storable(4000)
-      .optional()
-      .describe("The code or diff that held; with failed, the one of your own that did not. Up to 4,000 characters."),
-    actualFix: storable(4000)
-      .optional()
-      .describe(
-        "What really fixed it, if no offered fix did; with diagnosis_wrong, the real cause. Up to 4,000 characters.",
-      ),
+    finalFix: fix.describe(
+      "The code or diff that held; with failed, the one of your own that did not. Up to 4,000 characters.",
+    ),
+    actualFix: fix.describe(
+      "What really fixed it, if no offered fix did; with diagnosis_wrong, the real cause. Up to 4,000 characters.",
+    ),
     fixKind: z.enum(FIX_KINDS).optional().describe("action: a step that each machine needs, such as an install."),
-    newError: storable(4000, redact)
-      .optional()
-      .describe("With failed: the error seen afterwards. Up to 4,000 characters."),
-    toolFeedback: storable(2000, redact)
-      .optional()
-      .describe("What would have made the answer more useful. Up to 2,000 characters."),
+    newError: prose(4000).describe("With failed: the error seen afterwards. Up to 4,000 characters."),
+    toolFeedback: prose(2000).describe("What would have made the answer more useful. Up to 2,000 characters."),
     project: projectParameters.project.describe(IMPLIED),
     projectRoot: projectParameters.projectRoot.describe(IMPLIED),
   }),

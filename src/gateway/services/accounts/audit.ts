@@ -5,12 +5,11 @@ import { type Caller, tenantFor } from "../caller.ts";
 
 export type { ListedEntry };
 
+type AuditPage = { entries: ListedEntry[]; more: boolean };
+
 /** One page of the workspace's audit trail, newest first. */
-export async function readAuditTrail(
-  { env, workspace, role }: Caller,
-  before: number | undefined,
-  limit: number,
-): Promise<{ entries: ListedEntry[]; more: boolean }> {
+export async function readAuditTrail(caller: Caller, before: number | undefined, limit: number): Promise<AuditPage> {
+  const { env, workspace, role } = caller;
   if (!isManager(role)) throw new Failure("forbidden", "Only an owner or admin can read a team's audit trail.");
   const found = await listAudit(env, workspace.id, { before, limit: limit + 1 });
   return { entries: found.slice(0, limit), more: found.length > limit };

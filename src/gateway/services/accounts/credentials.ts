@@ -31,17 +31,16 @@ export type { ListedGrant, ListedKey };
 
 export const MAX_LIVE_KEYS = 500;
 
+type Revoker = { actor: string; detail?: string };
+type NewKey = Omit<StoredKey, "id" | "hash">;
+
 interface IssuedKey {
   api_key: string;
   key_id: string;
 }
 
 /** The operator calls this directly, and so has no limit on keys. */
-export async function issueKey(
-  env: Env,
-  details: Omit<StoredKey, "id" | "hash">,
-  creator: KeyCreator,
-): Promise<IssuedKey> {
+export async function issueKey(env: Env, details: NewKey, creator: KeyCreator): Promise<IssuedKey> {
   const key = mintKey(env.DEJABUG_SECRET, details.workspaceId);
   const stored = { ...details, id: newId("key"), hash: digest(key) };
   if (!(await insertKey(env, stored, creator))) {
@@ -114,20 +113,13 @@ async function mayRevoke(env: Env, user: Person, key: CredentialRef): Promise<bo
 export async function revokeKey(env: Env, key: CredentialRef, actor: string): Promise<void> {
   await blockCredential(env, key, "This key was revoked.");
   await markRevoked(env, key, { actor }).catch((cause: unknown) => {
-    throw new Failure(
-      "unavailable",
-      `${key.id} is stopped, but Postgres could not record that. Run this again when it is back.`,
-      { cause },
-    );
+    const message = `${key.id} is stopped, but Postgres could not record that. Run this again when it is back.`;
+    throw new Failure("unavailable", message, { cause });
   });
 }
 
 /** Ends a grant's tokens, and the keys that `dejabug login` made under it. */
-export async function revokeGrant(
-  env: Env,
-  grant: CredentialRef,
-  by: { actor: string; detail?: string },
-): Promise<void> {
+export async function revokeGrant(env: Env, grant: CredentialRef, by: Revoker): Promise<void> {
   const revokeItsKeys = async (): Promise<void> => {
     for (const key of await listLiveKeys(env, { grantId: grant.id })) await revokeKey(env, key, by.actor);
   };

@@ -41,11 +41,8 @@ export async function readAccessToken(secret: string, token: string): Promise<Cl
     return (await deriveSigningKey(secret, kid)).publicKey;
   };
   try {
-    const { payload } = await jwtVerify(token, findKey, {
-      algorithms: [ALGORITHM],
-      typ: TYPE,
-      requiredClaims: ["exp"],
-    });
+    const expected = { algorithms: [ALGORITHM], typ: TYPE, requiredClaims: ["exp"] };
+    const { payload } = await jwtVerify(token, findKey, expected);
     return Claims.safeParse(payload).data;
   } catch (error) {
     if (error instanceof errors.JOSEError) return undefined;

@@ -11,6 +11,7 @@ import { getBucket, limitRate } from "./throttle.ts";
 /** How long a Worker caches the gate's answer, and so how long a revoked credential can still work. */
 export const TRUST_MS = 3_000;
 const MAX_CACHED_TOKENS = 10_000;
+const UNKNOWN_TOKEN = "This key or token is unknown here, has expired or was revoked. Sign in again, or get a new key.";
 
 interface TokenCheck {
   principal: Principal | undefined;
@@ -35,11 +36,7 @@ export async function authenticateToken(
   const lastKnown = cached && Date.now() < cached.expiresAt ? cached.principal : undefined;
   if (lastKnown) limitRate(env, lastKnown, path);
   const { principal, claims } = cached && Date.now() < cached.freshUntil ? cached : await checkToken(env, token, hash);
-  if (!principal) {
-    return {
-      refusal: "This key or token is unknown here, has expired or was revoked. Sign in again, or get a new key.",
-    };
-  }
+  if (!principal) return { refusal: UNKNOWN_TOKEN };
   if (claims && !isIssuedFor(claims, origin, path)) {
     return { refusal: `This token was issued for ${claims.aud}. Sign in again for this address.` };
   }
@@ -59,9 +56,8 @@ export async function askGate(env: Env, workspaceId: string, handle: string): Pr
 async function askGateAndSyncRate(env: Env, workspaceId: string, handle: string): Promise<Principal | undefined> {
   const bucket = getBucket(env, workspaceId);
   const taken = bucket?.report(Date.now()) ?? 0;
-  const { verdict, left } = await new Tenant(env, workspaceId).gate((gate) =>
-    gate.authenticateAndCharge(workspaceId, handle, taken),
-  );
+  const tenant = new Tenant(env, workspaceId);
+  const { verdict, left } = await tenant.gate((gate) => gate.authenticateAndCharge(workspaceId, handle, taken));
   if (left !== undefined) bucket?.lowerTo(left, Date.now());
   return unwrap(verdict);
 }

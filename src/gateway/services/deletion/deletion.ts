@@ -30,6 +30,8 @@ export class TimeBudget {
   }
 }
 
+type DeletionJob = { actor: string; budget: TimeBudget };
+
 /** The one project that the caller would delete by that name or id. It changes nothing. */
 export async function planProjectDeletion(caller: Caller, nameOrId: string): Promise<ProjectRef> {
   // From Postgres, since the caller's own role can be a few seconds old.
@@ -43,19 +45,15 @@ export async function planProjectDeletion(caller: Caller, nameOrId: string): Pro
 export async function deleteProject(caller: Caller, id: string): Promise<{ project: ProjectRef; done: boolean }> {
   const { env, workspace, user } = caller;
   const project = await planProjectDeletion(caller, id);
-  return { project, done: await removeProject(env, workspace.id, project.id, user.email, new TimeBudget()) };
+  const job = { actor: user.email, budget: new TimeBudget() };
+  return { project, done: await removeProject(env, workspace.id, project.id, job) };
 }
 
 /** Carries on with each deletion that has begun. True once there is none. */
-export async function finishDeletions(
-  env: Env,
-  workspaceId: string,
-  actor: string,
-  budget: TimeBudget,
-): Promise<boolean> {
+export async function finishDeletions(env: Env, workspaceId: string, job: DeletionJob): Promise<boolean> {
   const { deleting } = await new Tenant(env, workspaceId).gate((gate) => gate.listProjectDetails());
   for (const { id } of deleting) {
-    if (!(await removeProject(env, workspaceId, id, actor, budget)) || budget.isSpent) return false;
+    if (!(await removeProject(env, workspaceId, id, job)) || job.budget.isSpent) return false;
   }
   return true;
 }
@@ -67,20 +65,14 @@ async function listHubOwners(env: Env, workspaceId: string): Promise<Set<string>
 }
 
 // Each part is safe to repeat. Postgres is first, so that while it is down nothing is touched.
-async function removeProject(
-  env: Env,
-  workspaceId: string,
-  id: string,
-  actor: string,
-  budget: TimeBudget,
-): Promise<boolean> {
+async function removeProject(env: Env, workspaceId: string, id: string, job: DeletionJob): Promise<boolean> {
   const tenant = new Tenant(env, workspaceId);
-  await rows.markProjectDeleted(env, workspaceId, id, actor);
+  await rows.markProjectDeleted(env, workspaceId, id, job.actor);
   await tenant.gate((gate) => gate.beginDeletion(workspaceId, id));
   await tenant.memory(id, (memory) => memory.erase());
   const owners = await listHubOwners(env, workspaceId);
   await Promise.all(Array.from(owners, (userId) => tenant.hub(userId, (hub) => hub.forgetProject(id))));
-  if (!(await budget.repeat(() => rows.purgeProject(env, workspaceId, id)))) return false;
+  if (!(await job.budget.repeat(() => rows.purgeProject(env, workspaceId, id)))) return false;
   await tenant.gate((gate) => gate.endDeletion(id));
   return true;
 }
@@ -88,11 +80,8 @@ async function removeProject(
 /** What deleting the account would do to its teams, or why it is refused. It changes nothing. */
 export async function planAccountDeletion({ env, user }: AccountCaller): Promise<AccountDeletion> {
   const { left, deleted } = await sortTeams(env, user);
-  return {
-    email: user.email,
-    teams_left: left.map(({ slug }) => slug),
-    teams_deleted: deleted.map(({ slug }) => slug),
-  };
+  const listSlugs = (rosters: Roster[]): string[] => rosters.map(({ slug }) => slug);
+  return { email: user.email, teams_left: listSlugs(left), teams_deleted: listSlugs(deleted) };
 }
 
 async function sortTeams(env: Env, user: Person): Promise<{ left: Roster[]; deleted: Roster[] }> {
@@ -132,7 +121,7 @@ export async function deleteAccount({ env, user }: AccountCaller, actor = user.e
     await rows.markUserDeleted(env, workspaceId, user, actor);
     if (!(await budget.repeat(() => rows.anonymiseUser(env, workspaceId, user)))) return false;
   }
-  for (const workspaceId of deletedIds) if (!(await finishDeletions(env, workspaceId, actor, budget))) return false;
+  for (const workspaceId of deletedIds) if (!(await finishDeletions(env, workspaceId, { actor, budget }))) return false;
 
   for (const workspaceId of remainingIds) await anonymiseInObjects(env, workspaceId, user);
   for (const workspaceId of deletedIds) await new Tenant(env, workspaceId).gate((gate) => gate.erase());

@@ -69,12 +69,10 @@ interface Diagnosed extends PreparedRequest {
   trace: OutputOf<"trace"> | undefined;
 }
 
+type Outcome = Diagnosed | { pendingIn: string };
+
 /** Records a sighting of an error and diagnoses it. `signal` says whether the caller is still there to collect that. */
-export async function diagnoseError(
-  caller: Caller,
-  args: MaybeWithoutText,
-  signal: AbortSignal,
-): Promise<Diagnosed | { pendingIn: string }> {
+export async function diagnoseError(caller: Caller, args: MaybeWithoutText, signal: AbortSignal): Promise<Outcome> {
   const ran = args.errorText === undefined ? await runForOutput(caller, args) : undefined;
   if (ran?.output.status === "pending") return { pendingIn: ran.project };
   const trace = ran?.output;
@@ -98,10 +96,8 @@ export async function diagnoseError(
 }
 
 /** For a call without the error's text: runs the command, recording its calls, and gives what it printed. */
-async function runForOutput(
-  caller: Caller,
-  { reproCommand: command, cwd, project, projectRoot }: MaybeWithoutText,
-): Promise<CheckoutAnswer<OutputOf<"trace">>> {
+async function runForOutput(caller: Caller, args: MaybeWithoutText): Promise<CheckoutAnswer<OutputOf<"trace">>> {
+  const { reproCommand: command, cwd, project, projectRoot } = args;
   const refuse = (reason: string): Failure => new Failure("invalid_argument", `errorText is needed, since ${reason}`);
   if (command === undefined) throw refuse("there is no reproCommand to run.");
   if (command.includes(REDACTED)) throw refuse("reproCommand holds a credential or personal data, which was redacted.");
@@ -155,6 +151,8 @@ async function prepareRequest(caller: Caller, args: ErrorDescription): Promise<P
 
   const filesWithoutLines = locations.length === 0 ? error.frames.filter(isOwn).map(({ file }) => file) : [];
   const snippetFile = args.filePath ?? locations[0]?.file;
+  const file = (args.codeSnippet && checkout && snippetFile && relativeTo(checkout, snippetFile)) || snippetFile;
+  const startLine = args.snippetStartLine ?? 1;
   const request: DebugRequest = {
     query: buildQuery(errors),
     headline: error.headline,
@@ -167,13 +165,7 @@ async function prepareRequest(caller: Caller, args: ErrorDescription): Promise<P
     files: [...(args.files ?? []), ...filesWithoutLines].filter((file) => file !== "" && file.length <= 4096),
     filePath: args.filePath,
     cwd: args.cwd,
-    snippet: args.codeSnippet
-      ? {
-          text: redactCode(printable(args.codeSnippet)),
-          startLine: args.snippetStartLine ?? 1,
-          file: (checkout && snippetFile && relativeTo(checkout, snippetFile)) || snippetFile,
-        }
-      : undefined,
+    snippet: args.codeSnippet ? { text: redactCode(printable(args.codeSnippet)), startLine, file } : undefined,
     reproCommand: args.reproCommand,
     reproObstacle: args.reproCommand?.includes(REDACTED) ? HOLDS_SECRET : describeAmbiguity(choice),
     expected: args.expected,

@@ -25,6 +25,8 @@ interface VerifyRequest extends ProjectHints {
   timeoutMs?: number | undefined;
 }
 
+type NamedError = Partial<ErrorKey> & { projectId?: string };
+
 interface Verified {
   choice: CheckoutChoice;
   result: Verification;
@@ -39,9 +41,7 @@ export async function verifyFix(
   caller: Caller,
   { debugLogId, sessionId, edits = [], command, cwd, timeoutMs, expectNoErrors, ...hints }: VerifyRequest,
 ): Promise<Verified | { pendingIn: string }> {
-  const about = await (debugLogId === undefined
-    ? findSessionError(caller, sessionId)
-    : findLogError(caller, debugLogId));
+  const about = await findNamedError(caller, debugLogId, sessionId);
   const project = about.projectId ?? hints.project;
   const choice = await chooseCheckoutToRun(caller, { ...hints, project, filePath: cwd });
   const { relayId, project: served } = choice.checkout;
@@ -65,30 +65,21 @@ export async function verifyFix(
     await noteActivity(caller, served.id, error?.signature ?? about.signature ?? query?.signature, activity);
   }
   const mayRead = caller.scopes.includes("memory:read");
-  return {
-    choice,
-    result,
-    stored,
-    memory: query && mayRead ? await lookUpInProject(caller, choice, query) : undefined,
-  };
+  const memory = query && mayRead ? await lookUpInProject(caller, choice, query) : undefined;
+  return { choice, result, stored, memory };
 }
 
 /** Undefined for a weak signature, whose text cannot tell two bugs apart. The command's own failure is then meant. */
-async function findErrorToVerify(
-  caller: Caller,
-  projectId: string,
-  { signature, gist }: Partial<ErrorKey>,
-): Promise<ErrorKey | undefined> {
+async function findErrorToVerify(caller: Caller, projectId: string, named: NamedError): Promise<ErrorKey | undefined> {
+  const { signature, gist } = named;
   if (signature === undefined) return undefined;
   const key = gist ? { signature, gist } : await tenantFor(caller).memory(projectId, (stub) => stub.findKey(signature));
   return isWeak(key.signature) ? undefined : key;
 }
 
-async function findSessionError(
-  caller: Caller,
-  id: string | undefined,
-): Promise<Partial<ErrorKey> & { projectId?: string }> {
-  const { session, ...subject } = await findSubject(caller, id);
+async function findNamedError(caller: Caller, logId?: string, sessionId?: string): Promise<NamedError> {
+  if (logId !== undefined) return findLogError(caller, logId);
+  const { session, ...subject } = await findSubject(caller, sessionId);
   return session?.signature ? { ...subject, signature: session.signature } : subject;
 }
 

@@ -23,12 +23,11 @@ const HISTORY_EVENTS = 20;
 
 export const EVENTS_READ = 2_000;
 
+type EventSource = { projectId: string; signature?: string };
+
 /** A project's or an error's latest events, oldest first. The outbox is flushed first, so no acknowledged one is missing. */
-export async function readLatest(
-  caller: Caller,
-  { projectId, signature }: { projectId: string; signature?: string },
-  limit: number,
-): Promise<MemoryEvent[]> {
+export async function readLatest(caller: Caller, source: EventSource, limit: number): Promise<MemoryEvent[]> {
+  const { projectId, signature } = source;
   unwrap(await tenantFor(caller).memory(projectId, (memory) => memory.flush()));
   const query = { workspaceId: caller.workspace.id, projectId, signatures: signature ? [signature] : undefined };
   return (await readLatestEvents(caller.env, query, limit)).reverse();

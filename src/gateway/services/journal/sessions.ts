@@ -6,7 +6,6 @@ import { Id, type Session, type StoredSession, unknownSession } from "../../../c
 import type { Stats } from "../../../core/journal/stats.ts";
 import type { MemoryState } from "../../../core/memory/record.ts";
 import * as rows from "../../../db/journal/sessions.ts";
-import { readStats } from "../../../db/journal/sessions.ts";
 import { type Caller, journalFor, tenantFor } from "../caller.ts";
 import { chooseProject, type ProjectChoice, type ProjectHints } from "../choose-project.ts";
 import { findSignature } from "../memory/look-up.ts";
@@ -33,8 +32,10 @@ export async function findWholeSession(caller: Caller, id: string): Promise<Sess
   return stored && rows.withEntries(journalFor(caller), stored);
 }
 
+type SessionWithHistory = { session: Session; history: HistoryEntry[] };
+
 /** A session, and what other calls and sessions did about its error. */
-export async function readSession(caller: Caller, id: string): Promise<{ session: Session; history: HistoryEntry[] }> {
+export async function readSession(caller: Caller, id: string): Promise<SessionWithHistory> {
   const stored = await requireSession(caller, id);
   const [session, history] = await Promise.all([
     rows.withEntries(journalFor(caller), stored),
@@ -44,25 +45,20 @@ export async function readSession(caller: Caller, id: string): Promise<{ session
 }
 
 /** The same, with counts that cover all of its fixes. */
-export async function readSessionContext(
-  caller: Caller,
-  id: string,
-): Promise<{ session: Session; history: HistoryEntry[] } & rows.FixCounts> {
+export async function readSessionContext(caller: Caller, id: string): Promise<SessionWithHistory & rows.FixCounts> {
   const [read, counts] = await Promise.all([readSession(caller, id), rows.countFixes(journalFor(caller), id)]);
   return { ...read, ...counts };
 }
 
 /** The journal is the whole workspace's, so a read covers every project unless the hints name one. */
-export async function findProjectFilter(
-  caller: Caller,
-  { project, projectRoot }: ProjectHints,
-): Promise<string | undefined> {
+export async function findProjectFilter(caller: Caller, hints: ProjectHints): Promise<string | undefined> {
+  const { project, projectRoot } = hints;
   if (!project && !projectRoot) return undefined;
   return (await chooseProject(caller, { project, projectRoot })).project.id ?? NO_PROJECT;
 }
 
 export async function countSessions(caller: Caller, hints: ProjectHints): Promise<Stats> {
-  return readStats(journalFor(caller), await findProjectFilter(caller, hints));
+  return rows.readStats(journalFor(caller), await findProjectFilter(caller, hints));
 }
 
 /** The work on one bug, from both the journal and memory. */

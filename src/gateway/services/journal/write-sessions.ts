@@ -37,6 +37,9 @@ const BLANK_SESSION = {
 } satisfies Partial<StoredSession>;
 
 type NewSession = Pick<SessionRow, "title"> & Partial<SessionRow> & { debugLogId?: string; sessionId?: string };
+type SessionToStore = Pick<StoredSession, "id" | "title" | "project_id" | "signature"> & Partial<StoredSession>;
+type NewFix = { session_id: string; description: string; code_snippet?: string; worked?: boolean; notes?: string };
+type NewCommand = { session_id: string; command: string; output?: string; exit_code?: number };
 
 /** The session's error is the one that `debugLogId` or `sessionId` names, or else the one in its own text. */
 export async function startSession(
@@ -59,24 +62,16 @@ export async function startSession(
 }
 
 /** Returns the session's id, which is the first call's if this one repeats it. */
-async function storeSession(
-  caller: Caller,
-  fields: Pick<StoredSession, "id" | "title" | "project_id" | "signature"> & Partial<StoredSession>,
-): Promise<string> {
+async function storeSession(caller: Caller, fields: SessionToStore): Promise<string> {
   const now = Date.now();
   const session = { ...BLANK_SESSION, ...fields, author: caller.user.email, created_at: now, updated_at: now };
   const actor = createActor(caller, session.project_id);
-  return unwrap(
-    await tenantFor(caller).memory(actor.projectId, (memory) => memory.startSession(actor, session, caller.receivedAt)),
-  );
+  const tenant = tenantFor(caller);
+  return unwrap(await tenant.memory(actor.projectId, (stub) => stub.startSession(actor, session, caller.receivedAt)));
 }
 
 /** Returns the fix's id, which is the first call's if this one repeats it. Without `worked`, memory is not told. */
-export async function addFix(
-  caller: Caller,
-  sent: { session_id: string; description: string; code_snippet?: string; worked?: boolean; notes?: string },
-  id: string = crypto.randomUUID(),
-): Promise<string> {
+export async function addFix(caller: Caller, sent: NewFix, id: string = crypto.randomUUID()): Promise<string> {
   const { session_id, description, code_snippet = null, worked = false, notes = null } = sent;
   const session = await requireSession(caller, session_id);
   const [author, created_at] = [caller.user.email, Date.now()];
@@ -85,15 +80,11 @@ export async function addFix(
   const event = opened && buildFixEvent(opened, fix);
   const actor = createActor(caller, session.project_id);
   const isAbandoned = session.status === "abandoned";
-  return unwrap(
-    await tenantFor(caller).memory(actor.projectId, (memory) => memory.addFix(actor, fix, event, isAbandoned)),
-  );
+  const tenant = tenantFor(caller);
+  return unwrap(await tenant.memory(actor.projectId, (memory) => memory.addFix(actor, fix, event, isAbandoned)));
 }
 
-export async function recordCommand(
-  caller: Caller,
-  sent: { session_id: string; command: string; output?: string; exit_code?: number },
-): Promise<string> {
+export async function recordCommand(caller: Caller, sent: NewCommand): Promise<string> {
   const { session_id, command, output = null, exit_code = null } = sent;
   const [id, author] = [crypto.randomUUID(), caller.user.email];
   const row = { id, session_id, command, output, exit_code, ran_at: Date.now(), author };
@@ -151,9 +142,10 @@ interface Subject {
   projectId?: string;
 }
 
-export type Finding = Partial<
-  Record<"diagnosis" | "trigger" | "errorFile" | "causeFile" | "fixDescription", string | undefined>
->;
+type ProjectSubject = Subject & { projectId: string };
+
+type FindingField = "diagnosis" | "trigger" | "errorFile" | "causeFile" | "fixDescription";
+export type Finding = Partial<Record<FindingField, string | undefined>>;
 
 export async function findSubject(caller: Caller, id: string | undefined): Promise<Subject> {
   if (!id) return {};
@@ -166,11 +158,7 @@ export async function findSubject(caller: Caller, id: string | undefined): Promi
 }
 
 /** Ids are digests of the content, so a repeat stores nothing twice, and finishes what a failure interrupted. */
-export async function saveDiagnosis(
-  caller: Caller,
-  subject: Subject & { projectId: string },
-  finding: Finding,
-): Promise<StoredSession> {
+export async function saveDiagnosis(caller: Caller, subject: ProjectSubject, finding: Finding): Promise<StoredSession> {
   const session = subject.session
     ? await changeSession(caller, subject.session.id, ({ description, chain }) => ({
         description: withDiagnosis(description, finding.diagnosis),
@@ -183,11 +171,8 @@ export async function saveDiagnosis(
   return session;
 }
 
-async function startDiagnosedSession(
-  caller: Caller,
-  { projectId, ...subject }: Subject & { projectId: string },
-  finding: Finding,
-): Promise<Session> {
+async function startDiagnosedSession(caller: Caller, subject: ProjectSubject, finding: Finding): Promise<Session> {
+  const { projectId } = subject;
   const { diagnosis, trigger, errorFile, causeFile, fixDescription } = finding;
   const signature = subject.signature ? await findSignature(caller, projectId, subject.signature) : null;
   const summary = diagnosis ?? trigger ?? fixDescription ?? causeFile ?? errorFile ?? "";

@@ -67,11 +67,9 @@ export async function recordFailedRun(
 
   const { id } = await ensureProject(caller, choice);
   const run = { failures: listFailures(recognition, files), reproCommand: command, witness };
-  const after: Recollection = await tenantFor(caller).memory(
-    id,
-    (stub) => stub.sightRun(createActor(caller, id), run, found ?? []),
-    { mayRetry: false },
-  );
+  const [tenant, actor] = [tenantFor(caller), createActor(caller, id)];
+  const once = { mayRetry: false };
+  const after: Recollection = await tenant.memory(id, (stub) => stub.sightRun(actor, run, found ?? []), once);
   return { stateNow: fitToCheckout(after, found ?? []).state };
 }
 
@@ -103,8 +101,6 @@ export async function findSignature(caller: Caller, projectId: string | undefine
 }
 
 export function unknownLog(): Failure {
-  return new Failure(
-    "not_found",
-    "No debug log here has that debugLogId. Pass the debug_log_id of a debug_error answer, unchanged.",
-  );
+  const message = "No debug log here has that debugLogId. Pass the debug_log_id of a debug_error answer, unchanged.";
+  return new Failure("not_found", message);
 }

@@ -69,9 +69,8 @@ export async function storeRepositoryProofs(
 
 /** Tells memory of the errors that a live page saw stop. True if that strengthened a fix. */
 export async function noteStoppedErrors(caller: Caller, projectId: string, errors: CapturedError[]): Promise<boolean> {
-  const watches = errors.flatMap(({ signature, stopped, lastAt }) =>
-    stopped ? { signature, page: UNNAMED_PAGE, lastAt } : [],
-  );
+  const stopped = errors.filter((error) => error.stopped);
+  const watches = stopped.map(({ signature, lastAt }) => ({ signature, page: UNNAMED_PAGE, lastAt }));
   if (watches.length === 0 || !caller.scopes.includes("memory:write")) return false;
   return tenantFor(caller).memory(projectId, (memory) => memory.watch(createActor(caller, projectId), watches));
 }

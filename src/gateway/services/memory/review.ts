@@ -39,12 +39,8 @@ export async function readError(caller: Caller, { project, signature }: ErrorRef
 }
 
 /** The journal's latest sessions about an error. */
-export function listErrorSessions(
-  caller: Caller,
-  { project, signature }: ErrorRef,
-  limit: number,
-): Promise<StoredSession[]> {
-  return readLatestSessions(journalFor(caller), { projectId: project.id, signature }, limit);
+export function listErrorSessions(caller: Caller, error: ErrorRef, limit: number): Promise<StoredSession[]> {
+  return readLatestSessions(journalFor(caller), { projectId: error.project.id, signature: error.signature }, limit);
 }
 
 /** Stores a person's correction of a fix, or verdict on it. False when memory says so already. */
@@ -63,9 +59,8 @@ export async function withdraw(
 ): Promise<Withdrawn | undefined> {
   if (!projectId) return undefined;
   const { env, workspace, user } = caller;
-  const was = await tenantFor(caller).memory(projectId, (memory) =>
-    memory.withdraw(createActor(caller, projectId), error, type, fixAt),
-  );
+  const actor = createActor(caller, projectId);
+  const was = await tenantFor(caller).memory(projectId, (memory) => memory.withdraw(actor, error, type, fixAt));
   if (!was) return undefined;
   const entry = { action: AUDIT_ACTIONS[type], subject: projectId, detail: was.signature };
   // The event is the record. With Postgres down, a missing line in the trail must not report the change as undone.

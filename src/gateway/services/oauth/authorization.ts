@@ -96,11 +96,8 @@ export async function issueCode(env: Env, grant: NewGrant, challenge: string, re
 }
 
 /** Every answer names its issuer (RFC 9207), so that a client of several servers cannot mix them up. */
-export function buildRedirectUrl(
-  c: Incoming,
-  { redirectUri, state }: Requester,
-  answer: { code: string } | OAuthError,
-): string {
+export function buildRedirectUrl(c: Incoming, requester: Requester, answer: { code: string } | OAuthError): string {
+  const { redirectUri, state } = requester;
   const fields = answer instanceof OAuthError ? { error: answer.code, error_description: answer.message } : answer;
   const query = new URLSearchParams({ ...fields, ...(state && { state }), iss: getGatewayOrigin(c) });
   return `${redirectUri}${redirectUri.includes("?") ? "&" : "?"}${query}`;
@@ -152,12 +149,10 @@ export async function pollDeviceGrant(env: Env, parameters: Parameters, client: 
   throw new OAuthError(isTooSoon ? "slow_down" : "authorization_pending", "The request has not been answered yet.");
 }
 
+type DeviceRequest = ConsentRequest & { hash: string; userCode: string };
+
 /** The unanswered request behind a code that a user typed. Wrong guesses count against the user's limit. */
-export async function findDeviceRequest(
-  env: Env,
-  user: User,
-  typed: string,
-): Promise<(ConsentRequest & { hash: string; userCode: string }) | undefined> {
+export async function findDeviceRequest(env: Env, user: User, typed: string): Promise<DeviceRequest | undefined> {
   const refund = await throttle(env, "user-code", user.id);
   const code = await findUnansweredCode(env, normaliseUserCode(typed));
   if (!code) return undefined;

@@ -63,10 +63,8 @@ export async function getStoredClient(env: Env, id: string): Promise<Client> {
   if (id === CLI.id) return CLI;
   const stored = isWellFormed(id) ? await findClient(env, id) : undefined;
   if (stored) return stored.client;
-  throw new OAuthError(
-    "invalid_client",
-    "This client is not registered here. Remove the connection, and add it again.",
-  );
+  const reason = "This client is not registered here. Remove the connection, and add it again.";
+  throw new OAuthError("invalid_client", reason);
 }
 
 /** Like `getStoredClient`, but fetches a metadata document that is not fresh. If that fails, the stored copy is used. */
@@ -110,9 +108,8 @@ function parseClientMetadata(sent: unknown): ClientMetadata {
   // Some serialisers write every absent field as null.
   const isObject = typeof sent === "object" && sent !== null && !Array.isArray(sent);
   if (!isObject) throw new OAuthError("invalid_client_metadata", "Client metadata must be a JSON object.");
-  const parsed = ClientMetadata.safeParse(
-    Object.fromEntries(Object.entries(sent).filter(([, value]) => value !== null)),
-  );
+  const given = Object.entries(sent).filter(([, value]) => value !== null);
+  const parsed = ClientMetadata.safeParse(Object.fromEntries(given));
   if (!parsed.success) {
     const { path = [], message = "" } = parsed.error.issues[0] ?? {};
     const code = path[0] === "redirect_uris" ? "invalid_redirect_uri" : "invalid_client_metadata";
@@ -234,9 +231,8 @@ async function fetchDocument(env: Env, address: string, maxBytes: number): Promi
   const unreachable = (): never => {
     throw fail("could not be fetched");
   };
-  const response = await (isTrusted ? fetchNamedByOperator(env, address, init) : fetch(address, init)).catch(
-    unreachable,
-  );
+  const fetching = isTrusted ? fetchNamedByOperator(env, address, init) : fetch(address, init);
+  const response = await fetching.catch(unreachable);
   if (response.status !== 200) throw fail(`answered HTTP ${response.status}, where 200 with no redirect is needed`);
   const text = await readText(response, maxBytes).catch(unreachable);
   if (text === undefined) throw fail(`is larger than ${maxBytes / 1024} KB`);

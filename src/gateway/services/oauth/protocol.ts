@@ -68,10 +68,8 @@ export function parseRequestedResource(c: Incoming, parameters: Parameters): str
   const asked = new Set(parameters.repeatable("resource").map((address) => parseResource(c, address)));
   const [resource] = asked;
   if (asked.size > 1 || asked.has(undefined)) {
-    throw new OAuthError(
-      "invalid_target",
-      `resource must be one MCP address of this gateway, as ${getGatewayOrigin(c)}/mcp is.`,
-    );
+    const example = `${getGatewayOrigin(c)}/mcp`;
+    throw new OAuthError("invalid_target", `resource must be one MCP address of this gateway, as ${example} is.`);
   }
   return resource;
 }

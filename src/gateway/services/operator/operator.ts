@@ -36,11 +36,11 @@ interface NewUser {
   vouch: boolean;
 }
 
+type Reset = { email: string; vouch: boolean; sign_out_everything: boolean };
+
 /** Makes whatever is missing of the user, the team and the membership, and issues a new key. */
-export async function addUser(
-  env: Env,
-  { email, team, scopes, vouch }: NewUser,
-): Promise<{ user: User; answer: object }> {
+export async function addUser(env: Env, wanted: NewUser): Promise<{ user: User; answer: object }> {
+  const { email, team, scopes, vouch } = wanted;
   const existing = await findUser(env, email);
   const roster = team === undefined ? undefined : await readRoster(env, team);
   const joins = team !== undefined && !roster?.members.some(({ id }) => id === existing?.id);
@@ -56,10 +56,8 @@ export async function addUser(
   const key = await issueKey(env, { workspaceId, userId: user.id, scopes }, { actor: OPERATOR });
   // Any user can take a team's name, so the operator is shown whose team this is.
   const team_owners = roster?.members.filter(({ role }) => role === "owner").map((owner) => owner.email);
-  return {
-    user,
-    answer: { ...key, email, email_verified: user.emailVerified, workspace: team ?? PRIVATE, team_owners },
-  };
+  const answer = { ...key, email, email_verified: user.emailVerified, workspace: team ?? PRIVATE, team_owners };
+  return { user, answer };
 }
 
 /** `addUser` with a link to set a password, but only on a gateway that has nobody yet. */
@@ -69,10 +67,7 @@ export async function addFirstUser(c: Incoming, owner: NewUser): Promise<object 
   return { ...answer, password_url: await createPasswordLink(c, user) };
 }
 
-export async function resetPassword(
-  c: Incoming,
-  { email, vouch, sign_out_everything }: { email: string; vouch: boolean; sign_out_everything: boolean },
-): Promise<object> {
+export async function resetPassword(c: Incoming, { email, vouch, sign_out_everything }: Reset): Promise<object> {
   const user = await findUser(c.env, email);
   if (!user) throw new Failure("not_found", `There is no user ${email}. \`dejabug admin add-user\` makes one.`);
   // Anybody could have made an unverified account, and must not still be in it when the address's owner arrives.
@@ -116,6 +111,7 @@ const NO_WORKSPACE = "readiness";
 const OBJECTS_PER_PAGE = 500;
 
 type ObjectBacklog = Backlog & { workspace: string; project: string | null };
+type Backlogs = { backlogs: ObjectBacklog[]; next: string | undefined };
 
 /** With no changes, it only reads. */
 export async function changeLimits(env: Env, name: string, changes: LimitChanges): Promise<LimitUsage[]> {
@@ -131,7 +127,7 @@ export async function rebuildGate(env: Env, name: string): Promise<{ done: boole
   const workspaceId = await findWorkspaceId(env, name);
   const tenant = new Tenant(env, workspaceId);
   await tenant.gate((gate) => gate.rebuild(workspaceId));
-  const done = await finishDeletions(env, workspaceId, OPERATOR, new TimeBudget());
+  const done = await finishDeletions(env, workspaceId, { actor: OPERATOR, budget: new TimeBudget() });
   return { done, projects: await tenant.gate((gate) => gate.listProjects()) };
 }
 
@@ -154,10 +150,7 @@ export async function checkReadiness(env: Env): Promise<{ has_users: boolean }> 
 }
 
 /** The objects with events that Postgres lacks, in the workspaces whose ids follow `after`. `next` continues it. */
-export async function listBacklogs(
-  env: Env,
-  { retry, after }: { retry: boolean; after: string },
-): Promise<{ backlogs: ObjectBacklog[]; next: string | undefined }> {
+export async function listBacklogs(env: Env, { retry, after }: { retry: boolean; after: string }): Promise<Backlogs> {
   const backlogs: ObjectBacklog[] = [];
   let next: string | undefined;
   for (const workspace of (await listWorkspaceIds(env)).filter((id) => id > after).sort()) {

@@ -16,11 +16,7 @@ export function listProjectDetails(caller: Caller): Promise<{ projects: Project[
 }
 
 /** Makes a repository use the memory of the project with that name or id, or without one, its own again. */
-export async function linkRepository(
-  caller: Caller,
-  repository: Repository,
-  project: string | undefined,
-): Promise<Link> {
+export async function linkRepository(caller: Caller, repository: Repository, project?: string): Promise<Link> {
   const { env, user, workspace } = caller;
   const tenant = tenantFor(caller);
   const target = project === undefined ? undefined : await requireProject(caller, project);
@@ -29,13 +25,9 @@ export async function linkRepository(
   const { own, uses } = await tenant.gate((gate) => gate.linkRepository(workspace.id, repository, target?.id));
   await Promise.all(members.map(({ id }) => tenant.hub(id, (hub) => hub.redial())));
   const isLinked = own.id !== uses.id;
-  await recordAudit(env, {
-    workspaceId: workspace.id,
-    actor: user.email,
-    action: isLinked ? "project_linked" : "project_unlinked",
-    subject: own.id,
-    detail: isLinked ? uses.id : undefined,
-  });
+  const action = isLinked ? "project_linked" : "project_unlinked";
+  const detail = isLinked ? uses.id : undefined;
+  await recordAudit(env, { workspaceId: workspace.id, actor: user.email, action, subject: own.id, detail });
   return { own, uses };
 }
 

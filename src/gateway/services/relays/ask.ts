@@ -54,10 +54,8 @@ export function askRelayBriefly<Name extends OperationName>(
   operation: Name,
   input: InputOf<Name>,
 ): Promise<Result<OutputOf<Name>> | undefined> {
-  return withinDeadline(
-    toResult(() => askRelay(caller, relayId, operation, input)),
-    BRIEF_WAIT_MS,
-  );
+  const asking = toResult(() => askRelay(caller, relayId, operation, input));
+  return withinDeadline(asking, BRIEF_WAIT_MS);
 }
 
 /** For what an answer can do without. Undefined when the relay refuses or is asleep, or the caller may not ask it. */

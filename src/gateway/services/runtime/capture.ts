@@ -5,6 +5,7 @@ import { formatTimestamp, Recollection } from "../../../core/memory/recollection
 import type { Checkout } from "../../../core/projects/checkout.ts";
 import { type CapturedError, type CaptureStatus, KINDS, SOURCES } from "../../../core/protocol/capture.ts";
 import { LIMITS } from "../../../core/protocol/debugging.ts";
+import type { InputOf } from "../../../core/protocol/operations.ts";
 import { shorten } from "../../../core/text/printable.ts";
 import { type Caller, tenantFor } from "../caller.ts";
 import { type CheckoutChoice, chooseCheckout, chooseCheckoutToRun, type ProjectHints } from "../choose-project.ts";
@@ -29,6 +30,8 @@ export const LONGEST_WAIT_MS = LIMITS.waitMs - 5_000;
 const ERRORS = { shown: 8, withText: 4 };
 const CHARS = { text: 700, fix: 300, tail: 500 };
 const PROCESSES_SHOWN = 6;
+
+type RunRequest = InputOf<"run_capture">;
 
 interface CaptureRequest {
   /** Run this, and capture what it prints. Otherwise the dev servers' events are read. */
@@ -71,10 +74,11 @@ export async function captureOutput(
   hints: ProjectHints,
   request: CaptureRequest,
 ): Promise<Capture | { pendingIn: string }> {
-  const { command, cwd } = request;
+  const { command, cwd, timeoutMs } = request;
   const choice = await (command ? chooseCheckoutToRun : chooseCheckout)(caller, { ...hints, filePath: cwd });
   const { checkout } = choice;
-  const captured = await (command ? run(caller, checkout, command, request) : readEvents(caller, checkout, request));
+  const toRun = command && { command, cwd, timeoutMs, waitMs: LONGEST_WAIT_MS };
+  const captured = await (toRun ? run(caller, checkout, toRun) : readEvents(caller, checkout, request));
   if (!captured) return { pendingIn: choice.project.name };
 
   // The events now count as read, so a dev server that has just ended must not fail the call.
@@ -87,13 +91,7 @@ export async function captureOutput(
 }
 
 /** Undefined while the command is still running. */
-async function run(
-  caller: Caller,
-  checkout: Checkout,
-  command: string,
-  { cwd, timeoutMs }: CaptureRequest,
-): Promise<CapturedOutput | undefined> {
-  const wanted = { command, cwd, timeoutMs, waitMs: LONGEST_WAIT_MS };
+async function run(caller: Caller, checkout: Checkout, wanted: RunRequest): Promise<CapturedOutput | undefined> {
   const ran = await askRelay(caller, checkout.relayId, "run_capture", wanted);
   if ("status" in ran) return undefined;
   return {
@@ -163,23 +161,19 @@ export async function readStatus(caller: Caller, hints: ProjectHints): Promise<S
 
 /** Marks it all as read for this caller. */
 function askStatuses(caller: Caller, checkout: Checkout): Promise<CaptureStatus>[] {
-  return listCapturingRelays(checkout).map((relayId) =>
-    askRelay(caller, relayId, "capture_status", { reader: identifyReader(caller) }),
-  );
+  const reader = identifyReader(caller);
+  return listCapturingRelays(checkout).map((relayId) => askRelay(caller, relayId, "capture_status", { reader }));
 }
 
 /** One status for a checkout, with what memory holds on each error. */
-export async function describeStatus(
-  caller: Caller,
-  { project }: Checkout,
-  statuses: CaptureStatus[],
-): Promise<Status> {
+export async function describeStatus(caller: Caller, checkout: Checkout, statuses: CaptureStatus[]): Promise<Status> {
   const all = statuses
     .flatMap(({ errors }) => errors)
     .sort((a, b) => Number(Boolean(a.stopped)) - Number(Boolean(b.stopped)) || b.lastAt - a.lastAt);
   const errors = all.slice(0, ERRORS.shown);
   const signatures = errors.map(({ signature }) => signature);
   const mayRead = caller.scopes.includes("memory:read") && errors.length > 0;
+  const { project } = checkout;
   const known = mayRead ? await tenantFor(caller).memory(project.id, (memory) => memory.recollections(signatures)) : [];
   const counts = SOURCES.map((source) => [source, statuses.reduce((sum, { news }) => sum + (news[source] ?? 0), 0)]);
   return {
@@ -216,11 +210,8 @@ export function adviseOnStatus({ serving, errors }: Status, hasRun: boolean): st
     : "No dev server is being captured. The user can start theirs as: dejabug serve -- npm run dev";
 }
 
-function describeError(
-  { headline, isNew, source, kind, from, file, line, count, lastAt, stopped, names, text, signature }: CapturedError,
-  hasRoom: boolean,
-  known: Recollection | undefined,
-): z.infer<typeof StatusError> {
+function describeError(error: CapturedError, hasRoom: boolean, known?: Recollection): z.infer<typeof StatusError> {
+  const { headline, isNew, source, kind, from, file, line, count, lastAt, stopped, names, text, signature } = error;
   const fix = known?.fix && {
     ...known.fix,
     text: shorten(known.fix.text, CHARS.fix),

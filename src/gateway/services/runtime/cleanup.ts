@@ -1,8 +1,7 @@
 import { Failure, type Result, toResult, unwrap } from "../../../core/failure.ts";
 import type { StoredSession } from "../../../core/journal/rows.ts";
 import type { Removal } from "../../../core/protocol/instruments.ts";
-import type { Caller } from "../caller.ts";
-import { requireScope } from "../caller.ts";
+import { type Caller, requireScope } from "../caller.ts";
 import { chooseProject, type ProjectChoice, type ProjectHints, useProject } from "../choose-project.ts";
 import { type Finding, findSubject, saveDiagnosis } from "../journal/write-sessions.ts";
 import { checkLivePages } from "../memory/outcomes.ts";

@@ -21,6 +21,8 @@ export type ShownEvent = z.infer<typeof ShownEvent>;
 
 export type Filter = Pick<InputOf<"read_capture">, "sources" | "contains">;
 
+type PageRequest = Filter & { cursor: string | undefined; limit: number };
+
 interface Page {
   events: CapturedEvent[];
   remaining: number;
@@ -45,26 +47,18 @@ export function createRunCursor(relayId: string, after: number): string {
 }
 
 /** With no cursor, what the caller has not had yet. */
-export async function readPage(
-  caller: Caller,
-  checkout: Checkout,
-  { cursor, limit, ...filter }: Filter & { cursor: string | undefined; limit: number },
-): Promise<Page> {
+export async function readPage(caller: Caller, checkout: Checkout, request: PageRequest): Promise<Page> {
+  const { cursor, limit, ...filter } = request;
   const isRun = cursor?.startsWith("run,") ?? false;
   const starts = parseCursor(cursor, listCapturingRelays(checkout));
-  const pages = await Promise.all(
-    starts.map(async ({ relayId, after }) => ({
-      relayId,
-      ...(await askRelay(caller, relayId, "read_capture", {
-        ...filter,
-        ...(isRun && { sources: ["run"] }),
-        reader: identifyReader(caller),
-        after,
-        limit,
-        chars: Math.floor(PAGE_CHARS / Math.max(1, isRun ? 1 : checkout.servers.length)),
-      })),
-    })),
-  );
+  const wanted: Filter = isRun ? { ...filter, sources: ["run"] } : filter;
+  const reader = identifyReader(caller);
+  const chars = Math.floor(PAGE_CHARS / Math.max(1, isRun ? 1 : checkout.servers.length));
+  const reading = starts.map(async ({ relayId, after }) => ({
+    relayId,
+    ...(await askRelay(caller, relayId, "read_capture", { ...wanted, reader, after, limit, chars })),
+  }));
+  const pages = await Promise.all(reading);
   const total = (field: "remaining" | "dropped"): number => pages.reduce((sum, page) => sum + page[field], 0);
   const ends = pages.map(({ relayId, next }) => `${abbreviateRelayId(relayId)}.${next}`);
   return {
@@ -131,13 +125,8 @@ export async function describeMarkers(
 
 /** The first few hundred tagged lines, read or not: of the run whose events follow `runAfter`, or else of the checkout. */
 export async function readTagged(caller: Caller, checkout: Checkout, runAfter?: number): Promise<CapturedEvent[]> {
-  const wanted = {
-    reader: identifyReader(caller),
-    after: runAfter ?? 0,
-    contains: TAG,
-    limit: LINES.read,
-    chars: 100_000,
-  };
+  const reader = identifyReader(caller);
+  const wanted = { reader, after: runAfter ?? 0, contains: TAG, limit: LINES.read, chars: 100_000 };
   const pages = await Promise.all(
     runAfter === undefined
       ? listCapturingRelays(checkout).map((relayId) => tryAskRelay(caller, relayId, "read_capture", wanted))

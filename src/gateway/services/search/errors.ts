@@ -46,12 +46,11 @@ export async function surveyProjects(caller: Caller): Promise<Survey> {
   return { projects, standings, isComplete: ended.filter(Boolean).length === behind.length };
 }
 
+type ErrorPage = { errors: ListedError[]; hasMore: boolean };
+
 /** One page of the workspace's errors. With `text`, those that have its words, or the words of the error in it. */
-export async function searchErrors(
-  caller: Caller,
-  text: string | undefined,
-  { limit, ...listing }: Listing,
-): Promise<{ errors: ListedError[]; hasMore: boolean }> {
+export async function searchErrors(caller: Caller, text: string | undefined, wanted: Listing): Promise<ErrorPage> {
+  const { limit, ...listing } = wanted;
   const journal = journalFor(caller);
   for (const words of text === undefined ? [[]] : parseSearchQuery(text).errorWords) {
     const found = await listErrors(journal, { ...listing, words, limit: limit + 1 });

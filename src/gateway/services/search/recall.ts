@@ -29,12 +29,10 @@ export interface RecalledBug extends Confidence {
   matched: string[];
 }
 
+type Found = { bugs: RecalledBug[]; lacksIndex: boolean };
+
 /** A project's past bugs that share words with a text, best first. Without Postgres, those of errors like the text. */
-export async function recallBugs(
-  caller: Caller,
-  { project, checkout }: ProjectChoice,
-  text: string,
-): Promise<{ bugs: RecalledBug[]; lacksIndex: boolean }> {
+export async function recallBugs(caller: Caller, { project, checkout }: ProjectChoice, text: string): Promise<Found> {
   const projectId = project.id;
   if (!projectId) return { bugs: [], lacksIndex: false };
   const { error, ...query } = parseSearchQuery(text);
@@ -42,10 +40,8 @@ export async function recallBugs(
   const telling = typed.filter((word) => !FILLER.has(word));
   const words = (telling.length > 0 ? telling : typed).slice(0, MESSAGE_WORDS);
 
-  const read = await withinDeadline(
-    toResult(() => searchIndex(caller, projectId, words)),
-    SEARCH_MS,
-  );
+  const searching = toResult(() => searchIndex(caller, projectId, words));
+  const read = await withinDeadline(searching, SEARCH_MS);
   const [errors, hits] = read?.ok ? read.value : [[], []];
   const sessions = hits.map(({ session }) => session);
   const signatures = [error, ...errors, ...sessions].flatMap(({ signature }) => signature ?? []);

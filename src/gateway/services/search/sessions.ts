@@ -82,10 +82,8 @@ async function respell(journal: Journal, words: string[], filter: Filter): Promi
   const unknown = suspects.filter((word) => !known.has(word));
   const guesses = new Map(unknown.length > MAX_TYPOS ? [] : unknown.map((word) => [word, listRespellings(word)]));
   const real = await rows.findKnownWords(journal, [...guesses.values()].flat(), "matchAnywhere");
-  return words.map((word) => [
-    word,
-    ...(guesses.get(word) ?? []).filter((guess) => real.has(guess)).slice(0, MAX_RESPELLINGS),
-  ]);
+  const listReal = (word: string): string[] => (guesses.get(word) ?? []).filter((guess) => real.has(guess));
+  return words.map((word) => [word, ...listReal(word).slice(0, MAX_RESPELLINGS)]);
 }
 
 /**

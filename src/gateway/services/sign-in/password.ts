@@ -72,9 +72,8 @@ async function hashPassword(c: Incoming, password: string): Promise<string> {
 async function deriveHash(env: Env, password: string, template: string): Promise<string> {
   const [, N, r, p, salt = ""] = template.split(":");
   const cost = { N: Number(N), r: Number(r), p: Number(p) };
-  const hash = await callWithRetry(2, () =>
-    env.PASSWORD_HASHER.getByName("one").hash(password.normalize("NFKC"), salt, cost),
-  );
+  const normalised = password.normalize("NFKC");
+  const hash = await callWithRetry(2, () => env.PASSWORD_HASHER.getByName("one").hash(normalised, salt, cost));
   if (!hash) throw new Failure("unavailable", "Too many people are signing in just now. Try again shortly.");
   return ["scrypt", N, r, p, salt, hash].join(":");
 }

@@ -51,6 +51,8 @@ type Step = z.infer<typeof Step>;
 const Progress = z.object({ step: Step, rows: z.int(), projects: z.string() });
 const START: z.infer<typeof Progress> = { step: { part: "memory", project: "", seq: 0 }, rows: 0, projects: "" };
 
+type SignedInCaller = Caller & { user: { epoch: number } };
+
 interface Part {
   rows: { kind: Kind }[];
   next: Step | undefined;
@@ -88,22 +90,16 @@ export async function readBackupPage(caller: Caller, cursor: string | undefined)
   const counts = noCounts();
   for (const { kind } of rows) counts[PLURALS[kind]]++;
   const lines = [...header, ...rows, ...(part.next ? [] : [{ kind: "end", rows: total }])];
-  return {
-    text: lines.map((line) => `${JSON.stringify(line)}\n`).join(""),
-    counts,
-    note: part.note,
-    next_cursor: encodeCursor(part.next && { step: part.next, rows: total, projects: written }),
-  };
+  const text = lines.map((line) => `${JSON.stringify(line)}\n`).join("");
+  const next_cursor = encodeCursor(part.next && { step: part.next, rows: total, projects: written });
+  return { text, counts, note: part.note, next_cursor };
 }
 
 /**
  * A whole backup for a browser, read as fast as it is downloaded. The first page is read before this returns, so that a
  * refusal can still be shown. A later failure breaks the stream off, before the file's end marker.
  */
-export async function streamBackup(
-  caller: Caller & { user: { epoch: number } },
-  requestId: string,
-): Promise<ReadableStream<Uint8Array>> {
+export async function streamBackup(caller: SignedInCaller, requestId: string): Promise<ReadableStream<Uint8Array>> {
   const { env, user, workspace } = caller;
   const read = async (cursor: string | undefined): Promise<BackupPage> => {
     // A download can outlast the member's role, or their sign-in.
@@ -116,6 +112,7 @@ export async function streamBackup(
     if (page.note) await recordAudit(env, { ...buildAuditEntry(caller), detail });
     return page;
   };
+  const fail = (error: unknown): Promise<never> => Promise.reject(asFailure(error, "backup", requestId));
   const encoder = new TextEncoder();
   let page = await read(undefined);
   return new ReadableStream({
@@ -123,9 +120,7 @@ export async function streamBackup(
     async pull(controller) {
       do {
         if (page.next_cursor === undefined) return controller.close();
-        page = await read(page.next_cursor).catch((error: unknown) =>
-          Promise.reject(asFailure(error, "backup", requestId)),
-        );
+        page = await read(page.next_cursor).catch(fail);
       } while (page.text === "");
       controller.enqueue(encoder.encode(page.text));
     },
@@ -188,6 +183,8 @@ async function readJournalPart(caller: Caller, after: ExportPosition | undefined
 const NO_PROJECT = { invalid: "no earlier line gives its project" };
 const NO_LOG = { invalid: "it is about a debug_error answer that is missing, or was left out" };
 
+type Row = BackupLine | Invalid;
+
 interface Batch {
   header: z.infer<typeof AnyHeader>;
   /** The projects from earlier batches that these rows belong to. */
@@ -210,20 +207,15 @@ export async function restoreBatch(caller: Caller, batch: Batch): Promise<{ outc
     const record = rows.some((row) => "aliases" in row) ? recordAudit : recordAuditUnlessRecent;
     await record(env, { workspaceId: workspace.id, actor: user.email, subject: source.id, action: "backup_restored" });
   }
-  return { outcomes: await restoreRows(caller, batch.projects, rows, members), is_own: false };
+  return { outcomes: await restoreRows(caller, batch, rows, members), is_own: false };
 }
 
-function defaultOutcome(row: BackupLine | Invalid): Outcome {
+function defaultOutcome(row: Row): Outcome {
   return isInvalid(row) ? row : "skipped";
 }
 
 /** Sessions add no events here: the backup has their events, without those that were forgotten. */
-async function restoreRows(
-  caller: Caller,
-  projects: ProjectLine[],
-  rows: (BackupLine | Invalid)[],
-  members: Person[],
-): Promise<Outcome[]> {
+async function restoreRows(caller: Caller, { projects }: Batch, rows: Row[], members: Person[]): Promise<Outcome[]> {
   const outcomes = rows.map(defaultOutcome);
   const [tenant, workspaceId] = [tenantFor(caller), caller.workspace.id];
 

@@ -59,11 +59,7 @@ export async function exportDocument(
 }
 
 /** One page of sessions in a few fields each, with the journal's counts. It cannot be imported. */
-export async function exportSummary(
-  caller: Caller,
-  projectId: string | undefined,
-  cursor: string | undefined,
-): Promise<object> {
+export async function exportSummary(caller: Caller, projectId?: string, cursor?: string): Promise<object> {
   const journal = journalFor(caller);
   const [page, stats] = await Promise.all([
     readJournalPage(journal, { projectId, with: "nothing" }, decodeCursor(ExportPosition, cursor)),
@@ -110,11 +106,9 @@ export async function importDocument(
 ): Promise<{ document: Document; tally: Tally; errors: string[]; project: string; note: string | undefined }> {
   const document = identifyDocument(outline, caller.receivedAt);
   const lists = document.lists.map((list) => ({ list, values: z.array(z.unknown()).parse(outline[list]) }));
-  if (lists.reduce((sum, { values }) => sum + values.length, 0) > MAX_DOCUMENT_ROWS)
-    throw new Failure(
-      "too_large",
-      `One call imports up to ${MAX_DOCUMENT_ROWS} rows. For more, run \`dejabug import FILE\`.`,
-    );
+  const rowCount = lists.reduce((sum, { values }) => sum + values.length, 0);
+  const tooMany = `One call imports up to ${MAX_DOCUMENT_ROWS} rows. For more, run \`dejabug import FILE\`.`;
+  if (rowCount > MAX_DOCUMENT_ROWS) throw new Failure("too_large", tooMany);
   const choice = await chooseProject(caller, hints);
   const project = await useProject(caller, choice);
 
@@ -135,7 +129,7 @@ export async function importLines(
   rows: (JournalLine | Invalid)[],
   skipExisting: boolean,
 ): Promise<Outcome[]> {
-  const author = caller.user.email;
+  const [tenant, author] = [tenantFor(caller), caller.user.email];
   const lines = rows.flatMap((row): StoredLine | [] => {
     if (isInvalid(row)) return [];
     if (row.kind !== "session") return row.kind === "preset" ? row : { ...row, author };
@@ -148,9 +142,7 @@ export async function importLines(
     const projects = await findSessionProjects(journalFor(caller), batch.map(getSessionId));
     for (const [owner, own] of Map.groupBy(batch, (line) => projects.get(getSessionId(line)) ?? projectId)) {
       const actor = createActor(caller, owner);
-      const stored = unwrap(
-        await tenantFor(caller).memory(owner, (memory) => memory.importLines(actor, own, skipExisting)),
-      );
+      const stored = unwrap(await tenant.memory(owner, (memory) => memory.importLines(actor, own, skipExisting)));
       for (const [index, line] of own.entries()) outcomes.set(line, stored[index]);
     }
   }

@@ -13,18 +13,17 @@ const HISTORY_SHOWN = 10;
 
 const COMMANDS_IN_CONTEXT = 10;
 
+const bugId = session_id
+  .optional()
+  .describe("From debug_investigate or the journal. Default: your latest open session.");
+
 export const debugSession = defineTool({
   ...READS,
   form: "outline",
   name: "debug_session",
   title: "Where a bug stands",
   description: "The state of work on one bug: hypotheses, what is ruled out, and recent captures.",
-  input: z.strictObject({
-    sessionId: session_id
-      .optional()
-      .describe("From debug_investigate or the journal. Default: your latest open session."),
-    ...projectParameters,
-  }),
+  input: z.strictObject({ sessionId: bugId, ...projectParameters }),
   output: z.object({
     sessionId: z.string(),
     problem: z.string().optional().describe("Absent while nothing is recorded of it."),
@@ -67,17 +66,14 @@ export const getSession = defineTool({
   },
 });
 
+const included = z.boolean().default(true);
+
 export const getSessionContext = defineTool({
   ...READS,
   name: "get_session_context",
   title: "Resume a session",
   description: "A session in brief, to take it up again: the problem, what worked, what failed, and the last commands.",
-  input: z.strictObject({
-    session_id,
-    include_commands: z.boolean().default(true),
-    include_fixes: z.boolean().default(true),
-    ...projectParameters,
-  }),
+  input: z.strictObject({ session_id, include_commands: included, include_fixes: included, ...projectParameters }),
   output: z.object({
     problem: SessionFields.pick({
       title: true,

@@ -21,6 +21,9 @@ const HitFields = SessionFields.extend({
   commands: SessionFields.shape.commands.describe("Left empty. get_session has them."),
 });
 
+const ids = z.array(z.string());
+const Group = z.object({ reason: z.enum(REASONS), value: z.string(), session_ids: ids, count: z.number() });
+
 const DEFAULT_LIMIT = 10;
 
 export const searchSessions = defineTool({
@@ -50,11 +53,7 @@ export const searchSessions = defineTool({
       truncated: z.boolean().describe("No session had every word, and only the closest few are listed."),
       window_limit: z.number().nullable().describe("How few."),
     }),
-    related_groups: z
-      .array(
-        z.object({ reason: z.enum(REASONS), value: z.string(), session_ids: z.array(z.string()), count: z.number() }),
-      )
-      .describe("What hits on this page have in common."),
+    related_groups: z.array(Group).describe("What hits on this page have in common."),
     markdown: z.string().optional(),
     notes: projectFields.notes,
   }),

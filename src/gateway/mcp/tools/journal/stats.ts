@@ -18,6 +18,16 @@ export const getStats = defineTool({
   handler: (args, context) => countSessions(context, args),
 });
 
+const Runtime = z.object({ node: z.string(), platform: z.string(), arch: z.string() });
+const Config = z.record(z.string(), z.union([z.string(), z.boolean()]));
+const Counters = z.object({
+  sessions_created: z.number(),
+  searches: z.number(),
+  imports: z.number(),
+  exports: z.number(),
+  http_rejections: z.object({}),
+});
+
 export const getDiagnostics = defineTool({
   ...READS,
   name: "get_diagnostics",
@@ -26,23 +36,11 @@ export const getDiagnostics = defineTool({
   input: z.strictObject(narrowing),
   output: z.object({
     app: z.object({ name: z.string(), version: z.string(), schema_version: z.number() }),
-    runtime: z
-      .object({ node: z.string(), platform: z.string(), arch: z.string() })
-      .describe("A Worker has no Node, and cannot see its machine."),
-    config: z
-      .record(z.string(), z.union([z.string(), z.boolean()]))
-      .describe("debug-recorder-mcp's settings, none of which can be switched off here."),
-    counters: z
-      .object({
-        sessions_created: z.number(),
-        searches: z.number(),
-        imports: z.number(),
-        exports: z.number(),
-        http_rejections: z.object({}),
-      })
-      .describe(
-        "This workspace's calls since this instance of the Worker started. A rejected request has no workspace.",
-      ),
+    runtime: Runtime.describe("A Worker has no Node, and cannot see its machine."),
+    config: Config.describe("debug-recorder-mcp's settings, none of which can be switched off here."),
+    counters: Counters.describe(
+      "This workspace's calls since this instance of the Worker started. A rejected request has no workspace.",
+    ),
     stats: Stats,
   }),
 

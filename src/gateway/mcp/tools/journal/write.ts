@@ -9,6 +9,7 @@ import { DELETES, fitSession, SessionFields, session_id, WRITES } from "./shared
 
 const optional = (maxChars: number) => storedText(maxChars).optional();
 const success = z.boolean();
+const confirm = z.boolean().optional().describe("Must be true.");
 
 const startSession = defineTool({
   ...WRITES,
@@ -126,11 +127,7 @@ const deleteSession = defineTool({
   name: "delete_session",
   title: "Delete a session",
   description: "Delete a session for everyone, with its fixes, its commands and what it taught memory.",
-  input: z.strictObject({
-    session_id,
-    confirm: z.boolean().optional().describe("Must be true."),
-    ...projectParameters,
-  }),
+  input: z.strictObject({ session_id, confirm, ...projectParameters }),
   output: z.object({ success, session_id: z.string() }),
 
   async handler({ session_id, confirm }, context) {

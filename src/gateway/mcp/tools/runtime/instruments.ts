@@ -41,15 +41,10 @@ export const debugInstrument = defineTool({
   }),
 
   async handler({ filePath, lineNumber: line, expression, condition, hypothesis, ...hints }, context) {
-    const answer = await askCheckout(context, { ...hints, filePath }, "instrument", {
-      file: filePath,
-      line,
-      expression,
-      condition: condition || undefined,
-      // Redaction can make it longer.
-      hypothesis: hypothesis && shorten(hypothesis, hypothesisChars),
-    });
-    const { output: marker, project, note } = answer;
+    // Redaction can make it longer.
+    const shortened = hypothesis && shorten(hypothesis, hypothesisChars);
+    const wanted = { file: filePath, line, expression, condition: condition || undefined, hypothesis: shortened };
+    const { output: marker, project, note } = await askCheckout(context, { ...hints, filePath }, "instrument", wanted);
     return {
       markerTag: marker.id,
       file: marker.file,
@@ -64,13 +59,12 @@ export const debugInstrument = defineTool({
 });
 
 /** An agent often sends an empty string for what it does not know. */
+const unlessBlank = z.string().transform((text) => (text.trim() ? text : undefined));
 const optional = (redactor: Redactor): z.ZodOptional<z.ZodType<string | undefined, string>> =>
-  z
-    .string()
-    .transform((text) => (text.trim() ? text : undefined))
-    .pipe(storable(CHARS.short, redactor).optional())
-    .optional();
+  unlessBlank.pipe(storable(CHARS.short, redactor).optional()).optional();
 const prose = optional(redact);
+const fixDescription = optional(redactCode);
+const RootCause = z.strictObject({ trigger: prose, errorFile: prose, causeFile: prose, fixDescription });
 
 export const debugCleanup = defineTool({
   name: "debug_cleanup",
@@ -81,9 +75,7 @@ export const debugCleanup = defineTool({
   annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: false },
   input: z.strictObject({
     diagnosis: prose,
-    rootCause: z
-      .strictObject({ trigger: prose, errorFile: prose, causeFile: prose, fixDescription: optional(redactCode) })
-      .optional(),
+    rootCause: RootCause.optional(),
     sessionId: sessionId.describe("Names the error. A debug_log_id will do."),
     ...projectParameters,
   }),

@@ -19,14 +19,16 @@ export interface CallContext extends Caller {
 /** In place of an answer that needs more than one call's time. */
 type Pending = { status: "pending"; project: string; next: string };
 
+/** All spelt out, because ChatGPT treats a missing hint as the worst case. */
+export type Annotations = Record<"readOnlyHint" | "destructiveHint" | "idempotentHint" | "openWorldHint", boolean>;
+
 interface Definition<Input extends z.ZodObject, Output extends z.ZodObject> {
   name: string;
   title: string;
   toolset: Toolset;
   scope: Scope;
   description: string;
-  /** All spelt out, because ChatGPT treats a missing hint as the worst case. */
-  annotations: { readOnlyHint: boolean; destructiveHint: boolean; idempotentHint: boolean; openWorldHint: boolean };
+  annotations: Annotations;
   input: Input;
   /** Types the handler and documents the answer. It is not listed, where it would cost every client tokens. */
   output: Output;
@@ -44,11 +46,8 @@ export function defineTool<Input extends z.ZodObject, Output extends z.ZodObject
   handler,
   ...definition
 }: Definition<Input, Output>): Tool {
-  return {
-    ...definition,
-    listing: buildListing(definition),
-    run: async (sent, context) => handler(parseArguments(definition.input, sent), context),
-  };
+  const run: Tool["run"] = async (sent, context) => handler(parseArguments(definition.input, sent), context);
+  return { ...definition, listing: buildListing(definition), run };
 }
 
 // The tool list costs tokens in every conversation, so it leaves out whatever an error or the instructions also say.
@@ -69,6 +68,7 @@ const InputSchema = z.object({
 function buildListing(definition: Omit<Tool, "listing" | "run">): Listing {
   const { name, title, description, annotations, input, scope } = definition;
   const schema = InputSchema.parse(z.toJSONSchema(input, { io: "input", override: removeBounds }));
+  const properties = { ...schema.properties, ...("project" in schema.properties && EXPLAINED_ONCE) };
   const { idempotentHint, ...hints } = annotations;
   // ChatGPT reads this on the tool or in its `_meta`, depending on its version.
   const securitySchemes = [{ type: "oauth2", scopes: [scope] }];
@@ -78,10 +78,7 @@ function buildListing(definition: Omit<Tool, "listing" | "run">): Listing {
     description,
     // That hint is false by default, and means nothing on a tool that only reads.
     annotations: idempotentHint && !hints.readOnlyHint ? annotations : hints,
-    inputSchema: {
-      ...schema,
-      properties: { ...schema.properties, ...("project" in schema.properties && EXPLAINED_ONCE) },
-    },
+    inputSchema: { ...schema, properties },
     securitySchemes,
     _meta: { securitySchemes },
   };

@@ -60,11 +60,8 @@ export function github(env: Env): Provider | undefined {
       ]);
       const primary = emails.find((each) => each.primary);
       // The id, because a login can be given up and taken by somebody else.
-      return {
-        identity: { issuer: site, subject: String(id) },
-        email: primary?.email,
-        emailVerified: primary?.verified ?? false,
-      };
+      const identity = { issuer: site, subject: String(id) };
+      return { identity, email: primary?.email, emailVerified: primary?.verified ?? false };
     },
   };
 }

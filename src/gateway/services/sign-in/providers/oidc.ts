@@ -4,11 +4,7 @@ import type { Env } from "../../../http/env.ts";
 import { type Provider, TIMEOUT_MS } from "./provider.ts";
 
 export function oidc(env: Env): Provider | undefined {
-  const {
-    DEJABUG_OIDC_ISSUER: configured,
-    DEJABUG_OIDC_CLIENT_ID: client_id,
-    DEJABUG_OIDC_CLIENT_SECRET: secret,
-  } = env;
+  const { DEJABUG_OIDC_ISSUER: configured, DEJABUG_OIDC_CLIENT_ID: client_id } = env;
   if (!configured || !client_id) return undefined;
 
   const issuer = new URL(configured);
@@ -45,26 +41,17 @@ export function oidc(env: Env): Provider | undefined {
     async identify(callback, { redirectUri, state, nonce, verifier }) {
       const server = await discover();
       const answer = oauth.validateAuthResponse(server, client, callback, state);
-      const clientAuth = chooseClientAuth(server, secret);
-      const tokens = await oauth.processAuthorizationCodeResponse(
-        server,
-        client,
-        await oauth.authorizationCodeGrantRequest(server, client, clientAuth, answer, redirectUri, verifier, http),
-        { expectedNonce: nonce, requireIdToken: true },
-      );
+      const auth = chooseClientAuth(server, env.DEJABUG_OIDC_CLIENT_SECRET);
+      const sent = await oauth.authorizationCodeGrantRequest(server, client, auth, answer, redirectUri, verifier, http);
+      const expected = { expectedNonce: nonce, requireIdToken: true };
+      const tokens = await oauth.processAuthorizationCodeResponse(server, client, sent, expected);
       const idToken = oauth.getValidatedIdTokenClaims(tokens);
       if (!idToken) throw new Error("it sent no ID token");
 
       // By the specification the address is at the UserInfo endpoint, though many put it in the ID token too.
-      const claims =
-        idToken.email_verified !== undefined || !server.userinfo_endpoint
-          ? idToken
-          : await oauth.processUserInfoResponse(
-              server,
-              client,
-              idToken.sub,
-              await oauth.userInfoRequest(server, client, tokens.access_token, http),
-            );
+      const asksUserInfo = idToken.email_verified === undefined && server.userinfo_endpoint;
+      const userInfo = asksUserInfo && (await oauth.userInfoRequest(server, client, tokens.access_token, http));
+      const claims = userInfo ? await oauth.processUserInfoResponse(server, client, idToken.sub, userInfo) : idToken;
       return {
         identity: { issuer: issuer.href, subject: idToken.sub },
         email: typeof claims.email === "string" ? claims.email : undefined,
