@@ -7,7 +7,7 @@ import { expect, inject, onTestFinished, test } from "vitest";
 import { WebSocketServer } from "ws";
 import { CLEAN_ENV, REPOSITORY, watch } from "../support/cli.ts";
 import { listen } from "../support/listen.ts";
-import { clone, failureOf, repository, scratch, trace, write } from "../support/projects.ts";
+import { clone, failureOf, repository, SHOP, scratch, trace, write } from "../support/projects.ts";
 import { newUser, unique } from "../support/users.ts";
 import { person } from "../support/visitor.ts";
 import { machine, REVISIONS } from "./support.ts";
@@ -259,4 +259,25 @@ test("a bridge that is older than its gateway says so once", async () => {
   const agent = await machine("key", origin).agent(repository());
   expect((await agent.call("lookup_error", {})).notice).toContain(`npm i -g ${origin}/dejabug.tgz`);
   expect(await agent.call("lookup_error", {})).toEqual({ state: "unseen" });
+});
+
+test("a verified fix is stored although the agent ends while it is being cut down", { timeout: 150_000 }, async () => {
+  const main = `await new Promise((go) => setTimeout(go, 1_000));\n${SHOP["main.mjs"]}`;
+  const [user, root] = [await newUser(), repository({ files: { ...SHOP, "main.mjs": main } })];
+  const dev = machine(user.key);
+  await dev.run(root, "allow", PROBE.command);
+  const [agent, error] = [await dev.agent(root), failureOf(root)];
+  await agent.call("debug_verify", PROBE);
+  const cart = String(SHOP["src/cart.mjs"]).replace("coupon.amount", "coupon?.amount");
+  write(root, {
+    "src/cart.mjs": `export const a = 1;\n${cart}export const b = 2;\n`,
+    "main.mjs": `${main}total({});\n`,
+  });
+  const answer = await agent.call("debug_verify", PROBE);
+  expect([answer.verdict, answer.fix]).toEqual(["verified", undefined]);
+  await agent.client.close();
+
+  await expect
+    .poll(async () => (await user.lookup(error)).fix, { timeout: 100_000, interval: 500 })
+    .toMatchObject({ controlled: true, diff: expect.not.stringContaining("+export const") });
 });

@@ -9,6 +9,7 @@ import { THROUGH_HEADER, type Through } from "../../core/protocol/messages.ts";
 import { parseStatusUri } from "../../core/protocol/offerings.ts";
 import { type GrantFlags, Grants } from "../../relay/grants/grants.ts";
 import type { Root } from "../../relay/root.ts";
+import { resumeExperiments } from "../run/catch-up.ts";
 import { oneLine } from "../terminal.ts";
 import { builtInTools, ToolList } from "./catalogue.ts";
 import { Relays } from "./relays.ts";
@@ -113,8 +114,12 @@ export class Bridge {
     }
   }
 
-  close(): Promise<void> {
-    return this.#relays.close();
+  /** An agent often ends right after `debug_verify`, while its fix is still being cut down. Another process finishes that. */
+  async close(): Promise<void> {
+    const roots = await this.#relays.close();
+    // That process has only the stored grants. Work that may need this one's flags waits for the next bridge.
+    if (this.#options.flags.allowAll || this.#options.flags.allowRun) return;
+    for (const root of roots) resumeExperiments(root);
   }
 
   async #forwardCall(call: Call, clientFolders: ClientFolders, signal: AbortSignal): Promise<Result> {

@@ -15,6 +15,7 @@ const CONNECT_MS = 3_000;
 const REFUSED_MS = 60_000;
 
 interface Running {
+  root: Root;
   account: Account;
   through: Through;
   /** Settles when the relay has connected, has ended, or has used up CONNECT_MS. */
@@ -60,8 +61,11 @@ export class Relays {
     await Promise.allSettled(dropped.map(async ([, running]) => (await running).stop()));
   }
 
-  close(): Promise<void> {
-    return this.stop([...this.#running.keys()]);
+  /** Returns the roots that were served. */
+  async close(): Promise<Root[]> {
+    const started = Promise.allSettled(this.#running.values());
+    await this.stop([...this.#running.keys()]);
+    return (await started).flatMap((each) => (each.status === "fulfilled" ? each.value.root : []));
   }
 
   async #start(root: Root, account: Account): Promise<Running> {
@@ -86,6 +90,7 @@ export class Relays {
         });
     });
     return {
+      root,
       account,
       through: { bridge, repository, workspace: account.workspace },
       settled: withinDeadline(ready, CONNECT_MS),

@@ -8,10 +8,14 @@ import type { AskMemory } from "./ask-memory.ts";
 
 /** Sends the fixes that are queued, restarts experiments that were stopped, and tells what was learned meanwhile. */
 export async function catchUp(root: Root, ask: AskMemory, tell: (lines: string[]) => void): Promise<void> {
-  if (listWaitingWork(root).length > 0) startExperiments(root);
+  resumeExperiments(root);
   tell(await takeNotices(root));
   const queue = new ProofQueue(root);
   if (!queue.isEmpty) await ask((memory) => queue.drain(memory.account, tell)).catch(ignoreFailure);
+}
+
+export function resumeExperiments(root: Root): void {
+  if (listWaitingWork(root).length > 0) startExperiments(root);
 }
 
 /** In a process of its own, so that the user's command does not wait for them. */
