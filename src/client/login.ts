@@ -76,6 +76,14 @@ export async function loadLogin(named?: string): Promise<Gateway> {
   const requireLogin = (current: Config): Login => {
     const { login } = getCredentials(current, origin);
     if (login) return login;
+    if (
+      !named &&
+      !current.api_base &&
+      !current.api_key &&
+      !process.env.DEJABUG_API_BASE &&
+      !process.env.DEJABUG_API_KEY
+    )
+      throw new Failure("unauthorized", "You are not signed in. Run `dejabug login URL`, with your gateway's address.");
     const message = `This needs a sign-in to ${origin}, which an API key cannot replace. Run \`dejabug login\`.`;
     throw new Failure("unauthorized", message);
   };

@@ -90,7 +90,7 @@ test.for([
     file: source,
     line: 11,
     function: "withBase",
-    why: expect.stringMatching(/condition is true: never in the 2 passing tests/),
+    why: expect.stringMatching(/condition is true\. That never happens in its 2 passing tests/),
     values: { path: "'/admin-dashboard'", prefix: "'/admin'" },
   });
   expect(git(root, "status", "--porcelain")).toBe("");

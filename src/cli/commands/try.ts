@@ -77,7 +77,7 @@ export async function tryIt(folder: string, options: Format & { lang: keyof type
   }
   await commitAll(path);
 
-  const prose = `Made ${path}: three files with one bug, in a file that the trace does not name.
+  const prose = `Made ${path}: three files with one bug, in a file that the stack trace does not name.
 
 1. See it fail with ${error}
      cd ${quoteForShell(folder.startsWith("-") ? path : folder)}

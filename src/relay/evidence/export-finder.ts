@@ -20,7 +20,7 @@ export interface Declaration {
   name: string;
 }
 
-type Target = { file: string | undefined; isModule: boolean };
+type ResolvedImport = { file: string | undefined; isModule: boolean };
 
 /** Finds where an exported name is declared, following re-exports. */
 export class ExportFinder {
@@ -85,7 +85,11 @@ export class ExportFinder {
   }
 
   /** The file behind one name of an import. In Python, `from shop import cart` can name a module. */
-  async resolve({ specifier }: Pick<Statement, "specifier">, imported: string, importer: string): Promise<Target> {
+  async resolve(
+    { specifier }: Pick<Statement, "specifier">,
+    imported: string,
+    importer: string,
+  ): Promise<ResolvedImport> {
     const reader = await loadSyntaxReader(importer);
     const { file, submodules } = (await reader?.resolve(specifier, importer, this.#project)) ?? {};
     if (!file || !submodules?.includes(imported)) return { file, isModule: imported === "*" };

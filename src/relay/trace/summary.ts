@@ -176,7 +176,7 @@ function listReasons(suspect: Ranked, evidence: Evidence): string[] {
     site !== undefined &&
       reaching === 0 &&
       calling > 0 &&
-      `Only in what failed, ${describeSite(site)}: never in the ${formatCount(calling, "passing test")} that it runs in.`,
+      `Only in the failure, ${describeSite(site)}. That never happens in its ${formatCount(calling, "passing test")}.`,
     made && `${value} first appears in it, at line ${made.line}.`,
     caught && `It throws ${describeValue("", caught, 70)}, which is caught.`,
     calling === 0 && total > 0 && "No passing test calls it.",

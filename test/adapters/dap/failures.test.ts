@@ -86,13 +86,13 @@ test("removes its temporary folder, whether or not the program started", async (
 test("leaves no process when its host is killed", async (context) => {
   needsAll(context, "gdb", "g++");
   const folder = project({ "main.cpp": "#include <unistd.h>\nint main() { sleep(60); }\n" }, ["g++", "-g", "main.cpp"]);
-  const contents = `import { adapterFor, launchWithAdapter } from "./debug/dap/index.ts";
+  const contents = `import { findAdapter, launchWithAdapter } from "./debug/dap/index.ts";
     import { openRoot } from "./root.ts";
     const command = { argv: ["./a.out"], cwd: process.cwd(), env: {} };
     const setup = { root: await openRoot("."), breakpoints: [], exceptions: "none", stopOnEntry: true };
     let onHalt;
     const entered = new Promise((resolve) => { onHalt = resolve; });
-    const debuggee = await launchWithAdapter(await adapterFor(command), command, { ...setup, onHalt });
+    const debuggee = await launchWithAdapter(await findAdapter(command), command, { ...setup, onHalt });
     await (await entered).proceed("continue");
     console.log(JSON.stringify(await debuggee.pids()));`;
   const stdin = { contents, resolveDir: join(import.meta.dirname, "../../../src/relay") };

@@ -13,7 +13,7 @@ import { type Caller, journalFor, tenantFor } from "../caller.ts";
 import { createActor } from "../choose-project.ts";
 import { findSignature } from "./look-up.ts";
 
-export type { ErrorDetails as Dossier };
+export type { ErrorDetails };
 
 const AUDIT_ACTIONS = { retracted: "fix_retracted", forgotten: "error_forgotten" } as const;
 

@@ -7,7 +7,7 @@ import { type ErrorRecord, getMemoryState } from "../../../../core/memory/record
 import { printable, shorten } from "../../../../core/text/printable.ts";
 import { errorPath, pathTo, sessionPath } from "../../../http/paths.ts";
 import { readLatest } from "../../../services/journal/history.ts";
-import { type Dossier, listErrorSessions, readError } from "../../../services/memory/review.ts";
+import { type ErrorDetails, listErrorSessions, readError } from "../../../services/memory/review.ts";
 import { Card, Details, Facts, LabelledTime, Row, State, Time } from "../components.tsx";
 import { formatCount, formatNumber, oneLine } from "../format.ts";
 import { type Member, may } from "../member.tsx";
@@ -26,14 +26,14 @@ const DIAGNOSIS_CHARS = 4_000;
 
 export async function showError(subject: Subject): Promise<Response> {
   const { member, project, signature, path } = subject;
-  const [dossier, events, sessions = []] = await Promise.all([
+  const [details, events, sessions = []] = await Promise.all([
     readError(member, subject),
     tryPostgres(member, readLatest(member, { projectId: project.id, signature }, TIMELINE_EVENTS)),
     tryPostgres(member, listErrorSessions(member, subject, SESSIONS_LISTED)),
   ]);
-  const { record, file, similar } = dossier;
+  const { record, file, similar } = details;
   const { diagnosis } = record;
-  const reading = parseTrace(dossier.text, signature);
+  const reading = parseTrace(details.text, signature);
   const { language, testName } = reading.error;
   const facts = {
     Sightings: formatNumber(record.seenCount),
@@ -46,7 +46,7 @@ export async function showError(subject: Subject): Promise<Response> {
     Language: language,
     Signature: <code class="quiet">{signature}</code>,
   };
-  const header = <Header subject={subject} dossier={dossier} />;
+  const header = <Header subject={subject} details={details} />;
   const content = (
     <div class="columns">
       <div class="stack">
@@ -87,8 +87,8 @@ export async function showError(subject: Subject): Promise<Response> {
   return render(member, { title: oneLine(record.headline, TITLE_CHARS), section: "Errors", header }, content);
 }
 
-const Header: FC<{ subject: Subject; dossier: Dossier }> = ({ subject: { member, project }, dossier }) => {
-  const { record, file } = dossier;
+const Header: FC<{ subject: Subject; details: ErrorDetails }> = ({ subject: { member, project }, details }) => {
+  const { record, file } = details;
   const errors = <a href={pathTo(member, "/errors", { project: project.id })}>{oneLine(project.name)}</a>;
   const last = <LabelledTime label="last seen" at={record.lastSeenAt} />;
   return (
