@@ -75,13 +75,16 @@ export class JournalWriter {
     return this.#writeOnce(call, (id) => ({ actor, type: "session", session: { ...session, id } }));
   }
 
-  /** Returns the fix's id. A fix that worked, then failed, then worked again is three entries, however quickly. */
-  addFix(actor: Actor, fix: Authored<FixRow>, event: JournalEvent | undefined, isAbandoned: boolean): Promise<string> {
+  /**
+   * Returns the fix's id. A fix that worked, then failed, then worked again is three entries, however quickly.
+   * `abandonedAt` is when the call arrived, if it then found its session abandoned.
+   */
+  addFix(actor: Actor, fix: Authored<FixRow>, event: JournalEvent | undefined, abandonedAt?: number): Promise<string> {
     const subject = [fix.session_id, fix.description, fix.code_snippet];
     const content = [actor.by.id, fix.worked, fix.notes, event !== undefined];
     this.#refuseIfUpgrading(event?.signature);
     // A fix that worked resolves its session, so one that finds it abandoned is not the repeat of a stored one.
-    if (fix.worked && isAbandoned) this.forgetStoredFixes();
+    if (fix.worked && abandonedAt) this.forgetStoredFixes(abandonedAt);
     const call = { subject, content, id: fix.id, receivedAt: fix.created_at, repeatMs: REPEAT_MS.fix };
     return this.#writeOnce(call, (id) => {
       return { actor, type: "fix", fix: { ...fix, id }, event: event && { ...event, entryId: id } };
@@ -98,9 +101,9 @@ export class JournalWriter {
   }
 
   /** After a fix is retracted or its error forgotten, the same `add_fix` is a new report and no repeat. */
-  forgetStoredFixes(): void {
+  forgetStoredFixes(storedBy: number): void {
     if (isErased(this.#ctx.storage)) return;
-    this.#ctx.storage.sql.exec("DELETE FROM journal_ids WHERE expires_at <= ?", Date.now() + REPEAT_MS.fix);
+    this.#ctx.storage.sql.exec("DELETE FROM journal_ids WHERE expires_at <= ?", storedBy + REPEAT_MS.fix);
   }
 
   /** For the alarm: finishes the writes whose callers have gone. */
@@ -136,13 +139,19 @@ export class JournalWriter {
 
   async #write(write: Write): Promise<Outcome[]> {
     if (isErased(this.#ctx.storage)) throw projectDeleted();
+    const finished = await this.#enqueue(this.#save({ ...write, savedAt: Date.now() }));
+    if ("error" in finished) throw finished.error;
+    return finished.outcomes;
+  }
+
+  /** Puts a write behind all the others, and returns its key. */
+  #save(write: SavedWrite): string {
     // The outbox's numbers only rise, and have 16 digits until the year 2286, so the keys sort in the order of arrival.
     this.#log.outbox.skipNumber();
     const key = KEY_PREFIX + this.#log.outbox.lastNumber();
-    this.#ctx.storage.kv.put<SavedWrite>(key, { ...write, savedAt: Date.now() });
-    const finished = await this.#enqueue(key);
-    if ("error" in finished) throw finished.error;
-    return finished.outcomes;
+    this.#ctx.storage.kv.put(key, write);
+    this.#alarm.wakeBy(Date.now() + RETRY_MS);
+    return key;
   }
 
   /** When Postgres is unavailable, every call in the queue fails at once instead of waiting for a timeout of its own. */
@@ -166,8 +175,9 @@ export class JournalWriter {
       const finished = await this.#apply(write).then(
         (outcomes): Finished => ({ outcomes }),
         (error): Finished => {
-          // A busy error may stay so, and would hold up every later write. Its caller is told to try again.
-          if (error instanceof Failure && error.code === "unavailable" && !(error instanceof ErrorIsBusy)) throw error;
+          // A busy error may stay so. Its deletion waits for the alarm, where it holds up no other write.
+          if (error instanceof ErrorIsBusy) this.#save(write);
+          else if (error instanceof Failure && error.code === "unavailable") throw error;
           if (!(error instanceof Failure)) logDefect("journal write", error);
           return { error };
         },

@@ -123,9 +123,10 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   }
 
   withdraw(actor: Actor, error: ErrorKey, type: Withdrawal, fixAt?: number): Withdrawn | undefined {
-    this.#journal.forgetStoredFixes();
     const signature = this.#store.currentSignature(error.signature);
-    return this.#withdrawals.withdraw(actor, { ...error, signature }, type, fixAt);
+    const withdrawn = this.#withdrawals.withdraw(actor, { ...error, signature }, type, fixAt);
+    if (withdrawn) this.#journal.forgetStoredFixes(Date.now());
+    return withdrawn;
   }
 
   startSession(actor: Actor, session: StoredSession, receivedAt: number): Promise<Result<string>> {
@@ -136,9 +137,9 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     actor: Actor,
     fix: Authored<FixRow>,
     event: JournalEvent | undefined,
-    isAbandoned: boolean,
+    abandonedAt?: number,
   ): Promise<Result<string>> {
-    return toResult(() => this.#journal.addFix(actor, fix, event, isAbandoned));
+    return toResult(() => this.#journal.addFix(actor, fix, event, abandonedAt));
   }
 
   importLines(actor: Actor, lines: StoredLine[], skipExisting: boolean): Promise<Result<Outcome[]>> {

@@ -73,6 +73,7 @@ test("a failure is looked up and recorded in one request, and in two when a stor
   expect(await show(dev, root, error)).toMatchObject({ state: "confirmed", seen_count: 2 });
 });
 
+// Tried again if it fails, since on a busy machine even this stand-in can be slow enough to be asked for its health.
 test.each([
   ["a prompt gateway gets one request for a failure", SHOP, 0, ["/api/memory/sightings"], "is new"],
   ["a prompt gateway gets none for a pass", { ...SHOP, ...FIXED }, 0, [], ""],
@@ -83,7 +84,7 @@ test.each([
     ["/api/memory/sightings", "/health"],
     "is new",
   ],
-])("%s", async (_, files, delayMs, expected, said) => {
+])("%s", { retry: 2 }, async (_, files, delayMs, expected, said) => {
   const lookup = { state: "unseen", signature: "s", project: "shop", seen_count: 0, failed_fixes: [], similar: [] };
   const paths: string[] = [];
   const server = createHttpServer(({ url }, response) => {

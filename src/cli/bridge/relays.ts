@@ -21,6 +21,7 @@ interface Running {
   /** Settles when the relay has connected, has ended, or has used up CONNECT_MS. */
   settled: Promise<unknown>;
   isCurrent(): boolean;
+  isDismissed(): boolean;
   stop(): Promise<void>;
 }
 
@@ -61,11 +62,13 @@ export class Relays {
     await Promise.allSettled(dropped.map(async ([, running]) => (await running).stop()));
   }
 
-  /** Returns the roots that were served. */
+  /** Returns the roots that were served, less those that their owner disconnected. */
   async close(): Promise<Root[]> {
     const started = Promise.allSettled(this.#running.values());
     await this.stop([...this.#running.keys()]);
-    return (await started).flatMap((each) => (each.status === "fulfilled" ? each.value.root : []));
+    return (await started).flatMap((each) =>
+      each.status === "fulfilled" && !each.value.isDismissed() ? each.value.root : [],
+    );
   }
 
   async #start(root: Root, account: Account): Promise<Running> {
@@ -95,6 +98,7 @@ export class Relays {
       through: { bridge, repository, workspace: account.workspace },
       settled: withinDeadline(ready, CONNECT_MS),
       isCurrent: () => isDismissed || Date.now() - endedAt < REFUSED_MS,
+      isDismissed: () => isDismissed,
       stop: () => {
         stopping.abort();
         return ended;

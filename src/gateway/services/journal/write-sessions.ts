@@ -79,9 +79,9 @@ export async function addFix(caller: Caller, sent: NewFix, id: string = crypto.r
   const opened = sent.worked === undefined ? undefined : buildSessionEvent(session);
   const event = opened && buildFixEvent(opened, fix);
   const actor = createActor(caller, session.project_id);
-  const isAbandoned = session.status === "abandoned";
+  const abandonedAt = session.status === "abandoned" ? caller.receivedAt : undefined;
   const tenant = tenantFor(caller);
-  return unwrap(await tenant.memory(actor.projectId, (memory) => memory.addFix(actor, fix, event, isAbandoned)));
+  return unwrap(await tenant.memory(actor.projectId, (memory) => memory.addFix(actor, fix, event, abandonedAt)));
 }
 
 export async function recordCommand(caller: Caller, sent: NewCommand): Promise<string> {
