@@ -77,9 +77,10 @@ function hostileUnits(): string[] {
 
 const traces = cases.map(({ text }) => text).filter(({ length }) => length > 1.5 * KB && length < 2.5 * KB);
 const logs = cases.filter(({ failures }) => failures).map(({ text }) => text);
-for (const { text } of cases) time(() => recognise(text), 3);
+for (const { text } of IS_TINY ? [] : cases) time(() => recognise(text), 3);
 
 const hostile = hostileUnits()
+  .slice(0, IS_TINY ? 10 : undefined)
   .map((unit) => ({ unit, ms: time(() => recognise(fill(unit, LIMIT / 8)), 2) }))
   .sort((a, b) => b.ms - a.ms);
 const worst = hostile

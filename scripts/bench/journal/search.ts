@@ -27,7 +27,7 @@ async function call({ client, name }: Subject, [tool, args]: Call): Promise<unkn
 async function timed(subjects: Subjects, what: string, calls: Call[], speedUp: number | undefined) {
   const times = subjects.map((): number[] => []);
   for (let round = 0; round < ROUNDS; round++) {
-    for (const one of calls) {
+    for (const one of IS_TINY ? calls.slice(0, 2) : calls) {
       for (const [at, subject] of subjects.entries()) {
         const start = performance.now();
         await call(subject, one);

@@ -4,13 +4,14 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
+import { IS_TINY } from "../figures.ts";
 import { checkedHit, debug, miss, report, type Subject } from "./calls.ts";
 import { post } from "./client.ts";
 import { withRelay } from "./subjects.ts";
 
-const CALLS = 3;
+const CALLS = IS_TINY ? 1 : 3;
 /** Longer than a key is trusted and than the outbox's alarm, so each call pays for both, as a developer's does. */
-const QUIET_MS = 5_500;
+const QUIET_MS = IS_TINY ? 0 : 5_500;
 
 const Billed = z.object({ objectRequests: z.number(), rowsRead: z.number(), rowsWritten: z.number() });
 export type Billed = z.infer<typeof Billed>;
