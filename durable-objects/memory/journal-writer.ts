@@ -175,7 +175,7 @@ export class JournalWriter {
       const finished = await this.#apply(write).then(
         (outcomes): Finished => ({ outcomes }),
         (error): Finished => {
-          // A busy error may stay so. Its deletion waits for the alarm, where it holds up no other write.
+          // A busy error may stay so. Its deletion goes to the back of the queue, so that later writes still get a turn.
           if (error instanceof ErrorIsBusy) this.#save(write);
           else if (error instanceof Failure && error.code === "unavailable") throw error;
           if (!(error instanceof Failure)) logDefect("journal write", error);
