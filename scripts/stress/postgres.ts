@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { reservePort } from "../../src/host/port.ts";
 import type { Teardown } from "../../src/host/teardown.ts";
+import { freePort } from "../../test/support/free-port.ts";
 import { asSuperuser } from "../../test/support/scratch-database.ts";
 import { until } from "./wait.ts";
 
@@ -25,9 +25,7 @@ export class Postgres {
   }
 
   static async create(teardown: Teardown): Promise<Postgres> {
-    const reserved = await reservePort("127.0.0.1", 0);
-    reserved.release();
-    const postgres = new Postgres(Number(new URL(reserved.url).port));
+    const postgres = new Postgres(await freePort());
     teardown.add(() => postgres.#remove());
     if (OWNER) chownSync(postgres.#folder, OWNER.uid, OWNER.gid);
     const flags = ["-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"];

@@ -5,6 +5,7 @@ import type { Gateway } from "../../src/client/gateway.ts";
 import { type Instance, readInstance } from "../../src/host/instance.ts";
 import type { Teardown } from "../../src/host/teardown.ts";
 import { startCli } from "../../test/support/cli.ts";
+import { freePort } from "../../test/support/free-port.ts";
 import { Link } from "./link.ts";
 import { Postgres } from "./postgres.ts";
 
@@ -29,7 +30,7 @@ export async function startStack(rateLimit: string, teardown: Teardown): Promise
 
   const dataDir = join(folder, "data");
   const env = { DATABASE_URL: postgres.url(databaseLink.port), DEJABUG_RATE_LIMIT: rateLimit };
-  const cli = startCli(["gateway", "--port", "0", "--data", dataDir], { env });
+  const cli = startCli(["gateway", "--port", String(await freePort()), "--data", dataDir], { env });
   teardown.add(async () => void (await cli.stop()));
   await cli.said("Ctrl-C");
   const { url, adminToken } = await readInstance(dataDir);

@@ -5,8 +5,9 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { newBrowser } from "../accounts/support/chromium.ts";
 import { watch } from "../support/cli.ts";
+import { freePort } from "../support/free-port.ts";
 import { listen } from "../support/listen.ts";
-import { developer, freePort, needsJobTools } from "./support.ts";
+import { developer, needsJobTools } from "./support.ts";
 
 async function inspected(cwd: string, flag: string, script: string) {
   const port = await freePort();

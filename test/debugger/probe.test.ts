@@ -1,9 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { freePort } from "../support/free-port.ts";
 import { tokensOf } from "../support/jobs.ts";
 import { needs } from "../support/programs.ts";
-import { developer, freePort, isAlive, needsJobTools } from "./support.ts";
+import { developer, isAlive, needsJobTools } from "./support.ts";
 
 const PRICE = `exports.price = function price(sku) {
   const key = "sku:" + sku;

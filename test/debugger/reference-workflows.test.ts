@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { developer, freePort } from "./support.ts";
+import { freePort } from "../support/free-port.ts";
+import { developer } from "./support.ts";
 
 // The two workflows in mcp-debugger-node's manual, call for call.
 

@@ -1,7 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
 import { existsSync, readFileSync, symlinkSync } from "node:fs";
-import { createServer } from "node:net";
 import { join } from "node:path";
 import type { TestContext } from "vitest";
 import { JOB_TOOLS } from "../support/jobs.ts";
@@ -33,14 +31,6 @@ export async function developer(
     start: (command: string, args = {}) => dev.call("reset", { target: { command }, ...args }),
     do: (tool: string, args = {}) => dev.call(tool, args),
   };
-}
-
-export async function freePort() {
-  const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address();
-  await new Promise((resolve) => server.close(resolve));
-  return port;
 }
 
 /** A process that has exited and awaits its parent still has a pid. */

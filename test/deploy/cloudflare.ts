@@ -8,14 +8,9 @@ import { buffer } from "node:stream/consumers";
 import { QUIET } from "../../scripts/deploy/wrangler.ts";
 import { startBridge } from "../../src/host/database/bridge.ts";
 import { openServer } from "../../src/host/database/server.ts";
-import { getAddress, reservePort } from "../../src/host/port.ts";
+import { getAddress } from "../../src/host/port.ts";
 import { REPOSITORY } from "../support/cli.ts";
-
-async function freePort() {
-  const reserved = await reservePort("127.0.0.1", 0);
-  reserved.release();
-  return Number(new URL(reserved.url).port);
-}
+import { freePort } from "../support/free-port.ts";
 
 /**
  * Stands in for Cloudflare's API, as far as wrangler's `deploy` and `secret list` use it. It serves each upload under

@@ -7,6 +7,7 @@ import { Failure } from "../../src/core/failure.ts";
 import { type GatewayOptions, type RunningGateway, startGateway } from "../../src/host/gateway.ts";
 import { readInstance } from "../../src/host/instance.ts";
 import { getAddress } from "../../src/host/port.ts";
+import { freePort } from "../support/free-port.ts";
 import { SERVER_URL, scratchDatabase, switchable } from "../support/scratch-database.ts";
 import { buildPackage, scratchFolder, write } from "./package-root.ts";
 import { commandLineOf, isRunning, runningWith } from "./processes.ts";
@@ -20,9 +21,9 @@ const progress: string[] = [];
 beforeAll(async () => void (await buildPackage(packageRoot)));
 afterAll(scratch.remove);
 
-function start(options: Partial<GatewayOptions> = {}) {
+async function start(options: Partial<GatewayOptions> = {}) {
   const onProgress = (message: string) => progress.push(message);
-  return startGateway({ packageRoot, dataDir, port: 0, host: "127.0.0.1", onProgress, ...options });
+  return startGateway({ packageRoot, dataDir, port: await freePort(), host: "127.0.0.1", onProgress, ...options });
 }
 
 async function failureOf(options: Partial<GatewayOptions>) {

@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, expect, test, vi } from "vitest";
 import { readInstance } from "../../src/host/instance.ts";
+import { freePort } from "../support/free-port.ts";
 import { repository, scratchFolder } from "./package-root.ts";
 import { isRunning } from "./processes.ts";
 
@@ -58,7 +59,7 @@ test("Ctrl-C stops every child, and is not taken for a crash", async () => {
 });
 
 test("kill -9 of the launcher takes even frozen children with it, so a restart gets its port and folder", async () => {
-  const first = launch();
+  const first = launch({ port: String(await freePort()) });
   const { url, port, children } = await first.ready();
   for (const pid of children) process.kill(pid, "SIGSTOP");
   first.kill();
@@ -67,7 +68,7 @@ test("kill -9 of the launcher takes even frozen children with it, so a restart g
 });
 
 test("a taken port and a folder in use each get one sentence, and a crash is reported and mended", async () => {
-  const gateway = launch();
+  const gateway = launch({ port: String(await freePort()) });
   const { url, port, children } = await gateway.ready();
 
   const samePort = launch({ port, data: join(scratch.path, "other") });

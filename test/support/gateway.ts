@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { PGlite } from "@electric-sql/pglite";
 import { readInstance } from "../../src/host/instance.ts";
 import { startCli } from "./cli.ts";
+import { freePort } from "./free-port.ts";
 import { asSuperuser, SERVER_URL, scratchDatabase, switchable } from "./scratch-database.ts";
 
 export interface GatewayAddress {
@@ -22,7 +23,7 @@ export async function launchGateway(env = {}) {
     await cli.said("Ctrl-C");
     return cli;
   };
-  let cli = await start("0");
+  let cli = await start(String(await freePort()));
   const { url } = await readInstance(dataDir);
   const restart = async () => {
     cli = await start(new URL(url).port);

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { connect, createServer, type Socket } from "node:net";
 import pg from "pg";
-import { getAddress } from "../../src/host/port.ts";
+import { freePort } from "./free-port.ts";
 
 /** A superuser's URL on a real Postgres server, set by `npm run suite -- postgres`. `npm test` runs on PGlite. */
 export const SERVER_URL = process.env.TEST_DATABASE_URL;
@@ -31,8 +31,8 @@ export async function switchable(databaseUrl: string) {
     for (const socket of [client, upstream]) sockets.add(socket.on("error", () => {}));
     client.pipe(upstream).pipe(client);
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = getAddress(server);
+  const port = await freePort();
+  await once(server.listen(port, "127.0.0.1"), "listening");
   url.host = `127.0.0.1:${port}`;
   return {
     url: url.href,

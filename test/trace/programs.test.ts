@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { freePort } from "../debugger/support.ts";
 import { runCli } from "../support/cli.ts";
+import { freePort } from "../support/free-port.ts";
 import { needs } from "../support/programs.ts";
 import { SHOP, write } from "../support/projects.ts";
 import { callsOf, cases, PYTHON, project, trace, URLS } from "./support.ts";

@@ -3,8 +3,9 @@ import { once } from "node:events";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
+import { freePort } from "../../../test/support/free-port.ts";
 import { copyJob, JOBS } from "../../../test/support/jobs.ts";
-import { deadline, type Env, freePort, kill, untilListening } from "./machine.ts";
+import { deadline, type Env, kill, untilListening } from "./machine.ts";
 
 const Trigger = z.object({ url: z.string(), method: z.string().optional(), body: z.string().optional() });
 type Trigger = z.infer<typeof Trigger>;

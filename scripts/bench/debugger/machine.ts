@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, symlinkSync } from "node:fs";
-import { connect, createServer } from "node:net";
+import { connect } from "node:net";
 import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stopSignal } from "../../../src/cli/terminal.ts";
@@ -30,15 +30,6 @@ export function sharedEnv(scratch: string): Env {
 
 export function succeeds(command: string, env: Env, cwd?: string): boolean {
   return spawnSync(command, { shell: true, env, cwd, stdio: "ignore" }).status === 0;
-}
-
-export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const address = server.address();
-  await once(server.close(), "close");
-  if (!address || typeof address === "string") throw new Error("no free port");
-  return address.port;
 }
 
 export async function untilListening(port: number, signal: AbortSignal): Promise<void> {

@@ -8,6 +8,7 @@ import { migrate } from "drizzle-orm/pglite/migrator";
 import { onTestFinished } from "vitest";
 import { readInstance } from "../../../src/host/instance.ts";
 import { REPOSITORY, startCli } from "../../support/cli.ts";
+import { freePort } from "../../support/free-port.ts";
 import { scratch } from "../../support/projects.ts";
 
 export const readJson = (...path: string[]) => JSON.parse(readFileSync(join(...path), "utf8"));
@@ -36,8 +37,8 @@ export async function dataFolderOf(fixture: string, migrations: number) {
   return dataDir;
 }
 
-export async function startOn(dataDir: string, port = "0") {
-  const cli = startCli(["gateway", "--port", port, "--data", dataDir]);
+export async function startOn(dataDir: string, port?: string) {
+  const cli = startCli(["gateway", "--port", port ?? String(await freePort()), "--data", dataDir]);
   onTestFinished(cli.stop);
   await cli.said("Ctrl-C");
   return { url: (await readInstance(dataDir)).url, dataDir, stop: cli.stop };
