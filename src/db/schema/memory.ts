@@ -47,6 +47,9 @@ export const memoryEvents = pgTable(
   (table) => [
     primaryKey({ columns: [table.workspaceId, table.projectId, table.seq] }),
     index("memory_events_by_error").on(table.workspaceId, table.projectId, table.signature, table.seq),
+    index("memory_events_proofs")
+      .on(table.workspaceId, table.projectId, table.signature, table.seq)
+      .where(sql`event ->> 'type' = 'observed'`),
     tenantPolicy(inThisWorkspace(table.workspaceId)),
   ],
 );

@@ -1,0 +1,1 @@
+CREATE INDEX "memory_events_proofs" ON "memory_events" USING btree ("workspace_id","project_id","signature","seq") WHERE event ->> 'type' = 'observed';
