@@ -4,6 +4,11 @@ import { PAGE_SCRIPT, pageScriptModule } from "./scripts/build/page-script.mjs";
 /** These start, kill and restart gateways of their own, which takes too long for `npm test`. */
 const LIFECYCLE = ["test/host/{gateway,launcher}.test.ts", "test/gateway/durability.test.ts", "test/cli/start.test.ts"];
 
+// Node 20 reads this file at every start, which then takes 100 ms and not 30, and tests start thousands of processes.
+// The few that reach a package registry get it back from REGISTRY_ENV.
+if (process.env.NODE_EXTRA_CA_CERTS) process.env.REGISTRY_CA_CERTS = process.env.NODE_EXTRA_CA_CERTS;
+delete process.env.NODE_EXTRA_CA_CERTS;
+
 const project = (name: string, folders: string, settings = {}) => ({
   extends: true as const,
   test: { name, include: [`test/${folders}/**/*.test.ts`], exclude: [...LIFECYCLE, "**/node_modules/**"], ...settings },

@@ -3,14 +3,14 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { REPOSITORY } from "../support/cli.ts";
+import { REGISTRY_ENV, REPOSITORY } from "../support/cli.ts";
 import { scratch, write } from "../support/projects.ts";
 
 // These install from the npm registry, so they run apart from `npm test`. The git URL installs the last commit.
 
 /** A user's shell, which has none of what npm gives its own scripts. */
 const env = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^npm_|^INIT_CWD$|^NODE_ENV$/.test(name)),
+  Object.entries({ ...process.env, ...REGISTRY_ENV }).filter(([name]) => !/^npm_|^INIT_CWD$|^NODE_ENV$/.test(name)),
 );
 const run = async (cwd: string, command: string, ...args: string[]) =>
   (await promisify(execFile)(command, args, { cwd, env })).stdout;

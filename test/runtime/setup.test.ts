@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { quoteWords } from "../../src/relay/grants/command-line.ts";
 import { machine } from "../bridge/support.ts";
-import { CLEAN_ENV, REPOSITORY, watch } from "../support/cli.ts";
+import { CLEAN_ENV, REGISTRY_ENV, REPOSITORY, watch } from "../support/cli.ts";
 import { needs } from "../support/programs.ts";
 import { repository, SHOP } from "../support/projects.ts";
 import { newUser } from "../support/users.ts";
@@ -53,7 +53,13 @@ test("a yes at the terminal installs Lighthouse, away from the project and its s
   const dev = await newUser();
   const { config, home } = machine();
   const root = repository({ files: { ...SHOP, ".npmrc": "dry-run=true\n" } });
-  const env = { ...CLEAN_ENV, ...machine(dev.key).env, HOME: process.env.HOME, DEJABUG_CONFIG_PATH: config };
+  const env = {
+    ...CLEAN_ENV,
+    ...REGISTRY_ENV,
+    ...machine(dev.key).env,
+    HOME: process.env.HOME,
+    DEJABUG_CONFIG_PATH: config,
+  };
   const line = `exec ${[process.execPath, join(REPOSITORY, "dist/cli.js"), "relay"].map((word) => quoteWords(word)).join(" ")}`;
   const relay = watch(spawn("script", ["-qefc", line, "/dev/null"], { cwd: root, env }));
   onTestFinished(() => void relay.child.kill("SIGKILL"));

@@ -14,6 +14,9 @@ export const CLEAN_ENV = {
   DEJABUG_CONFIG_PATH: join(REPOSITORY, "node_modules/.cache/dejabug-tests/no-such-config.json"),
 };
 
+/** For a process that installs from a package registry. */
+export const REGISTRY_ENV = { NODE_EXTRA_CA_CERTS: process.env.REGISTRY_CA_CERTS };
+
 /** Starts the built `dejabug` command. */
 export function startCli(args: string[], { env = {}, cwd = REPOSITORY, stdin = "" as string | Uint8Array } = {}) {
   const child = spawn(process.execPath, [join(REPOSITORY, "dist/cli.js"), ...args], {

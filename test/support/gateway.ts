@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { PGlite } from "@electric-sql/pglite";
 import { readInstance } from "../../src/host/instance.ts";
 import { startCli } from "./cli.ts";
+import { copyEmptyDatabase } from "./empty-database.ts";
 import { freePort } from "./free-port.ts";
 import { asSuperuser, SERVER_URL, scratchDatabase, switchable } from "./scratch-database.ts";
 
@@ -16,6 +17,7 @@ export interface GatewayAddress {
 export async function launchGateway(env = {}) {
   const dataDir = mkdtempSync(join(tmpdir(), "dejabug-data-"));
   const server = SERVER_URL ? await scratchDatabase() : undefined;
+  if (!server) copyEmptyDatabase(join(dataDir, "postgres"));
   const link = server && (await switchable(server.url));
 
   const start = async (port: string) => {
