@@ -180,6 +180,10 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     });
   }
 
+  isClosed(): boolean {
+    return this.#projects.isClosed();
+  }
+
   /** Ends what `close` began. */
   erase(): Promise<void> {
     return erase(this.ctx, MIGRATIONS, () => this.#projects.close());
