@@ -1,11 +1,12 @@
-import { createHash, scryptSync } from "node:crypto";
+import { scryptSync } from "node:crypto";
 import pg from "pg";
 import { Failure } from "../../src/core/failure.ts";
+import { getLoginPrefix, listWorkerLogins, readDatabaseName } from "../../src/host/database/access.ts";
 import { connect } from "../../src/host/database/migrate.ts";
 import { refuseBypassingRoles } from "../../src/host/database/schema-version.ts";
 import type { Settings } from "./settings.ts";
 
-/** The role that the Worker connects as. It can enter the two restricted roles, and do nothing else. */
+/** The role that the Worker connects as. It can enter the two restricted roles in one database, and do nothing else. */
 interface Login {
   /** Roles belong to the whole server. Those of one database start with this. */
   family: string;
@@ -20,7 +21,7 @@ interface Login {
  */
 export function loginFor({ ownerUrl, adminToken }: Settings): Login {
   const url = new URL(ownerUrl);
-  const family = `dejabug_login_${createHash("sha256").update(url.pathname).digest("hex").slice(0, 8)}_`;
+  const family = getLoginPrefix(ownerUrl);
   const derived = scryptSync(url.password, `${family}${adminToken}`, 36).toString("hex");
   const [name, password] = [`${family}${derived.slice(0, 8)}`, derived.slice(8)];
   [url.username, url.password] = [name, password];
@@ -60,6 +61,7 @@ export async function ensureLogin(ownerUrl: string, { name, password, url }: Log
     if (!found.rowCount)
       await owner.query(`create role ${role} login noinherit password ${pg.escapeLiteral(password)}`);
     await owner.query(`grant dejabug_tenant, dejabug_accounts to ${role}`);
+    await owner.query(`grant connect on database ${await readDatabaseName(owner)} to ${role}`);
   });
   await connected(url, async (login) => {
     const { rowCount } = await login.query(
@@ -76,12 +78,11 @@ export async function ensureLogin(ownerUrl: string, { name, password, url }: Log
 /** Call once the new version serves. Gives the names of the logins that it dropped. */
 export function dropOtherLogins(ownerUrl: string, { family, name }: Login): Promise<string[]> {
   return connected(ownerUrl, async (owner) => {
-    const { rows } = await owner.query<{ rolname: string }>(
-      "select rolname from pg_roles where starts_with(rolname, $1) and rolname <> $2",
-      [family, name],
-    );
-    for (const { rolname } of rows) await owner.query(`drop role ${pg.escapeIdentifier(rolname)}`);
-    return rows.map(({ rolname }) => rolname);
+    const database = await readDatabaseName(owner);
+    const others = (await listWorkerLogins(owner, family)).filter((login) => login !== name);
+    for (const login of others)
+      await owner.query(`revoke connect on database ${database} from ${login}; drop role ${login}`);
+    return others;
   });
 }
 

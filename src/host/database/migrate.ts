@@ -2,21 +2,27 @@ import { drizzle } from "drizzle-orm/node-postgres";
 import { migrate } from "drizzle-orm/node-postgres/migrator";
 import pg from "pg";
 import { Failure, getErrorCode, getErrorMessage } from "../../core/failure.ts";
+import { closeDatabase, endNeighbourSessions, getLoginPrefix } from "./access.ts";
 import { bringUpToDate } from "./schema-version.ts";
 import { parseDatabaseUrl } from "./url.ts";
 
 /** Any number will do, as long as every release uses the same one. This one spells "deja". */
 const MIGRATION_LOCK = 0x64_65_6a_61;
+/** A session's lock would be lost behind a pooler. This one lasts until the next COMMIT. */
+const BEGIN_LOCKED = `begin isolation level read committed; select pg_advisory_xact_lock(${MIGRATION_LOCK})`;
 /** Long enough for a sleeping Neon database to wake. */
 const CONNECT_MS = 10_000;
 
-/** Applies the release's migrations to Neon or any Postgres server. Several callers may run at once. */
+/** Closes a database on Neon or any Postgres server to other deployments, and migrates it. Several callers may run at once. */
 export async function migrateServer(databaseUrl: string, packageRoot: string): Promise<void> {
   const client = await connect(databaseUrl);
   try {
+    await client.query(BEGIN_LOCKED);
+    await closeDatabase(client, getLoginPrefix(databaseUrl));
+    await client.query("commit");
+    await endNeighbourSessions(client);
     await bringUpToDate(client, packageRoot, async (config) => {
-      // A session's lock would be lost behind a pooler. This one lasts until the migrator's own COMMIT.
-      await client.query(`begin isolation level read committed; select pg_advisory_xact_lock(${MIGRATION_LOCK})`);
+      await client.query(BEGIN_LOCKED);
       await migrate(drizzle(client), config);
     });
   } finally {
