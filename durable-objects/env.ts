@@ -2,6 +2,7 @@ import type { LimitSettings } from "../src/core/limits.ts";
 import type { RateSettings } from "../src/core/rate-limit.ts";
 import type { ModelSettings } from "../src/core/settings.ts";
 import type { DatabaseSettings } from "../src/db/transaction.ts";
+import type { SentForms } from "./forms/sent-forms.ts";
 import type { WorkspaceGate } from "./gate/workspace-gate.ts";
 import type { RelayHub } from "./hub/relay-hub.ts";
 import type { ProjectMemory } from "./memory/project-memory.ts";
@@ -14,6 +15,7 @@ export interface ObjectEnv extends DatabaseSettings, LimitSettings, RateSettings
   RELAY_HUB: DurableObjectNamespace<RelayHub>;
   THROTTLE: DurableObjectNamespace<Throttle>;
   PASSWORD_HASHER: DurableObjectNamespace<PasswordHasher>;
+  SENT_FORMS: DurableObjectNamespace<SentForms>;
 }
 
 /** Unlike `fetch`, this can reach a self-hosted gateway's own network. Never pass it an address that a caller chose. */

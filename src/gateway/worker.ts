@@ -1,5 +1,6 @@
 import { app } from "./app.ts";
 
+export { SentForms } from "../../durable-objects/forms/sent-forms.ts";
 export { WorkspaceGate } from "../../durable-objects/gate/workspace-gate.ts";
 export { RelayHub } from "../../durable-objects/hub/relay-hub.ts";
 export { ProjectMemory } from "../../durable-objects/memory/project-memory.ts";

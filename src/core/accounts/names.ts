@@ -2,13 +2,25 @@ import * as z from "zod";
 import { PRIVATE } from "../principal.ts";
 import { printable } from "../text/printable.ts";
 
+const EXPECTED_ADDRESS = "expected an address like dev@example.com";
+
+/** Any address that an account may have. One that is typed for a new account or an invitation is a `NewEmail`. */
 export const Email = z
   .string()
   .trim()
   .max(254)
-  .regex(/^[^\s@\p{C}]+@[^\s@\p{C}]+$/u, "expected an address like dev@example.com")
+  .regex(/^[^\s@\p{C}]+@[^\s@\p{C}]+$/u, EXPECTED_ADDRESS)
   // ASCII only: lower-casing the Kelvin sign would turn a stranger's address into somebody's with a "k".
   .transform((address) => address.replace(/[A-Z]/g, (letter) => letter.toLowerCase()));
+
+/** Takes the address out of `Bob <bob@example.com>` or a `mailto:` link, and refuses the punctuation of a list. */
+export const NewEmail = z
+  .string()
+  .transform((typed) =>
+    (/^(?:"[^"]*"\s*|[^<>@]*)<([^<>]*)>\s*$/.exec(typed)?.[1] ?? typed).trim().replace(/^mailto:/i, ""),
+  )
+  .pipe(Email)
+  .refine((address) => !/[<>()[\],;:"\\]|\.$/.test(address), EXPECTED_ADDRESS);
 
 export const WorkspaceName = z
   .string()

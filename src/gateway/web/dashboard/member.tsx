@@ -43,6 +43,7 @@ export function asMember(need: Need, answer: (member: Member) => Response | Prom
     const workspaces = await listWorkspaces({ env: c.env, user });
     const chosen = chooseWorkspace(c, workspaces);
     if (!chosen) throw new Failure("not_found", "You are in no workspace of that name.");
+    c.set("workspace", chosen);
     const { role, ...workspace } = chosen;
     const scopes = SCOPES.filter((scope) => roleAllows(role, scope));
     const member = { env: c.env, user, workspace, role, scopes, receivedAt: Date.now(), c, workspaces };

@@ -1,8 +1,10 @@
 import { raw } from "hono/html";
 import type { Child, FC, JSX, PropsWithChildren } from "hono/jsx";
 import { digest } from "../../../core/digest.ts";
+import { randomHex } from "../../../core/ids.ts";
 import type { Workspace } from "../../../core/principal.ts";
 import { printable } from "../../../core/text/printable.ts";
+import { FORM_ID } from "./send-once.ts";
 import { currentPath, type PageContext } from "./session.ts";
 import css from "./style.css";
 import theme from "./theme.css";
@@ -66,10 +68,10 @@ export const Document: FC<PropsWithChildren<{ title: string; style: Asset }>> = 
 
 type FormProps = { c: PageContext; action?: string; hidden?: Record<string, string> };
 
-/** Posts to this page, unless `action` names another. */
+/** Posts to this page, unless `action` names another. It is safe to send twice. */
 export const Form: FC<PropsWithChildren<FormProps>> = ({ c, action = currentPath(c), hidden, children }) => (
   <form method="post" action={action}>
-    {Object.entries({ ...hidden, form_token: c.var.formToken }).map(([name, value]) => (
+    {Object.entries({ ...hidden, form_token: c.var.formToken, [FORM_ID]: randomHex(32) }).map(([name, value]) => (
       <input type="hidden" name={name} value={value} />
     ))}
     {children}

@@ -3,7 +3,7 @@ import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import type * as z from "zod";
 import { Failure } from "../../../core/failure.ts";
 import { randomHex } from "../../../core/ids.ts";
-import type { User } from "../../../core/principal.ts";
+import type { User, UserWorkspace } from "../../../core/principal.ts";
 import { getGatewayOrigin } from "../../http/addresses.ts";
 import type { Env } from "../../http/env.ts";
 import { parseArguments } from "../../http/parse-arguments.ts";
@@ -11,12 +11,17 @@ import { readForm } from "../../http/request-body.ts";
 import { seal, secretsMatch } from "../../services/auth/seal.ts";
 import { throttleAddress } from "../../services/auth/throttle.ts";
 import { endSession, findSessionUser, SESSION_SECONDS, startSession } from "../../services/sign-in/sessions.ts";
+import { sendOnce } from "./send-once.ts";
 
 export interface PageEnv {
   Bindings: Env;
   Variables: {
     requestId: string;
     user: User | undefined;
+    /** The secret of the user's session, as this request leaves it. */
+    session: string | undefined;
+    /** The workspace whose page this is. */
+    workspace: UserWorkspace | undefined;
     /** The CSRF token, which every form sends back. */
     formToken: string;
     /** What a POST sent. It has passed the checks against forgery. */
@@ -37,6 +42,9 @@ const SESSION = "dejabug_session";
 /** A visitor who has not signed in has a cookie too, to tie their forms to. It is stored nowhere. */
 const GUEST = "guest_";
 
+const OUT_OF_DATE =
+  "This form is out of date, or came from another site. Go back, reload the page and try again. It needs cookies.";
+
 const HEADERS = {
   // No form-action: browsers apply it to the redirect after a form, which is how consent returns to its client.
   "Content-Security-Policy":
@@ -48,7 +56,7 @@ const HEADERS = {
   "Cache-Control": "no-store",
 };
 
-/** Middleware for every page: sets security headers, throttles, finds the session's user, and checks a POST for CSRF. */
+/** Middleware for every page: sets security headers, throttles, finds the session's user, and lets a POST act once, if it is no forgery. */
 export const preparePage: MiddlewareHandler<PageEnv> = (c, next) => loadSession(c, next);
 
 /** `preparePage`, for a group of pages that has a long form. */
@@ -58,11 +66,14 @@ export function preparePageWith(longForm: LongForm): MiddlewareHandler<PageEnv> 
 
 export async function signIn(c: PageContext, user: User): Promise<void> {
   await endCurrentSession(c);
-  cookie(c, SESSION).set(await startSession(c.env, user), SESSION_SECONDS);
+  const session = await startSession(c.env, user);
+  c.set("session", session);
+  cookie(c, SESSION).set(session, SESSION_SECONDS);
 }
 
 export async function signOut(c: PageContext): Promise<void> {
   await endCurrentSession(c);
+  c.set("session", undefined);
   cookie(c, SESSION).clear();
 }
 
@@ -113,7 +124,7 @@ export function cookie(
   };
 }
 
-async function loadSession(c: PageContext, next: Next, longForm?: LongForm): Promise<void> {
+async function loadSession(c: PageContext, next: Next, longForm?: LongForm): Promise<Response | undefined> {
   for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
   await throttleAddress(c, "page");
 
@@ -122,29 +133,38 @@ async function loadSession(c: PageContext, next: Next, longForm?: LongForm): Pro
   // Not on a POST: another site's comes without our cookie, and must not get to replace it.
   if (!sent && c.req.method !== "POST") cookie(c, SESSION).set(session, SESSION_SECONDS);
   c.set("formToken", seal(c.env.DEJABUG_SECRET, "form", session));
-  if (c.req.method === "POST") c.set("form", await readVerifiedForm(c, longForm));
-  if (session.startsWith(GUEST)) return next();
+  if (c.req.method !== "POST") return serveSession(c, session, next);
 
-  c.set("user", await findSessionUser(c.env, session));
-  // A redirect to the sign-in page would lose what they wrote.
-  if (!c.var.user && c.var.written?.length) throw new Failure("unauthorized", "You are no longer signed in.");
+  c.set("form", await readOwnForm(c, longForm));
+  // A tab from an earlier session has that session's token. Its Origin shows as well that it is ours.
+  if (c.req.path === "/sign-out" && c.req.header("Origin")) return serveSession(c, session, next);
+  return sendOnce(c, sent, () => {
+    if (!secretsMatch(readField(c, "form_token"), c.var.formToken)) throw new Failure("forbidden", OUT_OF_DATE);
+    return serveSession(c, session, next);
+  });
+}
+
+async function serveSession(c: PageContext, session: string, next: Next): Promise<undefined> {
+  if (!session.startsWith(GUEST)) {
+    c.set("user", await findSessionUser(c.env, session));
+    if (c.var.user) c.set("session", session);
+    // A redirect to the sign-in page would lose what they wrote.
+    else if (c.var.written?.length) throw new Failure("unauthorized", "You are no longer signed in.");
+  }
   await next();
 }
 
 async function endCurrentSession(c: PageContext): Promise<void> {
-  if (c.var.user) await endSession(c.env, cookie(c, SESSION).get() ?? "");
+  if (c.var.session) await endSession(c.env, c.var.session);
 }
 
-async function readVerifiedForm(c: PageContext, longForm: LongForm | undefined): Promise<URLSearchParams> {
+async function readOwnForm(c: PageContext, longForm: LongForm | undefined): Promise<URLSearchParams> {
   const form = await readForm(c.req.raw, longForm?.maxBytes);
   if (c.req.header("Origin") === getGatewayOrigin(c)) {
     const written = longForm?.fields.flatMap((name) => form?.get(name) || []);
     c.set("written", written);
   }
   const isFromHere = (c.req.header("Origin") ?? getGatewayOrigin(c)) === getGatewayOrigin(c);
-  if (form && isFromHere && secretsMatch(form.get("form_token") ?? "", c.var.formToken)) return form;
-  throw new Failure(
-    "forbidden",
-    "This form is out of date, or came from another site. Go back, reload the page and try again. It needs cookies.",
-  );
+  if (form && isFromHere) return form;
+  throw new Failure("forbidden", OUT_OF_DATE);
 }

@@ -1,0 +1,145 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { oauthAt } from "../accounts/support/oauth.ts";
+import { repository, trace } from "../support/projects.ts";
+import { newUser, unique } from "../support/users.ts";
+import { asOperator, PASSWORD, visitor } from "../support/visitor.ts";
+import { inChromium, member } from "./support.ts";
+
+const oauth = oauthAt();
+const findKey = ({ text }) => /djb_[0-9a-f]+/.exec(text)?.[0];
+const findLink = ({ text }) => /http\S+\/invitations\/[0-9a-f]{40}/.exec(text)?.[0];
+const countKeys = async (dev, name: string) =>
+  (await dev.open(`${dev.home}/settings/keys`)).html.split(`aria-label="Revoke ${name}"`).length - 1;
+
+/** Two sends at once. The browser gets nothing of the first's answer, not even its cookies. */
+async function doubleClick(browser, page, label: string, entries = {}) {
+  const { action, body } = page.form(label, entries);
+  const headers = { Origin: oauth.origin, Cookie: [...browser.cookies].map((pair) => pair.join("=")).join("; ") };
+  const lost = fetch(new URL(action, oauth.origin), { method: "POST", body, headers, redirect: "manual" });
+  const [first, second] = await Promise.all([lost, page.press(label, entries)]);
+  expect([first.status < 400, second.status < 400], second.text).toEqual([true, true]);
+  return second;
+}
+
+test("a double click on a form that signs in leaves the browser signed in", async () => {
+  const owner = await member();
+  const invited = await (await owner.open(`${owner.home}/settings`)).press("Invite", { email: `${unique("a")}@b.c` });
+  const reset = await asOperator("/reset-password", { email: (await newUser()).email });
+  for (const [link, label] of [
+    [findLink(invited), "Create account and join"],
+    [reset.url, "Set password"],
+  ]) {
+    const browser = visitor();
+    const page = await browser.open(link);
+    const guest = browser.cookies.get("dejabug_session");
+    const home = await doubleClick(browser, page, label, { password: PASSWORD });
+    expect(home.text).toContain("Signed in as");
+    expect((await page.press(label, { password: PASSWORD })).text, "with the new cookie").toContain("Signed in as");
+
+    const { action, body } = page.form(label, { password: PASSWORD });
+    const other = visitor();
+    await other.open("/sign-in");
+    const copied = await other.open(action, { method: "POST", body });
+    expect([copied.status, copied.headers.get("Set-Cookie")]).toEqual([403, null]);
+
+    await home.press("Sign out");
+    browser.cookies.set("dejabug_session", guest);
+    const late = await page.press(label, { password: PASSWORD });
+    expect([late.status, late.headers.get("Set-Cookie")]).toEqual([403, null]);
+  }
+});
+
+test("a double click says what happened, and acts once", async () => {
+  const dev = await member();
+  const click = async (path: string, label: string, entries = {}) =>
+    doubleClick(dev, await dev.open(path), label, entries);
+  await dev.agent.relay(repository());
+  await dev.agent.teach(trace(), "A fix");
+  const { url } = await dev.agent.lookup(trace());
+  const device = await oauth.post("/oauth/device", { client_id: "dejabug-cli" });
+
+  expect((await click("/account", "Create team", { team: unique("team") })).text).toContain("You are the owner");
+  expect((await click(device.verification_uri_complete, "Allow")).text).toContain("The device is connected");
+  expect((await click(url, "Retract")).text).toContain("is retracted");
+  expect((await click(`${url}/forget`, "Forget it")).text).toContain("is forgotten");
+  expect((await click(`${dev.home}/relays`, "Disconnect")).text).toContain("is disconnected");
+  await click(`${dev.home}/settings/keys`, "Create key", { name: "twice" });
+  expect(await countKeys(dev, "twice")).toBe(1);
+
+  const consent = await dev.open(oauth.request((await oauth.register()).client_id).url);
+  const [first, second] = await Promise.all([consent.press("Allow"), consent.press("Allow")]);
+  expect(second.leftFor.searchParams.get("code")).toBe(first.leftFor.searchParams.get("code"));
+});
+
+test("a form that is refused or changed acts again, and no key is stored readable", async () => {
+  const dev = await member();
+  const page = await dev.open(`${dev.home}/settings/keys`);
+  expect((await page.press("Create key", { name: "one", scopes: [] })).status).toBe(400);
+  const key = findKey(await page.press("Create key", { name: "one" }));
+  expect(findKey(await page.press("Create key", { name: "two" }))).not.toBe(key);
+  expect(findKey(await page.press("Create key", { name: "one" }))).toBe(key);
+  await (await dev.open(`${dev.home}/settings/keys`)).press("Create key", { name: "one" });
+  expect([await countKeys(dev, "one"), await countKeys(dev, "two")]).toEqual([2, 1]);
+
+  const objects = join(dev.gateway.dataDir, "objects");
+  const files = readdirSync(objects, { recursive: true }).filter((name) => /SentForms.*\.sqlite(-wal)?$/.test(name));
+  const stored = files.map((name) => readFileSync(join(objects, name), "latin1")).join("");
+  expect(stored).toContain("ends_at");
+  for (const secret of [key, dev.cookies.get("dejabug_session")]) expect(stored.includes(secret)).toBe(false);
+});
+
+test("a key is not shown again after a change of role, a removal or a sign-out", async () => {
+  const owner = await oauth.login(await member());
+  const change = (path: string, body: object) => owner.api(`/teams/${owner.team}/${path}`, body);
+  for (const endAccess of [
+    ({ email }) => change("role", { email, role: "viewer" }),
+    ({ email }) => change("remove", { email }),
+    ({ cookies }, page, session = cookies.get("dejabug_session")) =>
+      page.press("Sign out").then(() => cookies.set("dejabug_session", session)),
+  ]) {
+    const dev = await member({ team: owner.team });
+    const page = await dev.open(`${dev.home}/settings/keys`);
+    expect(findKey(await page.press("Create key", { name: "CI" }))).toBeDefined();
+    await endAccess(dev, page);
+    const again = await page.press("Create key", { name: "CI" });
+    expect([again.status, findKey(again)]).toEqual([403, undefined]);
+  }
+});
+
+test("Sign out works from a tab of an earlier session, and not from another site", async () => {
+  const dev = await member();
+  const stale = await dev.open(dev.home);
+  await stale.press("Sign out");
+  expect((await stale.press("Sign out")).url.pathname).toBe("/sign-in");
+  await (await dev.open("/sign-in")).press("Sign in", { email: dev.email, password: PASSWORD });
+  expect((await stale.press("Sign out", {}, { Origin: "http://127.0.0.1:1" })).status).toBe(403);
+  expect((await dev.open("/account")).url.pathname).toBe("/account");
+  await stale.press("Sign out");
+  expect((await dev.open("/account")).url.pathname).toBe("/sign-in");
+});
+
+test("in Chromium, a second click and a reload keep the first result", async (context) => {
+  const dev = await member();
+  const page = await inChromium(context, dev);
+  await page.goto(`${dev.home}/settings`);
+  await page.getByLabel("Email").fill(`${unique("new")}@example.com`);
+  await page.getByRole("button", { name: "Invite", exact: true }).click();
+  const link = await page.locator(".once pre").innerText();
+  await page.reload();
+  expect(await page.locator(".once pre").innerText()).toBe(link);
+
+  // Hashing the password takes long enough for the second click to abort the first.
+  await page.context().clearCookies();
+  await page.goto(link);
+  await page.getByLabel("New password").fill(PASSWORD);
+  const posts = [];
+  page.on("request", (request) => request.method() === "POST" && posts.push(request));
+  await page.getByRole("button", { name: "Create account and join" }).evaluate((button) => {
+    button.click();
+    setTimeout(() => button.click(), 100);
+  });
+  await page.getByRole("heading", { name: "Overview" }).waitFor();
+  expect(posts).toHaveLength(2);
+});
