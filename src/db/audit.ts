@@ -52,17 +52,28 @@ export async function listAudit(
   return rows;
 }
 
-/** The names of those among `ids` that are this workspace's keys or clients, revoked or not. */
-export async function readCredentialNames(
+/**
+ * The names of those among `ids` that are, or were, this workspace's keys, clients and deleted projects. A key or a
+ * client is deleted with its membership, and its name is then only in the entry that made it, as `name: scopes`.
+ */
+export async function readStoredNames(
   settings: DatabaseSettings,
   workspaceId: string,
   ids: string[],
 ): Promise<{ id: string; name: string | null }[]> {
+  const { subject, action, detail } = auditEvents;
   const isWanted = (table: typeof apiKeys | typeof grants): SQL | undefined =>
     and(eq(table.workspaceId, workspaceId), inArray(table.id, ids));
-  const [keys, clients] = await asTenant(settings, workspaceId, (db) => [
+  const isNaming = inArray(action, ["key_created", "client_connected", "project_deleted"]);
+  const name = sql<string | null>`case ${action}
+    when 'project_deleted' then ${detail} else substring(${detail} from '^(.*): ') end`;
+  const lists = await asTenant(settings, workspaceId, (db) => [
+    db
+      .select({ id: subject, name })
+      .from(auditEvents)
+      .where(and(eq(auditEvents.workspaceId, workspaceId), inArray(subject, ids), isNaming)),
     db.select({ id: apiKeys.id, name: apiKeys.name }).from(apiKeys).where(isWanted(apiKeys)),
     db.select({ id: grants.id, name: grants.clientName }).from(grants).where(isWanted(grants)),
   ]);
-  return [...keys, ...clients];
+  return lists.flat();
 }

@@ -1,6 +1,7 @@
 import { and, eq, inArray, isNull, or, sql } from "drizzle-orm";
 import { deletedName } from "../core/accounts/audit.ts";
 import type { Person } from "../core/principal.ts";
+import type { ProjectRef } from "../core/projects/project.ts";
 import { auditOnce } from "./audit.ts";
 import { auditEvents, deviceCodes, grants, invitations, memberships, tombstones, workspaces } from "./schema/index.ts";
 import { nextRevision, type Roster } from "./teams.ts";
@@ -9,16 +10,16 @@ import { asAccounts, asTenant, type DatabaseSettings, ignoreViolation } from "./
 /** Small enough for sessions and events of the largest size to stay far inside a transaction's 10 s. */
 const BATCH_ROWS = 500;
 
-/** From here on Postgres takes no row of the project. A repeat adds nothing to the audit trail. */
+/** From here on Postgres takes no row of the project. The audit trail keeps its name, and a repeat adds nothing there. */
 export async function markProjectDeleted(
   settings: DatabaseSettings,
   workspaceId: string,
-  id: string,
+  { id, name }: ProjectRef,
   actor: string,
 ): Promise<void> {
   await asAccounts(settings, (db) => [
     db.insert(tombstones).values({ workspaceId, id }).onConflictDoNothing(),
-    auditOnce(db, { workspaceId, actor, action: "project_deleted", subject: id }),
+    auditOnce(db, { workspaceId, actor, action: "project_deleted", subject: id, detail: name }),
   ]);
 }
 

@@ -47,6 +47,8 @@ const AuditEntry = z.object({
   action: z.string(),
   subject: z.string(),
   detail: z.string().nullable(),
+  subject_name: z.string().nullable(),
+  detail_name: z.string().nullable(),
 });
 const Trail = z.object({ entries: z.array(AuditEntry), more: z.boolean() });
 
@@ -81,9 +83,10 @@ export async function revoke(kind: "keys" | "clients", id: string, options: Form
 export async function audit(options: Format & { team?: string; before?: string }): Promise<void> {
   const query = new URLSearchParams({ workspace: options.team ?? "", before: options.before ?? "" });
   const answer = await callAccount(`/audit?${query}`, Trail);
-  const rows = answer.entries.map(({ at, actor, action, subject, detail }) => {
+  const rows = answer.entries.map(({ at, actor, action, ...entry }) => {
     const utc = at.slice(0, 16).replace("T", " ");
-    return { utc, actor, action, subject, detail: detail ?? "" };
+    const [subject, detail] = [entry.subject_name ?? entry.subject, entry.detail_name ?? entry.detail ?? ""];
+    return { utc, actor, action, subject, detail: detail === subject ? "" : detail };
   });
   const more = answer.more ? `\nFor older entries, add --before ${answer.entries.at(-1)?.seq}.` : "";
   print(options, answer, (formatTable(rows) || "Nothing has happened here yet.") + more);

@@ -3,6 +3,7 @@ import { loadAccount, whoAmI } from "../../client/account.ts";
 import type { Gateway } from "../../client/gateway.ts";
 import { callGateway } from "../../client/http.ts";
 import { Failure } from "../../core/failure.ts";
+import { DescribedProject } from "../../core/projects/labels.ts";
 import { ProjectRef } from "../../core/projects/project.ts";
 import { describeRepository } from "../../relay/git/repository.ts";
 import { openRoot, type Root } from "../../relay/root.ts";
@@ -11,8 +12,8 @@ import { type Format, formatTable, oneLine, print } from "../terminal.ts";
 
 type Options = Format & { root?: string };
 
-const Projects = z.object({ projects: z.array(ProjectRef), deleting: z.array(ProjectRef) });
-const DeletionPlan = z.object({ workspace: z.string(), project: ProjectRef });
+const Projects = z.object({ projects: z.array(DescribedProject), deleting: z.array(ProjectRef) });
+const DeletionPlan = z.object({ workspace: z.string(), project: ProjectRef, summary: z.string() });
 const Linked = z.object({ workspace: z.string(), own: ProjectRef, uses: ProjectRef });
 
 export async function list(options: Options): Promise<void> {
@@ -21,7 +22,12 @@ export async function list(options: Options): Promise<void> {
   const unfinished = answer.deleting.map(({ id, name }) =>
     oneLine(`The deletion of ${name} is unfinished. Run \`dejabug project delete ${id}\`.`),
   );
-  const prose = [formatTable(answer.projects) || "This workspace has no projects yet.", ...unfinished].join("\n");
+  const rows = answer.projects.map(({ errors, last_error_at, ...project }) => ({
+    ...project,
+    errors: errors ?? "",
+    "last error": last_error_at?.slice(0, 10) ?? "",
+  }));
+  const prose = [formatTable(rows) || "This workspace has no projects yet.", ...unfinished].join("\n");
   print(options, answer, prose);
 }
 
@@ -30,9 +36,10 @@ export async function remove(nameOrId: string, options: Options & Confirmable): 
   const gateway = await loadCheckoutAccount(await openRoot(options.root || undefined));
   const path = "/api/projects/deletion";
   const answer = await callGateway(gateway, `${path}?${new URLSearchParams({ project: nameOrId })}`, DeletionPlan);
-  const { workspace, project } = answer;
-  const what = `the project ${project.name} from the ${workspace} workspace, with its errors, fixes and sessions`;
-  await confirmDeletion(`This deletes ${what}.`, project.name, options);
+  const { workspace, project, summary } = answer;
+  const what = `the project ${project.name} (${summary}) from the ${workspace} workspace, with its errors, fixes and sessions`;
+  const backup = `To keep a backup, first run \`dejabug export FILE --project ${project.id}\`.`;
+  await confirmDeletion(`${backup} This deletes ${what}.`, project.name, options);
   await repeatUntilDeleted(() => callGateway(gateway, path, DeletionStep, { project: project.id }));
   print(options, answer, oneLine(`Deleted ${what}.`));
 }

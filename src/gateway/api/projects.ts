@@ -1,6 +1,7 @@
 import { Hono } from "hono";
 import * as z from "zod";
 import { isProjectId } from "../../core/ids.ts";
+import { DescribedProject } from "../../core/projects/labels.ts";
 import { Repository } from "../../core/projects/project.ts";
 import { getCaller } from "../auth/authenticate.ts";
 import type { AppEnv } from "../http/env.ts";
@@ -21,7 +22,7 @@ export const projects = new Hono<AppEnv>();
 projects.get("/", async (c) => {
   requireScope(c.var.principal, "memory:read", "Listing projects");
   const { projects: all, deleting } = await listProjectDetails(getCaller(c));
-  return c.json({ projects: all.map(({ id, name }) => ({ id, name })), deleting });
+  return c.json({ projects: all.map((project) => DescribedProject.parse(project)), deleting });
 });
 
 projects.post("/link", async (c) => {
@@ -35,7 +36,7 @@ projects.get("/deletion", async (c) => {
   const caller = getCaller(c);
   requireScope(caller, "memory:write", "Deleting a project");
   const { project } = parseArguments(ByName, c.req.query());
-  return c.json({ workspace: caller.workspace.name, project: await planProjectDeletion(caller, project) });
+  return c.json({ workspace: caller.workspace.name, ...(await planProjectDeletion(caller, project)) });
 });
 
 projects.post("/deletion", async (c) => {

@@ -3,6 +3,7 @@ import type { AccountDeletion } from "../../../core/accounts/deletion.ts";
 import { isManager } from "../../../core/accounts/roster.ts";
 import { Failure } from "../../../core/failure.ts";
 import type { Person } from "../../../core/principal.ts";
+import { summariseProject } from "../../../core/projects/labels.ts";
 import type { ProjectRef } from "../../../core/projects/project.ts";
 import { listMemberIds, listUserWorkspaces } from "../../../db/accounts.ts";
 import * as rows from "../../../db/deletion.ts";
@@ -11,7 +12,7 @@ import type { Env } from "../../http/env.ts";
 import { type AccountCaller, listWorkspaces, removeMember } from "../accounts/teams.ts";
 import { TRUST_MS } from "../auth/credentials.ts";
 import { type Caller, tenantFor } from "../caller.ts";
-import { requireOneProject } from "../projects/projects.ts";
+import { listProjectDetails, listProjects, requireOneProject } from "../projects/projects.ts";
 
 const STEP_MS = 5_000;
 
@@ -32,28 +33,40 @@ export class TimeBudget {
 
 type DeletionJob = { actor: string; budget: TimeBudget };
 
-/** The one project that the caller would delete by that name or id. It changes nothing. */
-export async function planProjectDeletion(caller: Caller, nameOrId: string): Promise<ProjectRef> {
-  // From Postgres, since the caller's own role can be a few seconds old.
-  const role = (await listWorkspaces(caller)).find(({ id }) => id === caller.workspace.id)?.role;
-  if (!role || !isManager(role))
-    throw new Failure("forbidden", "Only an owner or admin of the team can delete a project.");
-  return requireOneProject(await tenantFor(caller).gate((gate) => gate.findToDelete(nameOrId)));
+/** The one project that the caller would delete by that name or id, and what it holds. It changes nothing. */
+export async function planProjectDeletion(
+  caller: Caller,
+  nameOrId: string,
+): Promise<{ project: ProjectRef; summary: string }> {
+  const [matches, { projects }] = await Promise.all([findToDelete(caller, nameOrId), listProjectDetails(caller)]);
+  const project = requireOneProject(matches, projects);
+  const details = projects.find(({ id }) => id === project.id);
+  return { project, summary: details ? summariseProject(details) : "partly deleted already" };
 }
 
 /** One step of the deletion. Call it again until it is done, by id: by then the name may be a new project's. */
 export async function deleteProject(caller: Caller, id: string): Promise<{ project: ProjectRef; done: boolean }> {
   const { env, workspace, user } = caller;
-  const project = await planProjectDeletion(caller, id);
+  const [matches, labelled] = await Promise.all([findToDelete(caller, id), listProjects(caller)]);
+  const project = requireOneProject(matches);
   const job = { actor: user.email, budget: new TimeBudget() };
-  return { project, done: await removeProject(env, workspace.id, project.id, job) };
+  const named = labelled.find((each) => each.id === project.id) ?? project;
+  return { project, done: await removeProject(env, workspace.id, named, job) };
+}
+
+async function findToDelete(caller: Caller, nameOrId: string): Promise<ProjectRef[]> {
+  // From Postgres, since the caller's own role can be a few seconds old.
+  const role = (await listWorkspaces(caller)).find(({ id }) => id === caller.workspace.id)?.role;
+  if (!role || !isManager(role))
+    throw new Failure("forbidden", "Only an owner or admin of the team can delete a project.");
+  return tenantFor(caller).gate((gate) => gate.findToDelete(nameOrId));
 }
 
 /** Carries on with each deletion that has begun. True once there is none. */
 export async function finishDeletions(env: Env, workspaceId: string, job: DeletionJob): Promise<boolean> {
   const { deleting } = await new Tenant(env, workspaceId).gate((gate) => gate.listProjectDetails());
-  for (const { id } of deleting) {
-    if (!(await removeProject(env, workspaceId, id, job)) || job.budget.isSpent) return false;
+  for (const project of deleting) {
+    if (!(await removeProject(env, workspaceId, project, job)) || job.budget.isSpent) return false;
   }
   return true;
 }
@@ -65,9 +78,10 @@ async function listHubOwners(env: Env, workspaceId: string): Promise<Set<string>
 }
 
 // Each part is safe to repeat. Postgres is first, so that while it is down nothing is touched.
-async function removeProject(env: Env, workspaceId: string, id: string, job: DeletionJob): Promise<boolean> {
+async function removeProject(env: Env, workspaceId: string, project: ProjectRef, job: DeletionJob): Promise<boolean> {
+  const { id } = project;
   const tenant = new Tenant(env, workspaceId);
-  await rows.markProjectDeleted(env, workspaceId, id, job.actor);
+  await rows.markProjectDeleted(env, workspaceId, project, job.actor);
   await tenant.gate((gate) => gate.beginDeletion(workspaceId, id));
   await tenant.memory(id, (memory) => memory.erase());
   const owners = await listHubOwners(env, workspaceId);

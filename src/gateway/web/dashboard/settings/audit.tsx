@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { type AuditEntry, CLIENT, GATEWAY, OPERATOR } from "../../../../core/accounts/audit.ts";
 import { pathTo } from "../../../http/paths.ts";
-import { type ListedEntry, readAuditTrail, readSubjectNames } from "../../../services/accounts/audit.ts";
+import { type NamedEntry, readAuditTrail } from "../../../services/accounts/audit.ts";
 import { parseQuery } from "../../pages/session.ts";
 import { Card, Empty, Pager, Row, Time } from "../components.tsx";
 import { oneLine } from "../format.ts";
@@ -48,7 +48,6 @@ const KNOWN = new Map(Object.entries(PHRASES));
 export async function showAuditTrail(member: Member): Promise<Response> {
   const { before } = parseQuery(Query, member.c);
   const { entries, more } = await readAuditTrail(member, before, PAGE_ROWS);
-  const names = await readSubjectNames(member, entries);
   const next = more ? pathTo(member, "/settings/audit", { before: entries.at(-1)?.seq }) : undefined;
   const content = (
     <>
@@ -65,7 +64,7 @@ export async function showAuditTrail(member: Member): Promise<Response> {
                 </small>
               }
             >
-              <b>{ACTORS.get(entry.actor) ?? oneLine(entry.actor)}</b> {describeEntry(entry, names)}
+              <b>{ACTORS.get(entry.actor) ?? oneLine(entry.actor)}</b> {describeEntry(entry)}
             </Row>
           ))}
         </ul>
@@ -76,15 +75,14 @@ export async function showAuditTrail(member: Member): Promise<Response> {
   return renderTab(member, "Audit trail", content);
 }
 
-function describeEntry({ action, subject, detail }: ListedEntry, names: Map<string, string | null>): string {
-  const [it = "", more = ""] = [subject, detail ?? ""].map((text) => oneLine(names.get(text) || text, 300));
+function describeEntry({ action, subject, detail, subject_name, detail_name }: NamedEntry): string {
+  const [it = "", more = ""] = [subject_name ?? subject, detail_name ?? detail ?? ""].map((text) => oneLine(text, 300));
   // A newer gateway may have written it.
   return KNOWN.get(action)?.(it, more) ?? `${oneLine(action).replaceAll("_", " ")} ${it}`;
 }
 
-/** The detail is `name: scopes`, and stays when the credential is deleted with its member. */
+/** The detail is `name: scopes`, or for a key with no name only the scopes. It is deleted with its user's account. */
 function describeCredential(it: string, detail: string): string {
-  const at = detail.lastIndexOf(": ");
-  const [name, scopes] = at < 0 ? [it, detail] : [detail.slice(0, at), detail.slice(at + 2)];
-  return `${name} (${formatScopes(scopes.split(" "))})`;
+  const scopes = detail.split(": ").at(-1);
+  return scopes ? `${it} (${formatScopes(scopes.split(" "))})` : it;
 }

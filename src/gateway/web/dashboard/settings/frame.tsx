@@ -1,4 +1,4 @@
-import type { Child, FC } from "hono/jsx";
+import type { Child, FC, PropsWithChildren } from "hono/jsx";
 import * as z from "zod";
 import { pathTo } from "../../../http/paths.ts";
 import { Field } from "../../pages/layout.tsx";
@@ -60,4 +60,16 @@ export const Confirmation: FC<{ word: string; typed: string | undefined }> = ({ 
     label={`Type ${word} to confirm`}
     input={{ name: "confirm", value: typed, autocomplete: "off", autocapitalize: "none", spellcheck: false }}
   />
+);
+
+/** The end of a form that asks before something that is hard to undo. */
+export const ConfirmButtons: FC<PropsWithChildren<{ back: string }>> = ({ back, children }) => (
+  <div class="line">
+    <button type="submit" class="danger">
+      {children}
+    </button>
+    <a class="button" href={back}>
+      Cancel
+    </a>
+  </div>
 );

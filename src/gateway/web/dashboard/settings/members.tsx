@@ -1,7 +1,7 @@
 import type { Child, FC } from "hono/jsx";
 import * as z from "zod";
 import { Email } from "../../../../core/accounts/names.ts";
-import { manages, type TeamMember } from "../../../../core/accounts/roster.ts";
+import { checkManages, checkRemoval, checkRoleChange, manages, type TeamMember } from "../../../../core/accounts/roster.ts";
 import { ROLES, type Role } from "../../../../core/principal.ts";
 import { invitationUrl } from "../../../http/addresses.ts";
 import {
@@ -10,6 +10,7 @@ import {
   inviteMember,
   readTeam,
   removeMember,
+  requireMember,
   setRole,
   withdrawInvitation,
 } from "../../../services/accounts/teams.ts";
@@ -17,9 +18,9 @@ import { Field, Form, Problem, Submit } from "../../pages/layout.tsx";
 import { parseForm, readField } from "../../pages/session.ts";
 import { Action, Badge, Card, Empty, Facts, LabelledTime, Row, Select } from "../components.tsx";
 import { formatCount, oneLine } from "../format.ts";
-import { type Member, may } from "../member.tsx";
+import { type Answer, type Member, may } from "../member.tsx";
 import { redirectWithNotice } from "../shell.tsx";
-import { paginate, renderTab, ShownOnce, tabPath } from "./frame.tsx";
+import { ConfirmButtons, paginate, renderTab, ShownOnce, tabPath } from "./frame.tsx";
 
 const ByEmail = z.object({ email: Email });
 const NewInvitation = ByEmail.extend({ role: z.enum(ROLES).default("member") });
@@ -32,9 +33,17 @@ const ROLE_DESCRIPTIONS: Record<Role, string> = {
   viewer: "Only reads.",
 };
 
+const OWNER_POWERS = "can remove any member, including you, export all that the team has stored, and delete the team.";
+
 export async function invite(member: Member): Promise<Response> {
   const { c, workspace } = member;
   const { email, role } = parseForm(NewInvitation, c);
+  if (role === "owner" && !isConfirmed(member)) {
+    checkManages({ ...member.user, role: member.role }, role);
+    const effects = `Whoever accepts the invitation ${OWNER_POWERS}`;
+    const question = `Invite ${email} as an owner?`;
+    return askToConfirm(member, { question, effects, button: "Invite as owner", send: { email, role } });
+  }
   const link = invitationUrl(c, await inviteMember(member, workspace.name, email, role));
   const advice = `No mail is sent, so pass it on yourself. It works once, for ${INVITATION_DAYS} days.`;
   return showMembers(member, undefined, <ShownOnce title={`The link for ${email}`} secret={link} advice={advice} />);
@@ -50,6 +59,11 @@ export async function withdraw(member: Member): Promise<Response> {
 export async function changeRole(member: Member): Promise<Response> {
   const { c, workspace } = member;
   const { email, role } = parseForm(NewRole, c);
+  if (role === "owner" && !isConfirmed(member)) {
+    await checkChange(member, email, (members, self, target) => checkRoleChange(members, self, target, role));
+    const [question, effects] = [`Make ${email} an owner?`, `An owner ${OWNER_POWERS}`];
+    return askToConfirm(member, { question, effects, button: "Make owner", send: { email, role } });
+  }
   await setRole(member, workspace.name, email, role);
   return redirectWithNotice(c, tabPath(member, "Members"), `The role of ${email} is now ${role}.`);
 }
@@ -57,6 +71,12 @@ export async function changeRole(member: Member): Promise<Response> {
 export async function remove(member: Member): Promise<Response> {
   const { c, user, workspace } = member;
   const { email } = parseForm(ByEmail, c);
+  if (!isConfirmed(member)) {
+    await checkChange(member, email, checkRemoval);
+    const question = `Remove ${email} from ${workspace.name}?`;
+    const effects = describeDeparture("Their", "they");
+    return askToConfirm(member, { question, effects, button: "Remove from the team", send: { email } });
+  }
   await removeMember(member, workspace.name, email);
   const next = email === user.email ? "/account" : tabPath(member, "Members");
   return redirectWithNotice(c, next, `${email} is out of the team.`);
@@ -64,8 +84,44 @@ export async function remove(member: Member): Promise<Response> {
 
 export async function leave(member: Member): Promise<Response> {
   const { c, user, workspace } = member;
+  if (!isConfirmed(member)) {
+    await checkChange(member, user.email, checkRemoval);
+    const effects = describeDeparture("Your", "you");
+    return askToConfirm(member, { question: `Leave ${workspace.name}?`, effects, button: "Leave the team", send: {} });
+  }
   await removeMember(member, workspace.name, user.email);
   return redirectWithNotice(c, "/account", `You have left ${workspace.name}.`);
+}
+
+function isConfirmed({ c }: Member): boolean {
+  return readField(c, "confirmed") === "yes";
+}
+
+/** Throws what the change itself would, so that nobody is asked to confirm something that is then refused. */
+async function checkChange(member: Member, email: string, check: typeof checkRemoval): Promise<void> {
+  const { roster, self } = await readTeam(member, member.workspace.name);
+  check(roster.members, self, requireMember(roster, email));
+}
+
+function describeDeparture(whose: string, who: string): string {
+  return `${whose} keys, clients and relays in this team stop for good, including any key that its CI uses. What ${who} added to its memory stays. Coming back takes a new invitation.`;
+}
+
+type Question = { question: string; effects: string; button: string; send: Record<string, string> };
+
+/** Its form sends the same fields to the same address again, confirmed. */
+function askToConfirm(member: Member, { question, effects, button, send }: Question): Answer {
+  const content = (
+    <div class="stack slim">
+      <Card title={question}>
+        <p>{effects}</p>
+        <Form c={member.c} hidden={{ ...send, confirmed: "yes" }}>
+          <ConfirmButtons back={tabPath(member, "Members")}>{button}</ConfirmButtons>
+        </Form>
+      </Card>
+    </div>
+  );
+  return renderTab(member, "Members", content);
 }
 
 export async function showMembers(member: Member, problem?: string, newLink?: Child): Promise<Response> {
@@ -129,13 +185,12 @@ const RoleMenu: FC<{ member: Member; of: TeamMember; isLastOwner: boolean }> = (
       <div>
         {others.map((each) => (
           <Action c={c} action={tabPath(member, "Members", "/role")} send={{ email, role: each }}>
-            Make {each}
+            {each === "owner" ? "Make owner…" : `Make ${each}`}
           </Action>
         ))}
         <Action c={c} action={tabPath(member, "Members", isSelf ? "/leave" : "/remove")} send={{ email }} look="danger">
-          {isSelf ? "Leave the team" : "Remove from the team"}
+          {isSelf ? "Leave the team…" : "Remove from the team…"}
         </Action>
-        <small class="caution">That ends {isSelf ? "your" : "their"} keys, clients and relays here.</small>
       </div>
     </details>
   );
