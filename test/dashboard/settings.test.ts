@@ -58,6 +58,14 @@ describe("members", () => {
     expect(page.html).toMatch(/value="nobody".*<option value="admin" selected/s);
   });
 
+  test("an owner is invited only once that is confirmed", async () => {
+    const [owner, email] = [await member(), `${unique("heir")}@example.com`];
+    const question = await (await settings(owner, "members")).press("Invite", { email, role: "owner" });
+    expect(question.text).toContain(`Invite ${email} as an owner?`);
+    expect((await settings(owner, "members")).text).not.toContain(email);
+    expect((await question.press("Invite as owner")).text).toContain(`The link for ${email}`);
+  });
+
   test("roles bound who may change whom, and the last owner stays", async () => {
     const owner = await member();
     const [admin, plain] = [await joined(owner, "admin"), await member({ team: owner.team })];
@@ -73,9 +81,14 @@ describe("members", () => {
     expect((await settings(plain, "members")).text).not.toMatch(/Invite|Make |Remove|Audit trail|Export/);
     expect((await post(owner, "members/leave")).text).toContain("last owner");
 
-    await (await settings(admin, "members")).press("Remove from the team");
+    const removal = await (await settings(admin, "members")).press("Remove from the team");
+    expect(removal.text).toContain(`Remove ${plain.email} from ${owner.team}?`);
+    expect((await plain.open(plain.home)).status).toBe(200);
+    await removal.press("Remove from the team");
     expect((await plain.open(plain.home)).status).toBe(404);
-    expect((await (await settings(admin, "members")).press("Leave the team")).text).toContain("You have left");
+    const leaving = await (await settings(admin, "members")).press("Leave the team");
+    expect((await admin.open(admin.home)).status).toBe(200);
+    expect((await leaving.press("Leave the team")).text).toContain("You have left");
     expect((await admin.open(admin.home)).status).toBe(404);
 
     const { text } = await settings(owner, "audit");
@@ -134,6 +147,61 @@ describe("keys and clients", () => {
       expect((await (await dev.open(path)).press("Disconnect")).text).toContain("Test app is disconnected");
       expect((await client.refresh()).error).toBe("invalid_grant");
     }
+  });
+
+  test("managers see and end the clients of those whom they manage, in this team only", async () => {
+    const owner = await oauth.login(await member());
+    const [admin, plain] = [await joined(owner, "admin"), await oauth.login(await member({ team: owner.team }))];
+    const connect = async (who, client_name: string, workspace = owner.team) => {
+      const { client_id: clientId } = await oauth.register({ client_name });
+      return oauth.connect(who, { clientId, consent: { workspace } });
+    };
+    await connect(owner, "Owner's app");
+    const [shared, own] = [await connect(plain, "Shared app"), await connect(plain, "Own app", "private")];
+    const listed = async (who) => (await settings(who, "clients")).text.match(/(Owner's|Shared|Own) app/g);
+    expect([await listed(owner), await listed(admin), await listed(plain)]).toEqual([
+      ["Owner's app", "Shared app"],
+      ["Shared app"],
+      ["Shared app"],
+    ]);
+
+    const { clients } = await owner.api(`/clients?workspace=${owner.team}`);
+    expect(clients.map(({ email }) => email)).toEqual([owner.email, plain.email]);
+    expect((await post(admin, "clients/revoke", { id: clients[0].id })).status).toBe(404);
+    for (const { id } of (await plain.api("/clients")).clients.filter(({ workspace }) => workspace === "private"))
+      expect((await owner.api("/clients/revoke", { id })).status).toBe(404);
+    expect((await (await settings(admin, "clients")).press("Disconnect")).text).toContain("Shared app is disconnected");
+    expect([(await shared.refresh()).status, (await own.refresh()).status]).toEqual([400, 200]);
+  });
+
+  test("a client counts as connected only once it has collected a token", async () => {
+    const dev = await oauth.login(await member());
+    const { redeem } = await oauth.authorize(dev, { consent: { workspace: dev.team } });
+    const pages = ["/account", `${dev.home}/settings/clients`, `${dev.home}/settings/audit`];
+    const findMentions = async () => [
+      ...(await Promise.all(pages.map(async (path) => (await dev.open(path)).text.includes("Test app")))),
+      (await dev.api("/clients")).clients.some(({ client }) => client === "Test app"),
+    ];
+    expect(await findMentions()).toEqual([false, false, false, false]);
+    await redeem();
+    expect(await findMentions()).toEqual([true, true, true, true]);
+  });
+
+  test("the audit trail names keys, clients and projects that are gone", async () => {
+    const owner = await oauth.login(await member());
+    const leaver = await oauth.login(await member({ team: owner.team }));
+    const { key_id } = await leaver.api("/keys", { workspace: owner.team, name: "CI: nightly" });
+    await leaver.api("/keys/revoke", { id: key_id });
+    await oauth.connect(leaver, { consent: { workspace: owner.team } });
+    await (await settings(owner, "clients")).press("Disconnect");
+    await leaver.api(`/teams/${owner.team}/leave`, {});
+    await owner.agent.debug(trace(), { project: "shop" });
+    const [{ id }] = (await oauth.api(owner.key, "/projects")).projects;
+    await oauth.api(owner.key, "/projects/deletion", { project: id });
+
+    const { text } = await settings(owner, "audit");
+    expect(text).toMatch(/deleted the project shop.*disconnected Test app.*revoked the key CI: nightly/s);
+    expect(text).not.toMatch(new RegExp(`${key_id}|prj_|grt_`));
   });
 
   test("changes share the API's limit, and the audit trail comes in pages", async () => {
@@ -207,6 +275,62 @@ describe("deleting", () => {
     );
   });
 
+  test("two projects of one name are told apart, and the name picks neither", async (context) => {
+    const dev = await member();
+    const cli = (...args: string[]) =>
+      runCli(args, { cwd: scratch(), env: { DEJABUG_API_BASE: url, DEJABUG_API_KEY: dev.key } });
+    const ids = [];
+    for (const host of ["github.com", "gitlab.com"]) {
+      const repository = { remote: `${host}/acme/shop`, folderId: host, folderName: "shop" };
+      ids.push((await oauth.api(dev.key, "/projects/link", { repository })).own.id);
+    }
+    await dev.agent.teach(trace(), "Guard the coupon", { project: ids[0] });
+    await expect.poll(async () => (await settings(dev, "projects")).text).toContain("github.com/acme/shop, 1 error,");
+    expect((await dev.open(`${dev.home}/errors`)).html).toContain(">acme/shop (gitlab.com/acme/shop)</option>");
+    expect((await cli("project", "list")).stdout).toMatch(/github.com\/acme\/shop +1 .*gitlab.com\/acme\/shop +0/s);
+    const { code, stderr } = await cli("project", "delete", "acme/shop", "--yes");
+    expect([code, stderr]).toEqual([1, expect.stringContaining(`${ids[1]} is acme/shop (gitlab.com/acme/shop, 0 errors)`)]);
+
+    const page = await inChromium(context, dev);
+    await page.goto(`${dev.home}/settings/projects`);
+    await expectUsable(page, "projects-of-one-name");
+    await page.getByLabel("Delete acme/shop (gitlab.com/acme/shop)").click();
+    await page.getByText("Another acme/shop: github.com/acme/shop, 1 error").waitFor();
+    await page.getByText(`--project ${ids[1]}`).waitFor();
+    await expectUsable(page, "delete-project");
+    await page.getByLabel("to confirm").fill("acme/shop");
+    await page.keyboard.press("Enter");
+    await page.getByText("acme/shop (gitlab.com/acme/shop) is deleted").waitFor();
+    expect((await dev.agent.lookup(trace(), { project: "acme/shop" })).state).toBe("confirmed");
+  });
+
+  test("a team takes an owner, and its name typed", async (context) => {
+    const owner = await member();
+    const admin = await joined(owner, "admin");
+    await owner.agent.debug(trace(), { project: "shop" });
+    const [path] = /\/account\/teams\/\w+\/delete/.exec((await settings(owner, "members")).html);
+    expect((await settings(admin, "members")).html).not.toContain(path);
+    const { body } = (await admin.open("/account")).form("Sign out", { confirm: owner.team });
+    expect((await admin.open(path, { method: "POST", body })).status).toBe(403);
+    expect((await (await owner.open(path)).press("Delete this team", { confirm: "yes" })).status).toBe(400);
+
+    const page = await inChromium(context, owner);
+    await page.goto(`${owner.home}/settings`);
+    await page.getByLabel("admin: change").click();
+    await page.getByRole("button", { name: "Remove from the team" }).click();
+    await page.getByText("stop for good").waitFor();
+    await expectUsable(page, "remove-member");
+    await page.getByRole("link", { name: "Cancel" }).click();
+    await page.getByRole("link", { name: "Delete this team" }).click();
+    await page.getByText("1 project (shop)").waitFor();
+    await page.getByText("its 2 members").waitFor();
+    await expectUsable(page, "delete-team");
+    await page.getByLabel("to confirm").fill(owner.team);
+    await page.keyboard.press("Enter");
+    await page.getByText(`The team ${owner.team} is deleted`).waitFor();
+    expect((await admin.open(admin.home)).status).toBe(404);
+  });
+
   test("a project's deletion that fails halfway is listed, and carries on beside a new project of its name", async () => {
     const gateway = await launchGateway();
     onTestFinished(() => gateway.remove());
@@ -238,7 +362,9 @@ describe("deleting", () => {
     expect((await taken.press("Create team", { team: solo })).url.pathname).toBe(`/w/${solo}`);
     expect((await dev.open("/account/delete")).text).toContain(`last owner of ${dev.team}`);
 
-    await (await settings(dev, "members")).press("Make owner");
+    const promotion = await (await settings(dev, "members")).press("Make owner");
+    expect((await dev.open("/account/delete")).text).toContain(`last owner of ${dev.team}`);
+    await promotion.press("Make owner");
     const plan = await dev.open("/account/delete");
     expect(plan.text).toMatch(new RegExp(`Deleted.*the team ${solo}.*Kept.*${dev.team}`));
     expect((await plan.press("Delete my account", { confirm: heir.email })).status).toBe(400);
@@ -258,7 +384,7 @@ test("every page is usable, empty and full", async (context) => {
 
   const owner = await member();
   await joined(owner, "admin");
-  await joined(owner, "viewer");
+  await oauth.connect(await joined(owner, "viewer"), { consent: { workspace: owner.team } });
   await oauth.connect(owner, { consent: { workspace: owner.team } });
   await oauth.login(owner);
   for (const project of ["acme/shop", "acme/billing-api"]) await owner.agent.debug(trace(), { project });
@@ -279,9 +405,6 @@ test("every page is usable, empty and full", async (context) => {
     await page.goto(`${owner.home}/settings/${tab}`);
     await expectUsable(page, tab);
   }
-  await page.getByLabel("Delete acme/shop").click();
-  await page.getByLabel("to confirm").waitFor();
-  await expectUsable(page, "delete-project");
   await page.goto("/account");
   await expectUsable(page, "account");
   await first.goto("/account/delete");

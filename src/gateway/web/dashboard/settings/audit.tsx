@@ -41,6 +41,7 @@ const PHRASES: Record<AuditEntry["action"], (it: string, detail: string) => stri
   backup_restored: (it) => `restored a backup of ${it}`,
   limit_changed: (_, limits) => `changed the limits: ${limits}`,
   fix_retracted: (it) => `retracted a fix in ${it}`,
+  fix_restored: (it) => `restored a fix in ${it}`,
   error_forgotten: (it) => `forgot an error in ${it}`,
 };
 const KNOWN = new Map(Object.entries(PHRASES));
