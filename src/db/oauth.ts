@@ -1,14 +1,14 @@
 import { and, asc, desc, eq, gt, inArray, isNull, lt, not, sql } from "drizzle-orm";
 import { type Client, ClientMetadata, clientLabel } from "../core/oauth/client.ts";
-import type { Scope, User } from "../core/principal.ts";
+import { type Role, roleAllows, type Scope, type User } from "../core/principal.ts";
 import { lockSignedInUser, throwSignedOut, WORKSPACE } from "./accounts.ts";
 import type { CredentialRef } from "./api-keys.ts";
-import { audit } from "./audit.ts";
-import { deviceCodes, grants, oauthClients, workspaces } from "./schema/index.ts";
+import { auditEvents, deviceCodes, grants, memberships, oauthClients, users, workspaces } from "./schema/index.ts";
 import {
   asAccounts,
   type Database,
   type DatabaseSettings,
+  eqIfGiven,
   fromNow,
   ignoreViolation,
   type Statement,
@@ -34,6 +34,10 @@ export interface NewGrant {
 
 export interface ListedGrant extends CredentialRef {
   client: string;
+  email: string;
+  role: Role;
+  /** False until the client has collected its first tokens, which it may never do. */
+  isConnected: boolean;
   workspace: string;
   scopes: Scope[];
   createdAt: Date;
@@ -43,15 +47,12 @@ export interface ListedGrant extends CredentialRef {
 const isLive = isNull(grants.revokedAt);
 
 function buildGrantStatements(db: Database, { user, client, code, ...grant }: NewGrant): Statement[] {
-  const { id, workspaceId, scopes } = grant;
   const clientName = clientLabel(client);
   const uncollected = and(eq(grants.generation, 0), lt(grants.createdAt, fromNow(-COLLECT_SECONDS)));
-  const detail = `${clientName}: ${scopes.join(" ")}`;
   return [
     db.delete(grants).where(and(eq(grants.userId, user.id), uncollected)),
     db.insert(grants).values({ ...grant, ...code, userId: lockSignedInUser(user), clientId: client.id, clientName }),
     db.update(oauthClients).set({ approved: true }).where(eq(oauthClients.id, client.id)),
-    audit(db, { workspaceId, actor: user.email, action: "client_connected", subject: id, detail }),
   ];
 }
 
@@ -81,11 +82,18 @@ export async function spendToken(
   const live = and(eq(grants.id, id), isLive);
   const isFresh = gt(grants.rotatedAt, fromNow(generation === 0 ? -COLLECT_SECONDS : -IDLE_SECONDS));
   const inGrace = sql<boolean>`${grants.rotatedAt} > ${fromNow(-GRACE_SECONDS)}`;
-  const [[won], [now]] = await asAccounts(settings, (db) => [
+  const isSpendable = and(live, eq(grants.generation, generation), isFresh);
+  const [, [won], [now]] = await asAccounts(settings, (db) => [
+    // A client is connected once it collects its first tokens. The lock lets only one of several uses record that.
+    db.execute(sql`
+      insert into ${auditEvents} (workspace_id, actor, action, subject, detail)
+      select workspace_id, email, 'client_connected', ${grants.id}, client_name || ': ' || array_to_string(scopes, ' ')
+      from ${grants} join ${users} on ${users.id} = user_id
+      where ${isSpendable} and generation = 0 for update of ${grants}`),
     db
       .update(grants)
       .set({ generation: generation + 1, rotatedAt: sql`now()` })
-      .where(and(live, eq(grants.generation, generation), isFresh))
+      .where(isSpendable)
       .returning({ id: grants.id }),
     db.select({ generation: grants.generation, inGrace }).from(grants).where(live),
   ]);
@@ -94,7 +102,11 @@ export async function spendToken(
   return generation > 0 && now.generation === generation + 1 && now.inGrace ? "raced" : "reused";
 }
 
-export async function listLiveGrants(settings: DatabaseSettings, userId: string): Promise<ListedGrant[]> {
+/** Those that are not revoked, oldest first, each with only the scopes that its user's role allows. */
+export async function listLiveGrants(
+  settings: DatabaseSettings,
+  { userId, workspaceId }: { userId?: string | undefined; workspaceId?: string | undefined },
+): Promise<ListedGrant[]> {
   const [rows] = await asAccounts(settings, (db) => [
     db
       .select({
@@ -102,6 +114,9 @@ export async function listLiveGrants(settings: DatabaseSettings, userId: string)
         workspaceId: grants.workspaceId,
         userId: grants.userId,
         client: grants.clientName,
+        email: users.email,
+        role: memberships.role,
+        isConnected: sql<boolean>`${grants.generation} > 0`,
         workspace: WORKSPACE.name,
         scopes: grants.scopes,
         createdAt: grants.createdAt,
@@ -109,10 +124,12 @@ export async function listLiveGrants(settings: DatabaseSettings, userId: string)
       })
       .from(grants)
       .innerJoin(workspaces, eq(workspaces.id, grants.workspaceId))
-      .where(and(eq(grants.userId, userId), isLive))
+      .innerJoin(users, eq(users.id, grants.userId))
+      .innerJoin(memberships, and(eq(memberships.workspaceId, grants.workspaceId), eq(memberships.userId, users.id)))
+      .where(and(eqIfGiven(grants.userId, userId), eqIfGiven(grants.workspaceId, workspaceId), isLive))
       .orderBy(asc(grants.createdAt)),
   ]);
-  return rows;
+  return rows.map((row) => ({ ...row, scopes: row.scopes.filter((scope) => roleAllows(row.role, scope)) }));
 }
 
 export const DEVICE_CODE_SECONDS = 10 * 60;

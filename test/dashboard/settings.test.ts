@@ -289,7 +289,10 @@ describe("deleting", () => {
     expect((await dev.open(`${dev.home}/errors`)).html).toContain(">acme/shop (gitlab.com/acme/shop)</option>");
     expect((await cli("project", "list")).stdout).toMatch(/github.com\/acme\/shop +1 .*gitlab.com\/acme\/shop +0/s);
     const { code, stderr } = await cli("project", "delete", "acme/shop", "--yes");
-    expect([code, stderr]).toEqual([1, expect.stringContaining(`${ids[1]} is acme/shop (gitlab.com/acme/shop, 0 errors)`)]);
+    expect([code, stderr]).toEqual([
+      1,
+      expect.stringContaining(`${ids[1]} is acme/shop (gitlab.com/acme/shop, 0 errors)`),
+    ]);
 
     const page = await inChromium(context, dev);
     await page.goto(`${dev.home}/settings/projects`);

@@ -247,7 +247,7 @@ test("an error too far down the list to be walked to is found by its words, in o
 
 test("a deleted project takes no late delivery or session, and another workspace's of the same id is untouched", async () => {
   const { workspaceId, project, events } = await populate("deleting");
-  await markProjectDeleted(settings, workspaceId, "prj", "operator");
+  await markProjectDeleted(settings, workspaceId, { id: "prj", name: "shop" }, "operator");
   await expect(purgeProject(settings, theirs.workspaceId, "prj")).rejects.toThrow("42501");
   await expect.poll(() => purgeProject(settings, workspaceId, "prj")).toBe(true);
 

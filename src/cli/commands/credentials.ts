@@ -34,6 +34,7 @@ const NewKey = z.object({
 const Client = z.object({
   id: z.string(),
   client: z.string(),
+  email: z.string(),
   workspace: z.string(),
   scopes: z.array(z.string()),
   created_at: z.string(),
@@ -64,15 +65,15 @@ export async function listKeys(options: Format & { team?: string }): Promise<voi
   print(options, answer, formatKeyTable(answer));
 }
 
-export async function listClients(options: Format): Promise<void> {
-  const answer = await callAccount("/clients", Clients);
+export async function listClients(options: Format & { team?: string }): Promise<void> {
+  const answer = await callAccount(`/clients?${new URLSearchParams({ workspace: options.team ?? "" })}`, Clients);
   const rows = answer.clients.map(({ created_at, refreshed_at, ...client }) => ({
     ...client,
     scopes: client.scopes.join(","),
     connected: created_at.slice(0, 10),
     refreshed: refreshed_at.slice(0, 10),
   }));
-  print(options, answer, formatTable(rows));
+  print(options, answer, formatTable(rows) || "No client is connected.");
 }
 
 export async function revoke(kind: "keys" | "clients", id: string, options: Format): Promise<void> {

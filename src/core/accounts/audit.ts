@@ -22,6 +22,7 @@ export const AUDIT_ACTIONS = [
   "backup_restored",
   "limit_changed",
   "fix_retracted",
+  "fix_restored",
   "error_forgotten",
 ] as const;
 

@@ -16,7 +16,7 @@ import {
   markRevoked,
   type StoredKey,
 } from "../../../db/api-keys.ts";
-import { type ListedGrant, listLiveGrants } from "../../../db/oauth.ts";
+import { findGrant, type ListedGrant, listLiveGrants } from "../../../db/oauth.ts";
 import { clearSignIns } from "../../../db/sign-in.ts";
 import { deleteInvitationsBy } from "../../../db/teams.ts";
 import type { Env } from "../../http/env.ts";
@@ -86,18 +86,26 @@ export async function revokeKeyById({ env, user }: AccountCaller, id: string, wo
 
 /** In all of the user's workspaces, unless one is named. */
 export async function listClients({ env, user }: AccountCaller, workspaceId?: string): Promise<ListedGrant[]> {
-  return (await listLiveGrants(env, user.id)).filter((grant) => !workspaceId || grant.workspaceId === workspaceId);
+  return (await listLiveGrants(env, { userId: user.id, workspaceId })).filter(({ isConnected }) => isConnected);
 }
 
-/** Gives the client, or undefined when `listClients` has none with that id. */
+/** The caller's own, and those of the members whom they manage. */
+export async function listWorkspaceClients({ env, user, workspace, role }: Caller): Promise<ListedGrant[]> {
+  const grants = await listLiveGrants(env, { workspaceId: workspace.id });
+  return grants.filter((grant) => grant.isConnected && (grant.userId === user.id || manages(role, grant.role)));
+}
+
+/** Gives the client's name. Undefined when it is not connected, or not in the named workspace, or the user may not end it. */
 export async function disconnectClient(
-  caller: AccountCaller,
+  { env, user }: AccountCaller,
   id: string,
   workspaceId?: string,
-): Promise<ListedGrant | undefined> {
-  const grant = (await listClients(caller, workspaceId)).find((each) => each.id === id);
-  if (grant) await revokeGrant(caller.env, grant, { actor: caller.user.email });
-  return grant;
+): Promise<{ client: string } | undefined> {
+  const grant = await findGrant(env, { id });
+  const isFound = grant && !grant.revokedAt && (!workspaceId || grant.workspaceId === workspaceId);
+  if (!isFound || !(await mayRevoke(env, user, grant))) return undefined;
+  await revokeGrant(env, grant, { actor: user.email });
+  return { client: grant.clientName };
 }
 
 async function mayRevoke(env: Env, user: Person, key: CredentialRef): Promise<boolean> {
@@ -133,7 +141,7 @@ export async function revokeGrant(env: Env, grant: CredentialRef, by: Revoker): 
 /** For an account that may be in the wrong hands. */
 export async function revokeEverything(env: Env, userId: string, actor: string): Promise<void> {
   await clearSignIns(env, userId);
-  for (const grant of await listLiveGrants(env, userId)) await revokeGrant(env, grant, { actor });
+  for (const grant of await listLiveGrants(env, { userId })) await revokeGrant(env, grant, { actor });
   for (const key of await listLiveKeys(env, { userId })) await revokeKey(env, key, actor);
   await deleteInvitationsBy(env, userId);
 }

@@ -12,9 +12,12 @@ import { getBucket, limitRate } from "./throttle.ts";
 export const TRUST_MS = 3_000;
 const MAX_CACHED_TOKENS = 10_000;
 const UNKNOWN_TOKEN = "This key or token is unknown here, has expired or was revoked. Sign in again, or get a new key.";
+const DELETED_WORKSPACE =
+  "The workspace that this key or token was for has been deleted. In a checkout, run `dejabug workspace use NAME` to choose another.";
 
 interface TokenCheck {
   principal: Principal | undefined;
+  isWorkspaceDeleted?: boolean;
   /** Present for an access token, and absent for a key. */
   claims: Claims | undefined;
 }
@@ -35,8 +38,9 @@ export async function authenticateToken(
   const cached = cache.get(hash);
   const lastKnown = cached && Date.now() < cached.expiresAt ? cached.principal : undefined;
   if (lastKnown) limitRate(env, lastKnown, path);
-  const { principal, claims } = cached && Date.now() < cached.freshUntil ? cached : await checkToken(env, token, hash);
-  if (!principal) return { refusal: UNKNOWN_TOKEN };
+  const { principal, claims, isWorkspaceDeleted } =
+    cached && Date.now() < cached.freshUntil ? cached : await checkToken(env, token, hash);
+  if (!principal) return { refusal: isWorkspaceDeleted ? DELETED_WORKSPACE : UNKNOWN_TOKEN };
   if (claims && !isIssuedFor(claims, origin, path)) {
     return { refusal: `This token was issued for ${claims.aud}. Sign in again for this address.` };
   }
@@ -73,9 +77,16 @@ async function checkToken(env: Env, token: string, hash: string): Promise<TokenC
   const allowed = claims?.scope.split(" ");
   const principal = stored && { ...stored, scopes: stored.scopes.filter((scope) => allowed?.includes(scope) ?? true) };
   const expiresAt = claims ? claims.exp * 1_000 : (principal?.expiresAt ?? Number.POSITIVE_INFINITY);
+  const isWorkspaceDeleted = !stored && (await new Tenant(env, workspaceId).gate((gate) => gate.isClosed()));
   if (cache.size >= MAX_CACHED_TOKENS) cache.clear();
-  cache.set(hash, { principal, claims, expiresAt, freshUntil: Math.min(askedAt + TRUST_MS, expiresAt) });
-  return { principal, claims };
+  cache.set(hash, {
+    principal,
+    claims,
+    isWorkspaceDeleted,
+    expiresAt,
+    freshUntil: Math.min(askedAt + TRUST_MS, expiresAt),
+  });
+  return { principal, claims, isWorkspaceDeleted };
 }
 
 /** A relay's socket serves every MCP endpoint, so a token for any of them may open one. */

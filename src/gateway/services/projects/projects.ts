@@ -1,6 +1,11 @@
 import type { Link } from "../../../../durable-objects/gate/directory.ts";
 import { Failure, ignoreFailure } from "../../../core/failure.ts";
-import { type DescribedProject, describeSource, labelProjects, summariseProject } from "../../../core/projects/labels.ts";
+import {
+  type DescribedProject,
+  describeSource,
+  labelProjects,
+  summariseProject,
+} from "../../../core/projects/labels.ts";
 import type { ProjectRef, Repository } from "../../../core/projects/project.ts";
 import { recordAudit } from "../../../db/audit.ts";
 import { countErrorsByProject } from "../../../db/project-errors.ts";

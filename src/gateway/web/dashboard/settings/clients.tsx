@@ -2,20 +2,25 @@ import type { FC } from "hono/jsx";
 import { Failure } from "../../../../core/failure.ts";
 import { ACCOUNT_SCOPE } from "../../../../core/principal.ts";
 import { pathTo } from "../../../http/paths.ts";
-import { disconnectClient, type ListedGrant, listClients } from "../../../services/accounts/credentials.ts";
+import { disconnectClient, type ListedGrant, listWorkspaceClients } from "../../../services/accounts/credentials.ts";
 import { readField } from "../../pages/session.ts";
 import { Action, Card, Empty, LabelledTime, Row } from "../components.tsx";
 import { oneLine } from "../format.ts";
-import type { Member } from "../member.tsx";
+import { type Member, may } from "../member.tsx";
 import { redirectWithNotice } from "../shell.tsx";
-import { formatScopes, renderTab, tabPath } from "./frame.tsx";
+import { formatScopes, paginate, renderTab, tabPath } from "./frame.tsx";
 
 export async function showClients(member: Member): Promise<Response> {
-  const grants = await listClients(member, member.workspace.id);
+  const { shown, pager } = paginate(member, "Clients", await listWorkspaceClients(member));
+  const isManaging = member.workspace.kind === "team" && may(member, "manage");
+  const title = isManaging ? "Clients in this team" : "Your clients in this workspace";
   const content = (
-    <Card title="Your clients in this workspace" aside={<a href="/account#clients">All of yours</a>}>
-      <Clients member={member} grants={grants} action={tabPath(member, "Clients", "/revoke")} />
-    </Card>
+    <>
+      <Card title={title} aside={<a href="/account#clients">All of yours</a>}>
+        <Clients member={member} grants={shown} action={tabPath(member, "Clients", "/revoke")} />
+      </Card>
+      {pager}
+    </>
   );
   return renderTab(member, "Clients", content);
 }
@@ -23,7 +28,7 @@ export async function showClients(member: Member): Promise<Response> {
 export async function revokeClient(member: Member): Promise<Response> {
   const { c, workspace } = member;
   const grant = await disconnectClient(member, readField(c, "id"), workspace.id);
-  if (!grant) throw new Failure("not_found", "You have no such client here. It may be disconnected already.");
+  if (!grant) throw new Failure("not_found", "There is no such client here. It may be disconnected already.");
   return redirectWithNotice(c, tabPath(member, "Clients"), `${oneLine(grant.client)} is disconnected.`);
 }
 
@@ -35,15 +40,22 @@ export const Clients: FC<{ member: Member; grants: ListedGrant[]; action: string
     </Empty>
   ) : (
     <ul class="rows">
-      {grants.map(({ id, client, workspace, scopes, createdAt }) => (
+      {grants.map(({ id, client, userId, email, workspace, scopes, createdAt }) => (
         <Row
           details={[
+            userId !== member.user.id && oneLine(email),
             scopes.includes(ACCOUNT_SCOPE) ? "all workspaces" : workspace,
             formatScopes(scopes),
             <LabelledTime label="connected" at={createdAt} />,
           ]}
           end={
-            <Action c={member.c} action={action} send={{ id }} label={`Disconnect ${oneLine(client)}`} look="danger">
+            <Action
+              c={member.c}
+              action={action}
+              send={{ id }}
+              label={`Disconnect ${oneLine(client)}${userId === member.user.id ? "" : ` of ${oneLine(email)}`}`}
+              look="danger"
+            >
               Disconnect
             </Action>
           }

@@ -1,7 +1,14 @@
 import type { Child, FC } from "hono/jsx";
 import * as z from "zod";
 import { Email } from "../../../../core/accounts/names.ts";
-import { checkManages, checkRemoval, checkRoleChange, manages, type TeamMember } from "../../../../core/accounts/roster.ts";
+import {
+  checkManages,
+  checkRemoval,
+  checkRoleChange,
+  manages,
+  type TeamMember,
+} from "../../../../core/accounts/roster.ts";
+import { Failure } from "../../../../core/failure.ts";
 import { ROLES, type Role } from "../../../../core/principal.ts";
 import { invitationUrl } from "../../../http/addresses.ts";
 import {
@@ -10,7 +17,6 @@ import {
   inviteMember,
   readTeam,
   removeMember,
-  requireMember,
   setRole,
   withdrawInvitation,
 } from "../../../services/accounts/teams.ts";
@@ -100,7 +106,9 @@ function isConfirmed({ c }: Member): boolean {
 /** Throws what the change itself would, so that nobody is asked to confirm something that is then refused. */
 async function checkChange(member: Member, email: string, check: typeof checkRemoval): Promise<void> {
   const { roster, self } = await readTeam(member, member.workspace.name);
-  check(roster.members, self, requireMember(roster, email));
+  const target = roster.members.find((each) => each.email === email);
+  if (!target) throw new Failure("not_found", `${email} is not in this team.`);
+  check(roster.members, self, target);
 }
 
 function describeDeparture(whose: string, who: string): string {

@@ -83,7 +83,13 @@ export async function showConfirmation(member: Member, problem?: string): Promis
     Project: details && summarise(details),
     Id: project.id,
     Deleted: "Its errors, fixes, logs and sessions, for everyone in this workspace.",
-    Kept: namesakes.length > 0 && namesakes.map((other) => <p>Another {name}: {summarise(other)}</p>),
+    Kept:
+      namesakes.length > 0 &&
+      namesakes.map((other) => (
+        <p>
+          Another {name}: {summarise(other)}
+        </p>
+      )),
   };
   const content = (
     <div class="stack slim">
@@ -131,7 +137,9 @@ async function findProjectInPath(
   member: Member,
 ): Promise<{ project: ProjectRef; details: ProjectDetails | undefined; namesakes: ProjectDetails[] }> {
   const { projects, deleting } = await listProjectDetails(member);
-  const project = requireOneProject([...deleting, ...projects].filter(({ id }) => id === member.c.req.param("project")));
+  const project = requireOneProject(
+    [...deleting, ...projects].filter(({ id }) => id === member.c.req.param("project")),
+  );
   const namesakes = projects.filter(({ id, name }) => name === project.name && id !== project.id);
   return { project, details: projects.find(({ id }) => id === project.id), namesakes };
 }
