@@ -1,5 +1,8 @@
+import { env as bindings } from "cloudflare:workers";
 import * as z from "zod";
-import { FAILURE_CODES, Failure, unwrap } from "../src/core/failure.ts";
+import { diskIsFull, LOW_DISK_BYTES, requireDiskRoom } from "../src/core/disk.ts";
+import { FAILURE_CODES, Failure, getErrorMessage, unwrap } from "../src/core/failure.ts";
+import { estimateBytes } from "../src/core/limits.ts";
 import { type InputOf, type OperationName, type OutputOf, SCHEMAS } from "../src/core/protocol/operations.ts";
 import { wellFormed } from "../src/core/text/printable.ts";
 import type { ObjectEnv } from "./env.ts";
@@ -30,6 +33,12 @@ export class Tenant {
 
   gate<T>(call: Call<WorkspaceGate, T>): Promise<Awaited<T>> {
     return callWithRetry(ATTEMPTS, () => call(this.#env.WORKSPACE_GATE.getByName(this.#workspaceId)));
+  }
+
+  /** Call before storing a row, or a list of rows. Throws `limit_reached` at the workspace's storage limit. */
+  async reserveStorage(stored: object): Promise<void> {
+    const bytes = estimateBytes(stored);
+    unwrap(await this.gate((gate) => gate.reserveStorage(this.#workspaceId, bytes)));
   }
 
   /** Even a read creates an object's storage, so `projectId` must be one that the gate knows. */
@@ -91,6 +100,7 @@ export async function callWithRetry<T>(
   } catch (cause) {
     const thrown = ThrownFailure.safeParse(cause);
     if (thrown.success) throw new Failure(thrown.data.code, thrown.data.message);
+    await reportFullDisk(cause);
     const hasFlag = (flag: string): boolean => cause instanceof Error && Reflect.get(cause, flag) === true;
     if (!hasFlag("retryable") && !hasFlag("overloaded")) throw cause;
     if (attempts === 1 || hasFlag("overloaded")) {
@@ -99,4 +109,12 @@ export async function callWithRetry<T>(
     await scheduler.wait(backoffMs * (0.5 + Math.random()));
     return callWithRetry(attempts - 1, call, backoffMs * 2);
   }
+}
+
+/** An object whose commit fails is reset, and its caller is told only of an internal error. */
+async function reportFullDisk(cause: unknown): Promise<void> {
+  const message = getErrorMessage(cause);
+  if (/internal error|SQLITE_(?:FULL|IOERR|CANTOPEN)/i.test(message))
+    await requireDiskRoom(bindings, LOW_DISK_BYTES, cause);
+  if (message.includes("SQLITE_FULL")) throw diskIsFull("The gateway's disk", cause);
 }

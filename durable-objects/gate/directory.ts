@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Failure } from "../../src/core/failure.ts";
 import { isProjectId, newId } from "../../src/core/ids.ts";
-import { LimitsSaved } from "../../src/core/limits.ts";
+import { estimateBytes, LimitsSaved } from "../../src/core/limits.ts";
 import {
   createNamedProject,
   findSameProject,
@@ -18,6 +18,7 @@ import {
 import type { Outbox } from "../support/outbox.ts";
 import { exists } from "../support/sqlite.ts";
 import type { ProjectStore } from "./project-store.ts";
+import type { StorageMeter } from "./storage-meter.ts";
 
 /** Maps each project of a restored backup to one here, so that a repeat finds the same one, and two are not merged. */
 export const ADOPTIONS_TABLE =
@@ -38,8 +39,10 @@ export class ProjectDirectory {
   readonly #sql: SqlStorage;
   readonly #projects: ProjectStore;
   readonly #outbox: Outbox<GateEvent>;
+  readonly #storage: StorageMeter;
 
-  constructor(ctx: DurableObjectState, projects: ProjectStore, outbox: Outbox<GateEvent>) {
+  constructor(ctx: DurableObjectState, projects: ProjectStore, outbox: Outbox<GateEvent>, storage: StorageMeter) {
+    this.#storage = storage;
     this.#ctx = ctx;
     this.#sql = ctx.storage.sql;
     this.#projects = projects;
@@ -95,6 +98,8 @@ export class ProjectDirectory {
 
   #ensureOwnProject(workspaceId: string, repository: Repository): Project {
     const known = this.#findByRepository(repository);
+    // At the storage limit a known repository still finds its project, which gains no alias.
+    if (known && this.#storage.isFull()) return known;
     const project = withRepository(known ?? { id: newId("prj"), name: "", aliases: [] }, repository);
     if (JSON.stringify(project) !== JSON.stringify(known)) this.#save(workspaceId, project);
     return project;
@@ -103,6 +108,8 @@ export class ProjectDirectory {
   #save(workspaceId: string, project: Project): ProjectRef {
     if (this.#projects.isClosed()) throw new Failure("unauthorized", "This workspace has been deleted.");
     this.#projects.requireRoomFor(project.id);
+    if (project.aliases.length > (this.#projects.get(project.id)?.aliases.length ?? -1))
+      this.#storage.reserve(estimateBytes(project));
     this.#ctx.storage.transactionSync(() => {
       this.#projects.put(project);
       this.#outbox.append({ type: "project_saved", workspaceId, project, at: Date.now() });

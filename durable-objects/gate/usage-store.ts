@@ -1,9 +1,11 @@
 import { Failure } from "../../src/core/failure.ts";
 import {
   DEFAULT_LIMIT,
+  DEFAULT_STORAGE,
   defaultLimit,
   findHardLimitRefusal,
   formatResetTime,
+  LIMIT_NAMES,
   type LimitChanges,
   type LimitSettings,
   type LimitUsage,
@@ -11,6 +13,7 @@ import {
   PERIODS,
   type Period,
   periodDays,
+  type StorageUsage,
   toDayNumber,
 } from "../../src/core/limits.ts";
 import { exists } from "../support/sqlite.ts";
@@ -59,15 +62,20 @@ export class UsageStore {
   }
 
   setLimits(changes: LimitChanges): void {
-    for (const period of PERIODS) {
-      const notation = changes[period];
-      if (notation === DEFAULT_LIMIT) this.#sql.exec("DELETE FROM limits WHERE period = ?", period);
-      else if (notation) this.#sql.exec("INSERT OR REPLACE INTO limits VALUES (?, ?)", period, notation);
+    for (const name of LIMIT_NAMES) {
+      const notation = changes[name];
+      if (notation === DEFAULT_LIMIT) this.#sql.exec("DELETE FROM limits WHERE period = ?", name);
+      else if (notation) this.#sql.exec("INSERT OR REPLACE INTO limits VALUES (?, ?)", name, notation);
     }
   }
 
   readOwnLimits(): OwnLimits {
     return OwnLimits.parse(Object.fromEntries(this.#sql.exec("SELECT period, notation FROM limits").raw()));
+  }
+
+  readStorageLimit(): Pick<StorageUsage, "limit" | "is_default"> {
+    const own = this.readOwnLimits().storage;
+    return { limit: own ?? this.#defaults.DEJABUG_STORAGE_LIMIT ?? DEFAULT_STORAGE, is_default: own === undefined };
   }
 
   readUsage(now: number): LimitUsage[] {

@@ -1,11 +1,18 @@
 import { DurableObject } from "cloudflare:workers";
 import { Failure, ignoreFailure, type Result, toResult } from "../../src/core/failure.ts";
-import { DEFAULT_LIMIT, findSoftLimitWarning, type LimitChanges, type LimitUsage } from "../../src/core/limits.ts";
+import {
+  DEFAULT_LIMIT,
+  findSoftLimitWarning,
+  type LimitChanges,
+  type LimitUsage,
+  type StorageUsage,
+} from "../../src/core/limits.ts";
 import { ACCOUNT_SCOPE, hasExpired, type Principal } from "../../src/core/principal.ts";
 import type { Project, ProjectRef, Repository } from "../../src/core/projects/project.ts";
 import { readRateLimit, TokenBucket } from "../../src/core/rate-limit.ts";
 import { saveProjects } from "../../src/db/deliveries.ts";
 import { findPrincipal, type GateRecord, readGateRecord, readPrincipals } from "../../src/db/gate-record.ts";
+import { measureStorage } from "../../src/db/storage.ts";
 import type { ObjectEnv } from "../env.ts";
 import { Alarm } from "../support/alarm.ts";
 import { erase } from "../support/erasure.ts";
@@ -14,6 +21,7 @@ import { migrate } from "../support/sqlite.ts";
 import { CREDENTIAL_TABLES, CredentialCache } from "./credential-store.ts";
 import { ADOPTIONS_TABLE, GateEvent, type Link, ProjectDirectory, toProjectRef } from "./directory.ts";
 import { DELETIONS_TABLE, PROJECT_TABLES, ProjectStore } from "./project-store.ts";
+import { StorageMeter } from "./storage-meter.ts";
 import { USAGE_TABLES, UsageStore } from "./usage-store.ts";
 
 const RECOVERED_KEY = "recovered";
@@ -28,8 +36,9 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
   readonly #credentials = new CredentialCache(this.#sql);
   readonly #projects = new ProjectStore(this.#sql);
   readonly #usage = new UsageStore(this.#sql, this.env);
+  readonly #storage = new StorageMeter(this.ctx.storage.kv, this.#usage, (id) => measureStorage(this.env, id));
   readonly #outbox = new Outbox(this.#sql, this.#alarm, GateEvent, (delivery) => saveProjects(this.env, delivery));
-  readonly #directory = new ProjectDirectory(this.ctx, this.#projects, this.#outbox);
+  readonly #directory = new ProjectDirectory(this.ctx, this.#projects, this.#outbox, this.#storage);
   /** In memory only: a gate that is being flooded stays awake, and the bucket of one that slept would be full anyway. */
   readonly #bucket: TokenBucket | undefined;
   #recovering: Promise<void> | undefined;
@@ -102,11 +111,13 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     return this.#projects.all();
   }
 
-  adoptProject(workspaceId: string, foreign: Project): ProjectRef {
+  async adoptProject(workspaceId: string, foreign: Project): Promise<ProjectRef> {
+    await this.#storage.refresh(workspaceId);
     return this.#directory.adopt(workspaceId, foreign);
   }
 
-  ensureNamedProject(workspaceId: string, name: string): ProjectRef {
+  async ensureNamedProject(workspaceId: string, name: string): Promise<ProjectRef> {
+    await this.#storage.refresh(workspaceId);
     return this.#directory.ensureNamed(workspaceId, name);
   }
 
@@ -114,12 +125,26 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     return this.#directory.findRepository(repository);
   }
 
-  ensureRepositoryProject(workspaceId: string, repository: Repository): ProjectRef {
+  async ensureRepositoryProject(workspaceId: string, repository: Repository): Promise<ProjectRef> {
+    // Each relay that connects asks this, which must not wake Postgres.
+    if (!this.#directory.findRepository(repository)) await this.#storage.refresh(workspaceId);
     return this.#directory.ensureRepository(workspaceId, repository);
   }
 
-  linkRepository(workspaceId: string, repository: Repository, targetId: string | undefined): Link {
+  async linkRepository(workspaceId: string, repository: Repository, targetId: string | undefined): Promise<Link> {
+    await this.#storage.refresh(workspaceId);
     return this.#directory.link(workspaceId, repository, targetId);
+  }
+
+  /** Counts bytes that are about to be stored, or refuses them at the storage limit. */
+  async reserveStorage(workspaceId: string, bytes: number): Promise<Result<void>> {
+    await this.#storage.refresh(workspaceId);
+    return toResult(() => this.#storage.reserve(bytes));
+  }
+
+  async readStorage(workspaceId: string): Promise<StorageUsage> {
+    await this.#storage.refresh(workspaceId, { isForced: true });
+    return this.#storage.read();
   }
 
   /** Nothing is awaited between the check and the hold, which is what makes a hard limit exact. */
@@ -140,7 +165,7 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
 
   async changeLimits(workspaceId: string, changes: LimitChanges): Promise<LimitUsage[]> {
     await this.#ensureRecovered(workspaceId);
-    if (changes.daily || changes.monthly) {
+    if (Object.values(changes).some(Boolean)) {
       this.ctx.storage.transactionSync(() => {
         this.#usage.setLimits(changes);
         this.#outbox.append({ type: "limits_saved", workspaceId, limits: this.#usage.readOwnLimits() });
@@ -245,7 +270,13 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
       for (const id of record.deletedIds) if (!this.#projects.isDeleted(id)) this.#projects.beginDeletion(id);
       if (record.isClosed) this.#projects.close();
 
-      if (record.limits) this.#usage.setLimits({ daily: DEFAULT_LIMIT, monthly: DEFAULT_LIMIT, ...record.limits });
+      if (record.limits)
+        this.#usage.setLimits({
+          daily: DEFAULT_LIMIT,
+          monthly: DEFAULT_LIMIT,
+          storage: DEFAULT_LIMIT,
+          ...record.limits,
+        });
       const limits = this.#usage.readOwnLimits();
       // Postgres lacks the limits when it comes from an older backup, or when the gate has never delivered them.
       if (!record.limits && Object.keys(limits).length > 0)

@@ -16,6 +16,7 @@ import * as recognise from "../../src/core/errors/recognise.ts";
 import * as scan from "../../src/core/errors/scan.ts";
 import * as journal from "../../src/core/journal/rows.ts";
 import * as json from "../../src/core/json.ts";
+import { DEFAULT_STORAGE, formatSize, parseSize } from "../../src/core/limits.ts";
 import * as metadata from "../../src/core/oauth/client.ts";
 import * as capture from "../../src/core/protocol/capture.ts";
 import * as instruments from "../../src/core/protocol/instruments.ts";
@@ -163,6 +164,11 @@ const TOPICS: Record<string, Row[]> = {
       "A workspace's projects",
       count(projects.MAX_PROJECTS),
       "`limit_reached`. A relay for a new project says so, and stops",
+    ],
+    [
+      "What a workspace stores, or all the teams that one user made",
+      `${formatSize(parseSize(DEFAULT_STORAGE))}, or [the operator's limit](operations.md#quotas)`,
+      "`limit_reached`. Reading and deleting go on",
     ],
     ["A workspace's presets", count(journal.MAX_PRESETS), "`limit_reached`. An import lists the row as invalid"],
     ["Presets in one list", count(presets.PRESETS_LISTED), "The rest are not in that answer"],

@@ -2,16 +2,15 @@ import { neon, neonConfig } from "@neondatabase/serverless";
 import { type Column, eq, type SQL, sql } from "drizzle-orm";
 import type { BatchItem, BatchResponse } from "drizzle-orm/batch";
 import { drizzle, type NeonHttpDatabase } from "drizzle-orm/neon-http";
+import { type DiskSettings, diskIsFull, LOW_DISK_BYTES, requireDiskRoom } from "../core/disk.ts";
 import { Failure, getErrorCode, getErrorMessage } from "../core/failure.ts";
 import { rowSecurityRefusal } from "../core/row-security.ts";
 import { accountsRole, tenantRole, WORKSPACE_SETTING } from "./schema/index.ts";
 
-export interface DatabaseSettings {
+export interface DatabaseSettings extends DiskSettings {
   DATABASE_URL: string;
   /** Set when a bridge speaks Neon's HTTP protocol in front of another Postgres. */
   DATABASE_HTTP_ENDPOINT?: string | undefined;
-  /** Self-hosted, `fetch` reaches public addresses only. This also reaches those that the operator has named. */
-  PRIVATE_NETWORK?: { fetch(url: string, init?: RequestInit): Promise<Response> } | undefined;
 }
 
 export type Database = NeonHttpDatabase;
@@ -25,6 +24,8 @@ const TIMEOUT_MS = 10_000;
 
 /** SQLSTATE classes that blame the data itself: data exception, constraint violation, limit exceeded. */
 const BAD_DATA = /^(?:22|23|54)/;
+
+const DISK_FULL = "53100";
 
 /** No such setting exists, so setting it in place of `role` aborts the transaction with an error that names it. */
 const BYPASS = { setting: "dejabug_role_bypasses_row_security", sqlState: "42704" };
@@ -103,6 +104,8 @@ async function transact<T extends Statements>(
     const [, ...results] = await db.batch([enter, ...statements]);
     return results;
   } catch (cause) {
+    // The embedded database stops when it cannot write its log, and so gives no reason.
+    if (!getErrorCode(cause)) await requireDiskRoom(settings, LOW_DISK_BYTES, cause);
     throw translateError(cause, role);
   } finally {
     clearTimeout(timer);
@@ -113,6 +116,7 @@ async function transact<T extends Statements>(
 function translateError(cause: unknown, role: string): Error {
   const code = getErrorCode(cause);
   if (code && BAD_DATA.test(code)) return new Rejected(code);
+  if (code === DISK_FULL) return diskIsFull("The disk of the gateway's database", cause);
   if (code === BYPASS.sqlState && getErrorMessage(cause).includes(BYPASS.setting)) {
     return new Failure("unavailable", rowSecurityRefusal(role), { cause });
   }

@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { Failure, getErrorMessage } from "../core/failure.ts";
 import { bridgeBindings, type DatabaseBindings, databaseProgram } from "./database/program.ts";
 import { isNeon, parseDatabaseUrl } from "./database/url.ts";
 import { claimFolder, getLayout, type Layout, loadOrCreateSecret, randomSecret } from "./folder/data-folder.ts";
+import { isLowOnDisk, isOutOfSpace, serveFreeBytes } from "./folder/disk.ts";
 import { RotatingLog } from "./folder/log.ts";
 import { removeInstance, writeInstance } from "./instance.ts";
 import { reservePort } from "./port.ts";
@@ -45,9 +47,14 @@ export async function startGateway(options: GatewayOptions): Promise<RunningGate
   try {
     return await launch({ ...options, packageRoot: resolve(options.packageRoot) }, teardown);
   } catch (error) {
+    const layout = getLayout(options.dataDir);
+    const isUnexplained = !(error instanceof Failure) || error.code === "internal";
+    const isFull = isOutOfSpace(error) || (isUnexplained && isLowOnDisk(layout));
     await teardown.run();
     options.signal?.throwIfAborted();
-    throw error;
+    if (!isFull) throw error;
+    const problem = `The disk of ${layout.root} is full: make room, and start again. ${getErrorMessage(error)}`;
+    throw new Failure("unavailable", problem, { cause: error });
   }
 }
 
@@ -66,6 +73,8 @@ async function launch(options: GatewayOptions, teardown: Teardown): Promise<Runn
   teardown.add(port.release);
   const log = new RotatingLog(layout.log);
   teardown.add(() => log.close());
+  const disk = await serveFreeBytes(layout);
+  teardown.add(disk.close);
   const secret = process.env.DEJABUG_SECRET || loadOrCreateSecret(layout.secret);
   const adminToken = randomSecret();
 
@@ -74,8 +83,23 @@ async function launch(options: GatewayOptions, teardown: Teardown): Promise<Runn
     const program = programOn(0);
     const child = await startChild(program, { lock, log, signal });
     const restart = (): Promise<Child> => startChild(programOn(child.port), { lock, log, signal: stopping });
-    const onRestart = (): void => publish();
-    const supervisor = new Supervisor({ name: program.name, child, stopping, restart, onRestart, onProgress });
+    const onRestart = (): void => {
+      try {
+        publish();
+      } catch (error) {
+        // The earlier record stays, and only its children's pids are out of date.
+        if (!isOutOfSpace(error)) throw error;
+      }
+    };
+    const supervisor = new Supervisor({
+      name: program.name,
+      child,
+      stopping,
+      restart,
+      isLowOnDisk: () => isLowOnDisk(layout),
+      onRestart,
+      onProgress,
+    });
     teardown.add(() => supervisor.stop());
     return supervisor;
   };
@@ -84,6 +108,7 @@ async function launch(options: GatewayOptions, teardown: Teardown): Promise<Runn
   const bindings = {
     ...options.settings,
     ...database.bindings,
+    DISK_URL: disk.url,
     DEJABUG_SECRET: secret,
     DEJABUG_ADMIN_TOKEN: adminToken,
     DEJABUG_PUBLIC_URL: options.publicUrl,

@@ -3,6 +3,7 @@ import { accessSync, chmodSync, constants, existsSync, mkdirSync, readdirSync, r
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure, getErrorCode } from "../../core/failure.ts";
+import { isOutOfSpace } from "./disk.ts";
 import { writePrivateFile } from "./durable.ts";
 import { type FileLock, tryLock } from "./lock.ts";
 
@@ -40,7 +41,7 @@ export async function claimFolder(layout: Layout): Promise<FileLock> {
       await sleep(RETRY_MS);
     } while (Date.now() < deadline);
   } catch (error) {
-    if (error instanceof Failure) throw error;
+    if (error instanceof Failure || isOutOfSpace(error)) throw error;
     const problem = `The data folder ${layout.root} is not writable (${getErrorCode(error)})`;
     throw new Failure("invalid_argument", `${problem}: choose another with --data.`, { cause: error });
   }

@@ -7,6 +7,7 @@ export class RotatingLog {
   readonly path: string;
   readonly #maxBytes: number;
   #file: { fd: number; size: number } | undefined;
+  #lostLines = 0;
 
   constructor(path: string, maxBytes: number = MAX_BYTES) {
     this.path = path;
@@ -14,16 +15,22 @@ export class RotatingLog {
   }
 
   write(line: string): void {
-    const bytes = Buffer.from(`${line}\n`).subarray(-this.#maxBytes);
+    const lost = { event: "log_lines_lost", time: new Date().toISOString(), lines: this.#lostLines };
+    // It starts with a line break, since the last write may have ended in the middle of a line.
+    const notice = this.#lostLines > 0 ? `\n${JSON.stringify(lost)}\n` : "";
+    const bytes = Buffer.from(`${notice}${line}\n`).subarray(-this.#maxBytes);
     try {
       if (this.#open().size + bytes.length > this.#maxBytes) {
         this.close();
         renameSync(this.path, `${this.path}.1`);
       }
       const file = this.#open();
-      file.size += writeSync(file.fd, bytes);
+      const written = writeSync(file.fd, bytes);
+      file.size += written;
+      this.#lostLines = written === bytes.length ? 0 : this.#lostLines + 1;
     } catch {
       // A full disk should cost a log line, not the gateway.
+      this.#lostLines++;
     }
   }
 

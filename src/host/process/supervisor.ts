@@ -8,6 +8,7 @@ interface SupervisorOptions {
   /** Once this is aborted, the child is not restarted. */
   stopping: AbortSignal;
   restart(): Promise<Child>;
+  isLowOnDisk(): boolean;
   onRestart(): void;
   onProgress(message: string): void;
 }
@@ -18,7 +19,7 @@ const MAX_DELAY_MS = 3000;
 const STEADY_MS = 10_000;
 const MAX_FAILED_STARTS = 5;
 
-/** Keeps a child running. It gives up only on one that cannot start, never on one that keeps being killed. */
+/** Keeps a child running. It gives up only on one that cannot start although the disk has room. */
 export class Supervisor {
   /** Rejects when it gives up, and resolves after `stop()`. */
   readonly done: Promise<void>;
@@ -58,12 +59,15 @@ export class Supervisor {
   }
 
   async #restart(): Promise<Child> {
-    const { name, restart } = this.#options;
-    for (let attempt = 1; ; attempt++) {
+    const { name, restart, isLowOnDisk, onProgress } = this.#options;
+    let [failures, waits] = [0, 0];
+    for (;;) {
       try {
         return await restart();
       } catch (error) {
-        if (attempt === MAX_FAILED_STARTS) {
+        if (isLowOnDisk()) {
+          if (waits++ === 0) onProgress(`${name} cannot start while the disk is full. It will once there is room.`);
+        } else if (++failures === MAX_FAILED_STARTS) {
           throw new Failure("internal", `${name} could not be restarted. ${getErrorMessage(error)}`, { cause: error });
         }
       }

@@ -11,6 +11,7 @@ import {
   type StoredSession,
   unknownSession,
 } from "../../../core/journal/rows.ts";
+import { estimateBytes } from "../../../core/limits.ts";
 import { shorten } from "../../../core/text/printable.ts";
 import { insertEntry, replaceSession, withEntries } from "../../../db/journal/sessions.ts";
 import { type Caller, journalFor, tenantFor } from "../caller.ts";
@@ -88,6 +89,7 @@ export async function recordCommand(caller: Caller, sent: NewCommand): Promise<s
   const { session_id, command, output = null, exit_code = null } = sent;
   const [id, author] = [crypto.randomUUID(), caller.user.email];
   const row = { id, session_id, command, output, exit_code, ran_at: Date.now(), author };
+  await tenantFor(caller).reserveStorage(row);
   if (!(await insertEntry(journalFor(caller), row))) throw unknownSession();
   return id;
 }
@@ -112,9 +114,16 @@ export async function changeSession(
     // Always later than before, since a concurrent change is detected by `updated_at`.
     const now = Math.max(Date.now(), before.updated_at + 1);
     const after = { ...before, ...change(before, now), updated_at: now };
+    if (estimateBytes(pickTexts(after)) > estimateBytes(pickTexts(before)))
+      await tenantFor(caller).reserveStorage(pickTexts(after));
     if (await replaceSession(journal, before, after)) return withEntries(journal, after);
   }
   throw new Failure("unavailable", "Others are changing this session just now. Send the call again.");
+}
+
+/** The parts of a session that a change can make larger. */
+function pickTexts({ title, description, tags, chain }: StoredSession): object {
+  return { title, description, tags, chain };
 }
 
 /** Deletes a session with its fixes, its commands and what it added to memory. */

@@ -3,6 +3,7 @@ import { type Recognition, recognise } from "../../../core/errors/recognise.ts";
 import { isCurrent } from "../../../core/errors/signature/sign.ts";
 import { Failure } from "../../../core/failure.ts";
 import { parseLogProjectId } from "../../../core/ids.ts";
+import { ignoreLimit } from "../../../core/limits.ts";
 import type { ErrorKey } from "../../../core/memory/error-key.ts";
 import type { Sighted } from "../../../core/memory/events.ts";
 import { listFailures } from "../../../core/memory/failures.ts";
@@ -65,12 +66,18 @@ export async function recordFailedRun(
   const found = caller.scopes.includes("relay") ? foundFixes : [];
   if (!found && listPatches(memory).length > 0) return { needsFoundFixes: true };
 
-  const { id } = await ensureProject(caller, choice);
+  // At a limit, the caller still gets its lookup.
+  const id = (await ensureProject(caller, choice).catch(ignoreLimit))?.id;
+  if (!id) return {};
   const run = { failures: listFailures(recognition, files), reproCommand: command, witness };
   const [tenant, actor] = [tenantFor(caller), createActor(caller, id)];
   const once = { mayRetry: false };
-  const after: Recollection = await tenant.memory(id, (stub) => stub.sightRun(actor, run, found ?? []), once);
-  return { stateNow: fitToCheckout(after, found ?? []).state };
+  const after: Recollection | undefined = await tenant.memory(
+    id,
+    (stub) => stub.sightRun(actor, run, found ?? []),
+    once,
+  );
+  return after ? { stateNow: fitToCheckout(after, found ?? []).state } : {};
 }
 
 async function readMemory(caller: Caller, { project }: ProjectChoice, query: Query): Promise<Lookup> {

@@ -9,7 +9,7 @@ import { countPresets, deletePreset, listPresets, savePreset } from "../../../db
 import type { Filter, Journal } from "../../../db/journal/sessions.ts";
 import type { Hit, Page, SessionError, Spellings } from "../../../db/search/sessions.ts";
 import * as rows from "../../../db/search/sessions.ts";
-import { type Caller, journalFor } from "../caller.ts";
+import { type Caller, journalFor, tenantFor } from "../caller.ts";
 
 export { FIXES_IN_HIT } from "../../../db/search/sessions.ts";
 
@@ -137,6 +137,7 @@ export async function storePreset(caller: Caller, preset: Omit<PresetRow, `${str
   if ((await countPresets(journal)) >= MAX_PRESETS && (await listPresets(journal, preset.name)).length === 0) {
     throw new Failure("limit_reached", `A workspace can have ${MAX_PRESETS} presets. Remove one first.`);
   }
+  await tenantFor(caller).reserveStorage(preset);
   const now = Date.now();
   return savePreset(journal, { ...preset, created_at: now, updated_at: now });
 }
