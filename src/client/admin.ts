@@ -8,6 +8,8 @@ const NewKey = z.object({
   key_id: z.string(),
   email: z.string(),
   email_verified: z.boolean(),
+  /** When a new account was made: the ids of others that have its address. */
+  unverified_accounts: z.array(z.string()).default([]),
   workspace: z.string(),
   team_owners: z.array(z.string()).optional(),
 });

@@ -1,4 +1,4 @@
-import { asc, eq, isNull, type SQL, sql } from "drizzle-orm";
+import { asc, desc, eq, isNull, or, type SQL, sql } from "drizzle-orm";
 import { OPERATOR } from "../core/accounts/audit.ts";
 import { Failure } from "../core/failure.ts";
 import { newId } from "../core/ids.ts";
@@ -14,11 +14,15 @@ export interface Identity {
 }
 
 interface Membership {
+  id: string;
+  email_verified: boolean;
   email: string;
   /** Null for the user's private workspace. */
   team: string | null;
   role: string;
 }
+
+const MAX_LISTED_ACCOUNTS = 20;
 
 export const USER = { id: users.id, email: users.email, emailVerified: users.emailVerified, epoch: users.epoch };
 export const WORKSPACE = {
@@ -42,16 +46,43 @@ export function throwSignedOut(error: unknown): never {
   throw new Failure("forbidden", "You have just been signed out. Sign in again.");
 }
 
-export async function markVerified(settings: DatabaseSettings, userId: string): Promise<void> {
-  await asAccounts(settings, (db) => [db.update(users).set({ emailVerified: true }).where(eq(users.id, userId))]);
+export function hasVerifiedAccount(email: string): SQL {
+  return sql`exists (select from ${users} verified where verified.email = ${email} and verified.email_verified)`;
 }
 
-export async function findUser(settings: DatabaseSettings, email: string): Promise<User | undefined> {
-  const [[user]] = await asAccounts(settings, (db) => [db.select(USER).from(users).where(eq(users.email, email))]);
-  return user;
+/** False when another account with the address is verified. */
+export async function markVerified(settings: DatabaseSettings, userId: string): Promise<boolean> {
+  const done = await asAccounts(settings, (db) => [
+    db.update(users).set({ emailVerified: true }).where(eq(users.id, userId)),
+  ]).catch(ignoreViolation("unique"));
+  return done !== undefined;
 }
 
-/** A user, their private workspace and their way to sign in, all or nothing. Undefined when the address is taken. */
+/** The account with this id, or the first few with this address: the verified one, and then the oldest. */
+export async function findUsers(settings: DatabaseSettings, idOrEmail: string): Promise<User[]> {
+  const [rows] = await asAccounts(settings, (db) => [
+    db
+      .select(USER)
+      .from(users)
+      .where(or(eq(users.id, idOrEmail), eq(users.email, idOrEmail)))
+      .orderBy(desc(users.emailVerified), asc(users.createdAt))
+      .limit(MAX_LISTED_ACCOUNTS),
+  ]);
+  return rows;
+}
+
+export async function findUser(settings: DatabaseSettings, id: string): Promise<User | undefined> {
+  return (await findUsers(settings, id))[0];
+}
+
+export async function findVerifiedUser(settings: DatabaseSettings, email: string): Promise<User | undefined> {
+  return (await findUsers(settings, email)).find((user) => user.emailVerified);
+}
+
+/**
+ * A user, their private workspace and their way to sign in, all or nothing. Undefined when the address has a verified
+ * account. An unverified one does not hold its address, since anybody could have made it.
+ */
 export async function createUser(
   settings: DatabaseSettings,
   { email, emailVerified }: Pick<User, "email" | "emailVerified">,
@@ -60,22 +91,32 @@ export async function createUser(
   const user = { id: newId("usr"), email, emailVerified, epoch: 0 };
   const [userId, workspaceId] = [user.id, newId("ws")];
   return asAccounts(settings, (db) => [
-    db.insert(users).values(user),
+    db.insert(users).values({ ...user, email: sql`case when not ${hasVerifiedAccount(email)} then ${email} end` }),
     db.insert(workspaces).values({ id: workspaceId, kind: "private", ownerId: userId }),
     db.insert(memberships).values({ workspaceId, userId, role: "owner" }),
     ...(passwordHash ? [db.insert(passwords).values({ userId, hash: passwordHash })] : []),
     ...(identity ? [db.insert(identities).values({ ...identity, userId })] : []),
-  ]).then(() => user, ignoreViolation("unique"));
+  ]).then(() => user, ignoreViolation("unique", "notNull"));
 }
 
-/** For the operator: makes whatever is missing of a user, a team, and their membership. Safe to repeat. */
+/** For the operator: makes whatever is missing of a verified user, a team, and their membership. Safe to repeat. */
 export async function ensureMember(
   settings: DatabaseSettings,
   email: string,
   team?: string,
 ): Promise<{ user: User; workspaceId: string }> {
-  const user = (await createUser(settings, { email, emailVerified: true })) ?? (await findUser(settings, email));
+  const user =
+    (await createUser(settings, { email, emailVerified: true })) ?? (await findVerifiedUser(settings, email));
   if (!user) throw new Error("The address is taken, but no user has it.");
+  return addMember(settings, user, team);
+}
+
+/** `ensureMember`, for a user who exists. */
+export async function addMember(
+  settings: DatabaseSettings,
+  user: User,
+  team?: string,
+): Promise<{ user: User; workspaceId: string }> {
   if (team !== undefined) await joinTeam(settings, user, team);
   const workspace = (await listUserWorkspaces(settings, user.id)).find(({ name }) => name === (team ?? PRIVATE));
   if (!workspace) throw new Error("A member who was just added is in no workspace.");
@@ -120,11 +161,17 @@ export async function hasUsers(settings: DatabaseSettings): Promise<boolean> {
 export async function listMemberships(settings: DatabaseSettings): Promise<Membership[]> {
   const [rows] = await asAccounts(settings, (db) => [
     db
-      .select({ email: users.email, team: workspaces.slug, role: memberships.role })
+      .select({
+        id: users.id,
+        email: users.email,
+        email_verified: users.emailVerified,
+        team: workspaces.slug,
+        role: memberships.role,
+      })
       .from(memberships)
       .innerJoin(users, eq(users.id, memberships.userId))
       .innerJoin(workspaces, eq(workspaces.id, memberships.workspaceId))
-      .orderBy(asc(users.email), asc(workspaces.slug)),
+      .orderBy(asc(users.email), asc(users.createdAt), asc(workspaces.slug)),
   ]);
   return rows;
 }
@@ -134,9 +181,10 @@ export async function listWorkspaceIds(settings: DatabaseSettings): Promise<stri
   return rows.map(({ id }) => id);
 }
 
-/** Each by the operator's name for it: a team's slug, or its user's address. None that is being deleted. */
+/** Each by the operator's name for it: a team's slug, or its user's address, or id if that is shared. None that is being deleted. */
 export async function listWorkspaceNames(settings: DatabaseSettings): Promise<string[]> {
-  const name = sql<string>`coalesce(${workspaces.slug}, ${users.email})`;
+  const isShared = sql`exists (select from ${users} other where other.email = ${users.email} and other.id <> ${users.id})`;
+  const name = sql<string>`coalesce(${workspaces.slug}, case when ${isShared} then ${users.id} else ${users.email} end)`;
   const [rows] = await asAccounts(settings, (db) => [
     db
       .select({ name })

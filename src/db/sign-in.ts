@@ -1,75 +1,29 @@
 import { and, desc, eq, gt, inArray, sql } from "drizzle-orm";
-import { OPERATOR } from "../core/accounts/audit.ts";
-import type { Person, User } from "../core/principal.ts";
-import { type Identity, lockSignedInUser, selectPrivateWorkspace, throwSignedOut, USER } from "./accounts.ts";
+import type { User } from "../core/principal.ts";
+import {
+  hasVerifiedAccount,
+  type Identity,
+  lockSignedInUser,
+  selectPrivateWorkspace,
+  throwSignedOut,
+  USER,
+} from "./accounts.ts";
 import { audit } from "./audit.ts";
 import { identities, passwordLinks, passwords, sessions, users } from "./schema/index.ts";
 import { asAccounts, type DatabaseSettings, fromNow, ignoreViolation } from "./transaction.ts";
 
-// Passwords, identities at sign-in providers, and browsers' sessions.
+// Identities at sign-in providers, and browsers' sessions.
 
-export const PASSWORD_LINK_HOURS = 24;
 export const SESSION_SECONDS = 14 * 86_400;
 const MAX_SESSIONS_PER_USER = 50;
-const NEXT_EPOCH = { epoch: sql`${users.epoch} + 1` };
-
-export async function findPassword(
-  settings: DatabaseSettings,
-  email: string,
-): Promise<{ user: User; hash: string } | undefined> {
-  const [[row]] = await asAccounts(settings, (db) => [
-    db
-      .select({ user: USER, hash: passwords.hash })
-      .from(passwords)
-      .innerJoin(users, eq(users.id, passwords.userId))
-      .where(eq(users.email, email)),
-  ]);
-  return row;
-}
-
-/** Replaces any earlier link. */
-export async function insertPasswordLink(settings: DatabaseSettings, user: Person, hash: string): Promise<void> {
-  const link = { hash, expiresAt: fromNow(PASSWORD_LINK_HOURS * 3_600) };
-  const workspaceId = selectPrivateWorkspace(user.id);
-  await asAccounts(settings, (db) => [
-    db
-      .insert(passwordLinks)
-      .values({ userId: user.id, ...link })
-      .onConflictDoUpdate({ target: passwordLinks.userId, set: link }),
-    audit(db, { workspaceId, actor: OPERATOR, action: "password_reset", subject: user.email }),
-  ]);
-}
-
-export async function findUserByPasswordLink(settings: DatabaseSettings, hash: string): Promise<User | undefined> {
-  const matches = and(eq(passwordLinks.hash, hash), gt(passwordLinks.expiresAt, sql`now()`));
-  const [[user]] = await asAccounts(settings, (db) => [
-    db.select(USER).from(passwordLinks).innerJoin(users, eq(users.id, passwordLinks.userId)).where(matches),
-  ]);
-  return user;
-}
-
-/** Uses the link up, and signs every browser out. Undefined when it was used meanwhile. */
-export async function setPassword(
-  settings: DatabaseSettings,
-  user: Person,
-  { linkHash, hash }: { linkHash: string; hash: string },
-): Promise<User | undefined> {
-  // Null, which aborts the batch, unless the link is still there.
-  const userId = sql`(select user_id from ${passwordLinks} where hash = ${linkHash} for update)`;
-  const workspaceId = selectPrivateWorkspace(user.id);
-  const done = await asAccounts(settings, (db) => [
-    db.update(users).set(NEXT_EPOCH).where(eq(users.id, user.id)).returning(USER),
-    db.insert(passwords).values({ userId, hash }).onConflictDoUpdate({ target: passwords.userId, set: { hash } }),
-    db.delete(passwordLinks).where(eq(passwordLinks.userId, user.id)),
-    audit(db, { workspaceId, actor: user.email, action: "password_set", subject: user.email }),
-  ]).catch(ignoreViolation("notNull"));
-  return done?.[0][0];
-}
 
 /** Removes every way to sign in, and signs every browser out. */
 export async function clearSignIns(settings: DatabaseSettings, userId: string): Promise<void> {
   await asAccounts(settings, (db) => [
-    db.update(users).set(NEXT_EPOCH).where(eq(users.id, userId)),
+    db
+      .update(users)
+      .set({ epoch: sql`${users.epoch} + 1`, clearedAt: sql`now()` })
+      .where(eq(users.id, userId)),
     ...[passwords, passwordLinks, identities].map((table) => db.delete(table).where(eq(table.userId, userId))),
   ]);
 }
@@ -97,10 +51,11 @@ export async function linkIdentity(
   verifies: boolean,
 ): Promise<boolean> {
   const workspaceId = selectPrivateWorkspace(user.id);
+  const mayVerify = and(eq(users.id, user.id), sql`not ${hasVerifiedAccount(user.email)}`);
   const done = await asAccounts(settings, (db) => [
     db.insert(identities).values({ ...identity, userId: lockSignedInUser(user) }),
     audit(db, { workspaceId, actor: user.email, action: "provider_linked", subject: identity.issuer }),
-    ...(verifies ? [db.update(users).set({ emailVerified: true }).where(eq(users.id, user.id))] : []),
+    ...(verifies ? [db.update(users).set({ emailVerified: true }).where(mayVerify)] : []),
   ])
     .catch(ignoreViolation("unique"))
     .catch(throwSignedOut);

@@ -174,6 +174,10 @@ function buildChangeStatements(db: Database, workspaceId: string, actor: Person,
       const { member } = change;
       return [
         db.delete(memberships).where(membership(member)),
+        db
+          .update(users)
+          .set({ formerTeams: sql`array_append(array_remove(${users.formerTeams}, ${workspaceId}), ${workspaceId})` })
+          .where(eq(users.id, member.id)),
         dropInvitationTo(member.email),
         dropInvitationsBy(member, ROLES),
         record(member.id === actor.id ? "member_left" : "member_removed", member.email),

@@ -22,11 +22,20 @@ interface Options extends Format {
 type ResetOptions = Options & { signOutEverything?: boolean; vouch?: boolean };
 
 const Users = z.object({
-  users: z.array(z.object({ email: z.string(), team: z.string().nullable(), role: z.string() })),
+  users: z.array(
+    z.object({
+      id: z.string(),
+      email: z.string(),
+      email_verified: z.boolean(),
+      team: z.string().nullable(),
+      role: z.string(),
+    }),
+  ),
 });
 const Reset = z.object({
   email: z.string(),
   signed_out_everything: z.boolean(),
+  asks_whose_account: z.boolean(),
   url: z.string(),
   expires_in_hours: z.number(),
 });
@@ -55,6 +64,11 @@ export async function addUser(email: string, options: Options & Omit<NewUser, "e
     const remedy = `If in doubt, run \`dejabug admin reset-password ${key.email}\`.`;
     console.error(`Nobody has verified that the account ${key.email} belongs to that address. ${remedy}`);
   }
+  if (key.unverified_accounts.length > 0) {
+    const others = `Unverified accounts with that address are left as they are: ${key.unverified_accounts.join(", ")}.`;
+    const remedy = `If one is theirs, run \`dejabug admin delete-user ${key.email}\`, and add it by its id with --vouch.`;
+    console.error(`This is a new account for ${key.email}. ${others} ${remedy}`);
+  }
   const whose = key.team_owners ? `, owned by ${key.team_owners.join(", ")}` : "";
   const terms = `A key for ${key.email} in the ${key.workspace} workspace${whose} (id ${key.key_id}).`;
   print(options, key, `${terms} It is shown only now:\n${key.api_key}`);
@@ -62,7 +76,13 @@ export async function addUser(email: string, options: Options & Omit<NewUser, "e
 
 export async function users(options: Options): Promise<void> {
   const answer = await callAdmin(options, "/users", Users);
-  const rows = answer.users.map(({ email, team, role }) => ({ email, workspace: team ?? PRIVATE, role }));
+  const rows = answer.users.map(({ id, email, email_verified, team, role }) => ({
+    email,
+    workspace: team ?? PRIVATE,
+    role,
+    verified: email_verified ? "yes" : "no",
+    id,
+  }));
   print(options, answer, formatTable(rows));
 }
 
@@ -75,8 +95,12 @@ export async function resetPassword(email: string, options: ResetOptions): Promi
   const request = { email, vouch: options.vouch, sign_out_everything: options.signOutEverything };
   const answer = await callAdmin(options, "/reset-password", Reset, request);
   const terms = `${answer.email} can set a password at this link. It works once, for ${answer.expires_in_hours} hours:`;
-  const cleared = "Every sign-in, client, key and invitation of theirs has ended.\n";
-  print(options, answer, `${answer.signed_out_everything ? cleared : ""}${terms}\n${answer.url}`);
+  const effect = answer.signed_out_everything
+    ? "Every sign-in, client, key and invitation of theirs has ended."
+    : "Their keys and clients keep working. To end those too, add --sign-out-everything.";
+  const question =
+    "Nobody has verified this account, so the page asks whether they made it, and if not starts a new one.\n";
+  print(options, answer, `${effect}\n${answer.asks_whose_account ? question : ""}${terms}\n${answer.url}`);
 }
 
 export async function revokeKey(key: string, options: Options): Promise<void> {

@@ -25,7 +25,10 @@ function describeSignIn(program: Command): void {
   addJsonCommand(program, "status", "show which gateway, account and workspace are in use here")
     .option(...ROOT)
     .action(async (options) => (await import("../commands/status.ts")).status(options));
-  const account = addCommand(program, "account", "delete your account");
+  const account = addCommand(program, "account", "reset your password, or delete your account");
+  addJsonCommand(account, "reset-password", "print a link at which you set a new password").action(async (options) =>
+    (await import("../commands/password.ts")).resetPassword(options),
+  );
   addJsonCommand(account, "delete", "delete your account and your private workspace, and leave your teams")
     .option(...YES_FLAG)
     .action(async (options) => (await import("../commands/login.ts")).deleteOwnAccount(options));

@@ -19,7 +19,9 @@ export function describeAdminCommands(program: Command): void {
     .option("--scopes <list>", "some of memory:read,memory:write,relay (default: all)", parseList)
     .option(...VOUCH)
     .action(async (email, options) => (await commands()).addUser(email, options));
-  adminCommand("users", "list users and their workspaces").action(async (options) => (await commands()).users(options));
+  adminCommand("users", "list users, their workspaces, and the ids that can stand for an email").action(
+    async (options) => (await commands()).users(options),
+  );
   adminCommand("delete-user <email>", "delete an account and its private workspace")
     .option(...YES_FLAG)
     .action(async (email, options) => (await commands()).deleteUser(email, options));
@@ -27,7 +29,7 @@ export function describeAdminCommands(program: Command): void {
   adminCommand("revoke-key <key>", "stop a key, named by itself or its id, and close its relays").action(
     async (key, options) => (await commands()).revokeKey(key, options),
   );
-  const signOut = "first end their password, providers, browsers, clients and keys (always, if unverified)";
+  const signOut = "first end their password, providers, browsers, clients and keys";
   adminCommand("reset-password <email>", "print a link at which that user sets a password")
     .option("--sign-out-everything", signOut)
     .option(...VOUCH)

@@ -112,18 +112,29 @@ export const deviceCodes = pgTable(
 
 // None of the tables below has a tenant policy: a workspace's queries cannot read them at all.
 
-export const passwords = pgTable("passwords", { userId: userId().primaryKey(), hash: text("hash").notNull() }, () => [
-  accountsPolicy(),
-]);
+export const passwords = pgTable(
+  "passwords",
+  {
+    userId: userId().primaryKey(),
+    hash: text("hash").notNull(),
+    /** HMACs of the browsers and network addresses that have signed in, newest first. */
+    knownSources: text("known_sources").array().notNull().default(sql`'{}'`),
+  },
+  () => [accountsPolicy()],
+);
 
 export const passwordLinks = pgTable(
   "password_links",
   {
-    userId: userId().primaryKey(),
+    userId: userId(),
+    /** Who asked for it. A `claim` is the operator's, for the owner of an address whose account is not verified. */
+    kind: text("kind", { enum: ["operator", "claim", "user"] })
+      .notNull()
+      .default("operator"),
     hash: text("hash").notNull().unique(),
     expiresAt: timestamptz("expires_at").notNull(),
   },
-  () => [accountsPolicy()],
+  (table) => [primaryKey({ columns: [table.userId, table.kind] }), accountsPolicy()],
 );
 
 export const identities = pgTable(

@@ -1,5 +1,16 @@
 import { sql } from "drizzle-orm";
-import { bigint, boolean, check, index, integer, pgTable, primaryKey, text, unique } from "drizzle-orm/pg-core";
+import {
+  bigint,
+  boolean,
+  check,
+  index,
+  integer,
+  pgTable,
+  primaryKey,
+  text,
+  unique,
+  uniqueIndex,
+} from "drizzle-orm/pg-core";
 import { AUDIT_ACTIONS } from "../../core/accounts/audit.ts";
 import { ROLES, WORKSPACE_KINDS } from "../../core/principal.ts";
 import { accountsPolicy, inThisWorkspace, tenantPolicy, timestamptz } from "./policies.ts";
@@ -8,15 +19,25 @@ export const users = pgTable(
   "users",
   {
     id: text("id").primaryKey(),
-    email: text("email").notNull().unique(),
+    /** Anybody can claim an address, so any number of accounts may have it, of which at most one is verified. */
+    email: text("email").notNull(),
     /** The operator or a provider vouched for the address. The gateway sends no mail, so it cannot check one itself. */
     emailVerified: boolean("email_verified").notNull().default(true),
     /** Goes up when the user is signed out everywhere, which also ends a sign-in that is under way. */
     epoch: integer("epoch").notNull().default(0),
+    /** When every way in was last ended. A `dejabug login` from before then cannot ask for a password link. */
+    clearedAt: timestamptz("cleared_at"),
+    /** The ids of teams that the user has left. An audit trail has only the address, which others may share. */
+    formerTeams: text("former_teams").array().notNull().default(sql`'{}'`),
     createdAt: timestamptz("created_at").notNull().defaultNow(),
   },
-  // The subquery is itself limited to this workspace's memberships.
-  (table) => [tenantPolicy(sql`exists (select from memberships where user_id = ${table.id})`), accountsPolicy()],
+  (table) => [
+    index("users_by_email").on(table.email),
+    uniqueIndex("one_verified_account_each").on(table.email).where(sql`${table.emailVerified}`),
+    // The subquery is itself limited to this workspace's memberships.
+    tenantPolicy(sql`exists (select from memberships where user_id = ${table.id})`),
+    accountsPolicy(),
+  ],
 );
 
 export const workspaces = pgTable(

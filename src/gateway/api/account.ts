@@ -18,6 +18,7 @@ import {
 } from "../services/accounts/credentials.ts";
 import { listWorkspaces, switchWorkspace } from "../services/accounts/teams.ts";
 import { deleteAccount, planAccountDeletion } from "../services/deletion/deletion.ts";
+import { createPasswordLink } from "../services/sign-in/password-links.ts";
 
 const AUDIT_PAGE = 100;
 export const TEN_YEARS = 3_650 * 86_400;
@@ -90,6 +91,11 @@ account.post("/clients/revoke", async (c) => {
 account.get("/audit", async (c) => {
   const { workspace, before } = parseArguments(AuditQuery, c.req.query());
   return c.json(await readAuditTrail(await switchWorkspace(getCaller(c), workspace), before, AUDIT_PAGE));
+});
+
+account.post("/password-link", async (c) => {
+  const { user, credentialId } = c.var.principal;
+  return c.json(await createPasswordLink(c, user, { kind: "user", proof: { grantId: credentialId } }));
 });
 
 account.get("/deletion", async (c) => c.json(await planAccountDeletion(getCaller(c))));

@@ -25,7 +25,9 @@ import {
 
 const Vouch = z.boolean().default(false);
 
-const ByEmail = z.strictObject({ email: Email });
+const AccountId = z.string().regex(/^usr_[0-9a-f]+$/);
+
+const ByEmail = z.strictObject({ email: z.string().transform(readAccountName) });
 const NewUser = ByEmail.extend({ team: TeamSlug.optional(), scopes: KeyScopes, vouch: Vouch });
 const Reset = ByEmail.extend({ vouch: Vouch, sign_out_everything: z.boolean().default(false) });
 const Revocation = z.strictObject({
@@ -42,6 +44,14 @@ const OutboxQuery = z.strictObject({
   retry: z.boolean().default(false),
   after: z.string().max(100).default(""),
 });
+
+/** An account's id, or an address. A union would explain neither when it fails. */
+function readAccountName(name: string, context: z.RefinementCtx): string {
+  if (AccountId.safeParse(name).success) return name;
+  const { data, error } = Email.safeParse(name);
+  for (const { message } of error?.issues ?? []) context.addIssue(message);
+  return data ?? z.NEVER;
+}
 
 /** What `dejabug admin` calls. Readiness is here too, behind the admin token, because it wakes Postgres. */
 export const admin = new Hono<AppEnv>();

@@ -98,7 +98,11 @@ export async function acceptInvitation(caller: AccountCaller, slug: string, secr
   if ((await listWorkspaces(caller)).filter(({ kind }) => kind === "team").length >= MAX_TEAMS_JOINED) {
     throw new Failure("refused", `One user can join ${MAX_TEAMS_JOINED} teams. Leave one first.`);
   }
-  return changeTeam(caller, slug, ({ invitations }) => {
+  return changeTeam(caller, slug, ({ invitations, members }) => {
+    // A team names its members and authors by address.
+    if (members.some(({ id, email }) => email === caller.user.email && id !== caller.user.id)) {
+      throw new Failure("refused", `Another account with the address ${caller.user.email} is in ${slug} already.`);
+    }
     const invitation = invitations.find((open) => open.hash === hash && open.email === caller.user.email);
     if (!invitation) throw new Failure("not_found", "This invitation has been used or withdrawn. Ask for a new one.");
     return { type: "accept", role: invitation.role };

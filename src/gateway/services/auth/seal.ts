@@ -8,7 +8,15 @@ const SECRET_DIGITS = 40;
 const SEAL_DIGITS = 16;
 const KEY = new RegExp(`^(djb_([0-9a-f]{${ID_DIGITS}})[0-9a-f]{${SECRET_DIGITS}})([0-9a-f]{${SEAL_DIGITS}})$`);
 
-type Purpose = "api-key" | "refresh-token" | "signing-key" | "form" | "provider-flow" | "throttle";
+type Purpose =
+  | "api-key"
+  | "refresh-token"
+  | "signing-key"
+  | "form"
+  | "provider-flow"
+  | "throttle"
+  | "password-salt"
+  | "sign-in-source";
 
 /** An HMAC of 64 hex digits, which only this gateway can make. The purpose keeps one use of its secret from forging another. */
 export function seal(gatewaySecret: string, purpose: Purpose, text: string): string {

@@ -6,24 +6,32 @@ import { PRIVATE } from "../../../core/accounts/private.ts";
 import { digest } from "../../../core/digest.ts";
 import { Failure, unwrap } from "../../../core/failure.ts";
 import { type LimitChanges, type LimitUsage, PERIODS } from "../../../core/limits.ts";
-import type { Person, Scope, User } from "../../../core/principal.ts";
+import type { Scope, User } from "../../../core/principal.ts";
 import type { ProjectRef } from "../../../core/projects/project.ts";
-import { ensureMember, findUser, hasUsers, listWorkspaceIds, markVerified } from "../../../db/accounts.ts";
+import {
+  addMember,
+  ensureMember,
+  findUser,
+  findUsers,
+  hasUsers,
+  listUserWorkspaces,
+  listWorkspaceIds,
+  markVerified,
+} from "../../../db/accounts.ts";
 import { findKey } from "../../../db/api-keys.ts";
 import { recordAudit } from "../../../db/audit.ts";
-import { insertPasswordLink, PASSWORD_LINK_HOURS } from "../../../db/sign-in.ts";
 import { readRoster } from "../../../db/teams.ts";
 import { asTenant } from "../../../db/transaction.ts";
-import { getGatewayOrigin } from "../../http/addresses.ts";
 import type { Env, Incoming } from "../../http/env.ts";
 import { issueKey, revokeEverything, revokeKey } from "../accounts/credentials.ts";
 import { type AccountCaller, listWorkspaces } from "../accounts/teams.ts";
 import { askGate } from "../auth/credentials.ts";
-import { createSecret, readKeyWorkspace } from "../auth/seal.ts";
+import { readKeyWorkspace } from "../auth/seal.ts";
 import { finishDeletions, TimeBudget } from "../deletion/deletion.ts";
 import { requireOneProject } from "../projects/projects.ts";
+import { createPasswordLink } from "../sign-in/password-links.ts";
 
-// What the operator does to users and their keys.
+// What the operator does to users and their keys. Accounts can share an address, so `email` may also be an account's id.
 
 export { listMemberships, listWorkspaceNames } from "../../../db/accounts.ts";
 export { listKeys } from "../../../db/api-keys.ts";
@@ -41,22 +49,29 @@ type Reset = { email: string; vouch: boolean; sign_out_everything: boolean };
 /** Makes whatever is missing of the user, the team and the membership, and issues a new key. */
 export async function addUser(env: Env, wanted: NewUser): Promise<{ user: User; answer: object }> {
   const { email, team, scopes, vouch } = wanted;
-  const existing = await findUser(env, email);
   const roster = team === undefined ? undefined : await readRoster(env, team);
-  const joins = team !== undefined && !roster?.members.some(({ id }) => id === existing?.id);
-  if (existing && vouch) await markVerified(env, existing.id);
-  else if (existing && !existing.emailVerified && joins) {
+  const accounts = await findUsers(env, email);
+  const teammate = roster?.members.find((member) => member.email === (accounts[0]?.email ?? email));
+
+  // An unverified account may be anybody's. Unless it is named, vouched for or in the team, the address gets a new one.
+  const isNamed = !email.includes("@") || accounts[0]?.emailVerified || (vouch && accounts.length > 0);
+  const existing = isNamed ? await chooseAccount(env, email, accounts) : teammate && (await findUser(env, teammate.id));
+  if (teammate && teammate.id !== existing?.id) {
     throw new Failure(
       "refused",
-      `Nobody has verified that the account ${email} belongs to that address. If you know that it does, add --vouch. If not, run \`dejabug admin reset-password ${email}\` first.`,
+      `Another account with that address, ${teammate.id}, is in ${team}. Name it by that id, or have it removed from the team.`,
     );
   }
 
-  const { user, workspaceId } = await ensureMember(env, email, team);
+  const { user, workspaceId } = existing
+    ? await addMember(env, vouch ? await vouchFor(env, existing) : existing, team)
+    : await ensureMember(env, email, team);
   const key = await issueKey(env, { workspaceId, userId: user.id, scopes }, { actor: OPERATOR });
   // Any user can take a team's name, so the operator is shown whose team this is.
   const team_owners = roster?.members.filter(({ role }) => role === "owner").map((owner) => owner.email);
-  const answer = { ...key, email, email_verified: user.emailVerified, workspace: team ?? PRIVATE, team_owners };
+  const unverified_accounts = existing ? [] : accounts.map(({ id }) => id);
+  const account = { email: user.email, email_verified: user.emailVerified, unverified_accounts };
+  const answer = { ...key, ...account, workspace: team ?? PRIVATE, team_owners };
   return { user, answer };
 }
 
@@ -64,25 +79,46 @@ export async function addUser(env: Env, wanted: NewUser): Promise<{ user: User; 
 export async function addFirstUser(c: Incoming, owner: NewUser): Promise<object | null> {
   if (await hasUsers(c.env)) return null;
   const { user, answer } = await addUser(c.env, owner);
-  return { ...answer, password_url: await createPasswordLink(c, user) };
+  return { ...answer, password_url: (await createPasswordLink(c, user, { kind: "operator" })).url };
 }
 
 export async function resetPassword(c: Incoming, { email, vouch, sign_out_everything }: Reset): Promise<object> {
-  const user = await findUser(c.env, email);
-  if (!user) throw new Failure("not_found", `There is no user ${email}. \`dejabug admin add-user\` makes one.`);
-  // Anybody could have made an unverified account, and must not still be in it when the address's owner arrives.
-  const signedOut = sign_out_everything || !(user.emailVerified || vouch);
-  if (signedOut) await revokeEverything(c.env, user.id, OPERATOR);
-  await markVerified(c.env, user.id);
-  const url = await createPasswordLink(c, user);
-  return { email, signed_out_everything: signedOut, url, expires_in_hours: PASSWORD_LINK_HOURS };
+  const found = await chooseAccount(c.env, email, await findUsers(c.env, email));
+  const user = vouch ? await vouchFor(c.env, found) : found;
+  if (sign_out_everything) await revokeEverything(c.env, user.id, OPERATOR);
+  // Only the address's owner knows whether they made an unverified account, so the link's page asks them.
+  const isClaim = !(await findUsers(c.env, user.email)).some((each) => each.emailVerified);
+  const link = await createPasswordLink(c, user, { kind: isClaim ? "claim" : "operator" });
+  return { ...link, signed_out_everything: sign_out_everything, asks_whose_account: isClaim };
 }
 
-/** The account with this address, for the operator to act on. */
-export async function requireAccount(env: Env, email: string): Promise<AccountCaller> {
-  const user = await findUser(env, email);
-  if (user) return { env, user };
-  throw new Failure("not_found", `There is no user ${email}. \`dejabug admin users\` lists them.`);
+/** The account with this address or id, for the operator to act on. */
+export async function requireAccount(env: Env, name: string): Promise<AccountCaller> {
+  return { env, user: await chooseAccount(env, name, await findUsers(env, name)) };
+}
+
+/** Of the accounts that `name` found: the verified one, or the only one. */
+async function chooseAccount(env: Env, name: string, accounts: User[]): Promise<User> {
+  const [first, second] = accounts;
+  if (!first) {
+    throw new Failure(
+      "not_found",
+      `There is no user ${name}. \`dejabug admin users\` lists them, and \`dejabug admin add-user\` makes one.`,
+    );
+  }
+  if (first.emailVerified || !second) return first;
+  const describe = async ({ id }: User): Promise<string> =>
+    `${id} (${(await listUserWorkspaces(env, id)).map((workspace) => workspace.name).join(", ")})`;
+  const choices = (await Promise.all(accounts.map(describe))).join(", ");
+  throw new Failure(
+    "refused",
+    `Several accounts have the address ${name}, and none is verified. Name one by its id: ${choices}.`,
+  );
+}
+
+async function vouchFor(env: Env, user: User): Promise<User> {
+  if (await markVerified(env, user.id)) return { ...user, emailVerified: true };
+  throw new Failure("refused", `Another account is verified as ${user.email}. \`dejabug admin users\` lists both.`);
 }
 
 /** Gives the key's id. A key that works while Postgres is down must be revocable then too, so the gate is asked first. */
@@ -97,13 +133,7 @@ export async function revokeAnyKey(env: Env, keyOrId: string): Promise<string> {
   return key.id;
 }
 
-async function createPasswordLink(c: Incoming, user: Person): Promise<string> {
-  const { secret, hash } = createSecret();
-  await insertPasswordLink(c.env, user, hash);
-  return `${getGatewayOrigin(c)}/password/${secret}`;
-}
-
-// What the operator does to workspaces. `name` is a team's slug, or for a private workspace, its user's address.
+// What the operator does to workspaces. `name` is a team's slug, or for a private workspace, its user's address or id.
 
 /** No workspace has this id, so its gate stays empty and it sees no row. */
 const NO_WORKSPACE = "readiness";
@@ -167,9 +197,10 @@ export async function listBacklogs(env: Env, { retry, after }: { retry: boolean;
 }
 
 async function findWorkspaceId(env: Env, name: string): Promise<string> {
-  const workspace = name.includes("@")
-    ? (await listWorkspaces(await requireAccount(env, name))).find(({ kind }) => kind === "private")
-    : await readRoster(env, name);
+  const workspace =
+    name.includes("@") || (name.startsWith("usr_") && (await findUser(env, name)))
+      ? (await listWorkspaces(await requireAccount(env, name))).find(({ kind }) => kind === "private")
+      : await readRoster(env, name);
   if (workspace) return workspace.id;
   throw new Failure(
     "not_found",

@@ -4,10 +4,10 @@ import { Failure } from "../../../core/failure.ts";
 import type { Role } from "../../../core/principal.ts";
 import { workspacePath } from "../../http/paths.ts";
 import { acceptInvitation, findInvitationBySecret, type OpenInvitation } from "../../services/accounts/teams.ts";
-import { createPasswordAccount, findPasswordProblem } from "../../services/sign-in/password.ts";
+import { createPasswordAccount } from "../../services/sign-in/password.ts";
 import { Form, Problem, Submit, showPage } from "./layout.tsx";
-import { type PageContext, type PageEnv, preparePage, readField, redirectTo, signIn } from "./session.ts";
-import { EmailField, NewPasswordField, ProviderButtons } from "./sign-in.tsx";
+import { type PageContext, type PageEnv, preparePage, readField, redirectTo } from "./session.ts";
+import { catchRefusal, EmailField, NewPasswordField, ProviderButtons, signInAndRemember } from "./sign-in.tsx";
 
 const AS_ROLE: Record<Role, string> = {
   owner: "as an owner, with full control of the team",
@@ -29,12 +29,11 @@ invitationPage.on(["GET", "POST"], "/invitations/:secret", preparePage, async (c
   if (c.req.method !== "POST" || (user && user.email !== email)) return showInvitation(c, invitation);
 
   if (!user) {
-    const problem = findPasswordProblem(readField(c, "password"));
-    if (problem) return showInvitation(c, invitation, problem);
     // The inviter has seen this link, so it may create an account, but never signs in to one or verifies its address.
-    user = await createPasswordAccount(c, email, readField(c, "password"));
-    if (!user) return showInvitation(c, invitation, `${email} has an account already. Sign in to it to accept.`);
-    await signIn(c, user);
+    const created = await catchRefusal(c, createPasswordAccount(c, email, readField(c, "password")));
+    if (typeof created === "string") return showInvitation(c, invitation, created);
+    user = created;
+    await signInAndRemember(c, user);
   }
   await acceptInvitation({ env: c.env, user }, team, secret);
   return redirectTo(c, workspacePath(team));
@@ -42,7 +41,7 @@ invitationPage.on(["GET", "POST"], "/invitations/:secret", preparePage, async (c
 
 function showInvitation(c: PageContext, invitation: OpenInvitation, problem?: string): Response | Promise<Response> {
   const { team, invitedBy, email, role } = invitation;
-  if (c.req.method === "POST") c.status(400);
+  if (c.req.method === "POST" && !problem) c.status(400);
   const content = (
     <>
       <p>

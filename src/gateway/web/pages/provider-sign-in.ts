@@ -7,10 +7,13 @@ import { parseJson } from "../../../core/json.ts";
 import { shorten } from "../../../core/text/printable.ts";
 import { getGatewayOrigin } from "../../http/addresses.ts";
 import { seal, secretsMatch } from "../../services/auth/seal.ts";
-import { linkAccount, matchAccount } from "../../services/sign-in/match-account.ts";
+import { findOwnAccount, linkAccount, matchAccount } from "../../services/sign-in/match-account.ts";
+import { createPasswordLink } from "../../services/sign-in/password-links.ts";
 import { listProviders } from "../../services/sign-in/providers/index.ts";
 import type { Attempt, Provider } from "../../services/sign-in/providers/provider.ts";
-import { cookie, type PageContext, type PageEnv, preparePage, readField, redirectTo, signIn } from "./session.ts";
+import { passwordPages } from "./password.tsx";
+import { cookie, type PageContext, type PageEnv, preparePage, readField, redirectTo } from "./session.ts";
+import { FORGOT_PATH, signInAndRemember } from "./sign-in.tsx";
 
 const ATTEMPT = "dejabug_attempt";
 /** A cookie of its own, because the address of an authorization request can fill a whole cookie. */
@@ -19,7 +22,7 @@ const ATTEMPT_SECONDS = 15 * 60;
 
 const AttemptCookie = z.object({ seed: z.string(), link: z.boolean() });
 
-export const providerPages = new Hono<PageEnv>();
+export const providerPages = new Hono<PageEnv>().route("/", passwordPages);
 
 providerPages.post("/sign-in/:provider", preparePage, async (c) => {
   const provider = requireProvider(c);
@@ -46,8 +49,16 @@ providerPages.get("/sign-in/:provider/callback", preparePage, async (c) => {
   const profile = await provider.identify(callback, attempt).catch(reportProviderFailure(provider));
   if (started.link && c.var.user) {
     await linkAccount(c.env, c.var.user, profile);
+  } else if (next === FORGOT_PATH) {
+    const user = await findOwnAccount(c.env, profile);
+    if (!user)
+      throw new Failure(
+        "forbidden",
+        `No account here is linked to that ${provider.name} sign-in. Go back, and try another way.`,
+      );
+    return redirectTo(c, (await createPasswordLink(c, user, { kind: "user", proof: { signedIn: user } })).url);
   } else {
-    await signIn(c, await matchAccount(c.env, profile, /^\/invitations\/(\w+)$/.exec(next)?.[1]));
+    await signInAndRemember(c, await matchAccount(c.env, profile, /^\/invitations\/(\w+)$/.exec(next)?.[1]));
   }
   return redirectTo(c, next);
 });

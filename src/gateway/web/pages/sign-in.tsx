@@ -2,18 +2,34 @@ import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import { Email } from "../../../core/accounts/names.ts";
 import { Failure } from "../../../core/failure.ts";
+import { randomHex } from "../../../core/ids.ts";
+import type { User } from "../../../core/principal.ts";
+import { setErrorStatus } from "../../http/failures.ts";
 import { throttleAddress } from "../../services/auth/throttle.ts";
 import {
   checkPassword,
   createPasswordAccount,
-  findPasswordProblem,
-  openPasswordLink,
   PASSWORD_LENGTH,
-  redeemPasswordLink,
+  rememberSignIn,
 } from "../../services/sign-in/password.ts";
 import { listProviders } from "../../services/sign-in/providers/index.ts";
 import { Field, Form, Problem, Submit, showPage } from "./layout.tsx";
-import { type PageContext, type PageEnv, preparePage, readField, redirectTo, signIn, signOut } from "./session.ts";
+import {
+  cookie,
+  type PageContext,
+  type PageEnv,
+  preparePage,
+  readField,
+  redirectTo,
+  signIn,
+  signOut,
+} from "./session.ts";
+
+export const FORGOT_PATH = "/forgot-password";
+
+/** A random name for a browser that has signed in, which outlasts its sessions: OWASP's device cookie. */
+const BROWSER = "dejabug_browser";
+const BROWSER_SECONDS = 365 * 86_400;
 
 export const signInPages = new Hono<PageEnv>();
 
@@ -24,13 +40,12 @@ const isSignUpOpen = (c: PageContext): boolean => c.env.DEJABUG_SIGNUP === "open
 signInPages.get("/sign-in", preparePage, (c) => (c.var.user ? redirectTo(c, readNext(c)) : showSignIn(c)));
 
 signInPages.post("/sign-in", preparePage, async (c) => {
-  const email = Email.safeParse(readField(c, "email")).data;
-  const user = email && (await checkPassword(c, email, readField(c, "password")));
-  if (!user) {
-    c.status(400);
-    return showSignIn(c, readField(c, "email"), "That email and password do not match an account here.");
-  }
-  await signIn(c, user);
+  const user = await catchRefusal(
+    c,
+    checkPassword(c, readField(c, "email"), readField(c, "password"), cookie(c, BROWSER).get()),
+  );
+  if (typeof user === "string") return showSignIn(c, readField(c, "email"), user);
+  await signInAndRemember(c, user);
   return redirectTo(c, readNext(c));
 });
 
@@ -45,36 +60,32 @@ signInPages.on(["GET", "POST"], "/sign-up", preparePage, async (c) => {
   if (c.req.method !== "POST") return showSignUp(c);
 
   const email = Email.safeParse(readField(c, "email")).data;
-  const problem = findPasswordProblem(readField(c, "password"));
-  if (!email || problem) return showSignUp(c, problem ?? "Enter an address like dev@example.com.");
+  if (!email) {
+    c.status(400);
+    return showSignUp(c, "Enter an address like dev@example.com.");
+  }
   await throttleAddress(c, "sign-up");
-  const user = await createPasswordAccount(c, email, readField(c, "password"));
-  if (!user) return showSignUp(c, "That address has an account already. Sign in to it.");
-  await signIn(c, user);
+  const user = await catchRefusal(c, createPasswordAccount(c, email, readField(c, "password")));
+  if (typeof user === "string") return showSignUp(c, user);
+  await signInAndRemember(c, user);
   return redirectTo(c, readNext(c));
 });
 
-signInPages.on(["GET", "POST"], "/password/:secret", preparePage, async (c) => {
-  const secret = c.req.param("secret");
-  const user = await openPasswordLink(c.env, secret);
+/** From now on, other people's wrong passwords do not lock this browser or its network address out. */
+export async function signInAndRemember(c: PageContext, user: User): Promise<void> {
+  const browser = cookie(c, BROWSER).get() || randomHex(40);
+  await Promise.all([signIn(c, user), rememberSignIn(c, user, browser)]);
+  cookie(c, BROWSER).set(browser, BROWSER_SECONDS);
+}
 
-  const problem = c.req.method === "POST" ? findPasswordProblem(readField(c, "password")) : undefined;
-  if (c.req.method === "POST" && !problem) {
-    await signIn(c, await redeemPasswordLink(c, user, secret, readField(c, "password")));
-    return redirectTo(c, "/");
-  }
-
-  if (problem) c.status(400);
-  const content = (
-    <Form c={c}>
-      <Problem text={problem} />
-      <EmailField value={user.email} fixed />
-      <NewPasswordField />
-      <Submit>Set password</Submit>
-    </Form>
-  );
-  return showPage(c, "Set your password", content);
-});
+/** The result, or else why it was refused, to show above the form. */
+export function catchRefusal(c: PageContext, work: Promise<User>): Promise<User | string> {
+  return work.catch(async (error: unknown) => {
+    if (error instanceof Failure && ["refused", "rate_limited"].includes(error.code))
+      return (await setErrorStatus(error, c)).message;
+    throw error;
+  });
+}
 
 function showSignIn(c: PageContext, email?: string, problem?: string): Response | Promise<Response> {
   const content = (
@@ -90,8 +101,8 @@ function showSignIn(c: PageContext, email?: string, problem?: string): Response 
       </Form>
       <ProviderButtons c={c} next={readNext(c)} />
       <p class="quiet">
+        <a href={FORGOT_PATH}>Forgot your password?</a>{" "}
         {isSignUpOpen(c) ? <a href={withNext(c, "/sign-up")}>Create an account</a> : "New accounts are by invitation"}.
-        If you have no password, the gateway's operator can give you a link to set one.
       </p>
     </>
   );
@@ -99,7 +110,6 @@ function showSignIn(c: PageContext, email?: string, problem?: string): Response 
 }
 
 function showSignUp(c: PageContext, problem?: string): Response | Promise<Response> {
-  if (problem) c.status(400);
   const content = (
     <>
       <Problem text={problem} />

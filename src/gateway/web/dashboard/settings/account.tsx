@@ -5,7 +5,8 @@ import { workspacePath } from "../../../http/paths.ts";
 import { disconnectClient, listClients } from "../../../services/accounts/credentials.ts";
 import { createTeam } from "../../../services/accounts/teams.ts";
 import { deleteAccount, planAccountDeletion } from "../../../services/deletion/deletion.ts";
-import { listIssuers } from "../../../services/sign-in/match-account.ts";
+import { isAddressShared, listIssuers } from "../../../services/sign-in/match-account.ts";
+import { hasPassword } from "../../../services/sign-in/password.ts";
 import { listProviders } from "../../../services/sign-in/providers/index.ts";
 import { Field, Form, Problem, Submit, showPage, workspaceLabel } from "../../pages/layout.tsx";
 import { parseForm, readField, redirectTo, signOut } from "../../pages/session.ts";
@@ -23,7 +24,12 @@ const NewTeam = z.object({ team: TeamSlug });
 /** `problem` is why a new team was refused. */
 export async function showAccount(member: Member, problem?: string): Promise<Response> {
   const { c, user, workspaces } = member;
-  const [grants, issuers] = await Promise.all([listClients(member), listIssuers(c.env, user.id)]);
+  const [grants, issuers, isPasswordSet, isShared] = await Promise.all([
+    listClients(member),
+    listIssuers(c.env, user.id),
+    hasPassword(c.env, user),
+    isAddressShared(c.env, user),
+  ]);
   const content = (
     <>
       <Problem text={problem} />
@@ -55,6 +61,17 @@ export async function showAccount(member: Member, problem?: string): Promise<Res
           </Card>
           <Card title="Signing in">
             <p>Signed in as {user.email}.</p>
+            {isShared && (
+              <p class="quiet">
+                Another account has this address. It shares nothing with this one. If you made both, each opens with its
+                own password.
+              </p>
+            )}
+            <p>
+              <a class="button" href="/password">
+                {isPasswordSet ? "Change your password" : "Set a password"}
+              </a>
+            </p>
             {listProviders(c.env).map(({ id, name, issuer }) =>
               issuers.includes(issuer) ? (
                 <p>
