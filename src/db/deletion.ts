@@ -1,9 +1,18 @@
-import { and, eq, inArray, isNull, or, sql } from "drizzle-orm";
+import { and, eq, inArray, isNull, not, or, sql } from "drizzle-orm";
 import { deletedName } from "../core/accounts/audit.ts";
 import type { Person } from "../core/principal.ts";
 import type { ProjectRef } from "../core/projects/project.ts";
 import { auditOnce } from "./audit.ts";
-import { auditEvents, deviceCodes, grants, invitations, memberships, tombstones, workspaces } from "./schema/index.ts";
+import {
+  auditEvents,
+  deviceCodes,
+  grants,
+  invitations,
+  memberships,
+  tombstones,
+  users,
+  workspaces,
+} from "./schema/index.ts";
 import { nextRevision, type Roster } from "./teams.ts";
 import { asAccounts, asTenant, type DatabaseSettings, ignoreViolation } from "./transaction.ts";
 
@@ -60,13 +69,22 @@ export async function markAccountDeleted(settings: DatabaseSettings, userId: str
   return rows.map(({ id }) => id);
 }
 
-/** The teams that are not being deleted and have the user's address: the audit trail names all who joined or were invited. */
+/**
+ * The teams that are not being deleted and have the user's address: the audit trail names all who joined or were invited.
+ * Other accounts can have that address, so their teams are left out, and an unverified account has only those it joined.
+ */
 export async function listTeamsNamingUser(settings: DatabaseSettings, { id, email }: Person): Promise<string[]> {
+  const isAboutUser = sql`exists (select from ${users} u where u.id = ${id} and (u.email_verified
+    or ${auditEvents.workspaceId} = any(u.former_teams)
+    or (${auditEvents.actor} = u.email and ${auditEvents.createdAt} >= u.created_at)))`;
+  const hasNamesake = sql`exists (select from ${users} u where u.email = ${email} and u.id <> ${id}
+    and (${auditEvents.workspaceId} = any(u.former_teams)
+      or exists (select from ${memberships} m where (m.workspace_id, m.user_id) = (${auditEvents.workspaceId}, u.id))))`;
   const [rows] = await asAccounts(settings, (db) => {
     const named = db
       .select({ id: auditEvents.workspaceId })
       .from(auditEvents)
-      .where(or(eq(auditEvents.actor, email), eq(auditEvents.subject, email)))
+      .where(and(or(eq(auditEvents.actor, email), eq(auditEvents.subject, email)), isAboutUser, not(hasNamesake)))
       .union(db.select({ id: tombstones.workspaceId }).from(tombstones).where(eq(tombstones.id, id)));
     const isWanted = and(inArray(workspaces.id, named), eq(workspaces.kind, "team"), isNull(workspaces.deletedWith));
     return [db.select({ id: workspaces.id }).from(workspaces).where(isWanted)];

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { CredentialId, Email, Label, WorkspaceName } from "../../core/accounts/names.ts";
 import { PRIVATE } from "../../core/accounts/private.ts";
 import { Failure } from "../../core/failure.ts";
-import { KeyScopes } from "../../core/principal.ts";
+import { KeyScopes, roleAllows } from "../../core/principal.ts";
 import { getCaller } from "../auth/authenticate.ts";
 import type { AppEnv } from "../http/env.ts";
 import { parseArguments, parseBody } from "../http/parse-arguments.ts";
@@ -54,7 +54,8 @@ account.post("/keys", async (c) => {
   const expiresAt = expires_in ? new Date(Date.now() + expires_in * 1_000) : undefined;
   const key = await createKey(caller, { name, scopes, expiresAt, ...(ends_with_login && login) }, login);
   const { user, role } = caller;
-  return c.json({ ...key, email: user.email, workspace, role, scopes, expires_at: expiresAt ?? null });
+  const held = scopes.filter((scope) => roleAllows(role, scope));
+  return c.json({ ...key, email: user.email, workspace, role, scopes: held, expires_at: expiresAt ?? null });
 });
 
 account.get("/keys", async (c) => {

@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import * as z from "zod";
 import { OPERATOR } from "../../core/accounts/audit.ts";
-import { Email, TeamOrUser, TeamSlug } from "../../core/accounts/names.ts";
+import { Email, NewEmail, TeamOrUser, TeamSlug } from "../../core/accounts/names.ts";
 import { LimitChanges } from "../../core/limits.ts";
 import { KeyScopes } from "../../core/principal.ts";
 import type { AppEnv } from "../http/env.ts";
@@ -25,10 +25,25 @@ import {
 
 const Vouch = z.boolean().default(false);
 
-const AccountId = z.string().regex(/^usr_[0-9a-f]+$/);
+const ACCOUNT_ID = /^usr_[0-9a-f]+$/;
 
-const ByEmail = z.strictObject({ email: z.string().transform(readAccountName) });
-const NewUser = ByEmail.extend({ team: TeamSlug.optional(), scopes: KeyScopes, vouch: Vouch });
+/** An account's id, or an address. A union would explain neither when it fails. */
+function accountName(address: z.ZodType<string>): z.ZodType<string> {
+  return z.string().transform((name, context) => {
+    if (ACCOUNT_ID.test(name)) return name;
+    const { data, error } = address.safeParse(name);
+    for (const { message } of error?.issues ?? []) context.addIssue(message);
+    return data ?? z.NEVER;
+  });
+}
+
+const ByEmail = z.strictObject({ email: accountName(Email) });
+const NewUser = z.strictObject({
+  email: accountName(NewEmail),
+  team: TeamSlug.optional(),
+  scopes: KeyScopes,
+  vouch: Vouch,
+});
 const Reset = ByEmail.extend({ vouch: Vouch, sign_out_everything: z.boolean().default(false) });
 const Revocation = z.strictObject({
   key: z.string().regex(/^(?:key|djb)_\w{1,100}$/, "expected a key, or a key's id"),
@@ -44,14 +59,6 @@ const OutboxQuery = z.strictObject({
   retry: z.boolean().default(false),
   after: z.string().max(100).default(""),
 });
-
-/** An account's id, or an address. A union would explain neither when it fails. */
-function readAccountName(name: string, context: z.RefinementCtx): string {
-  if (AccountId.safeParse(name).success) return name;
-  const { data, error } = Email.safeParse(name);
-  for (const { message } of error?.issues ?? []) context.addIssue(message);
-  return data ?? z.NEVER;
-}
 
 /** What `dejabug admin` calls. Readiness is here too, behind the admin token, because it wakes Postgres. */
 export const admin = new Hono<AppEnv>();

@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
-import { Email } from "../../../core/accounts/names.ts";
+import { NewEmail } from "../../../core/accounts/names.ts";
 import { Failure } from "../../../core/failure.ts";
 import { randomHex } from "../../../core/ids.ts";
 import type { User } from "../../../core/principal.ts";
@@ -59,7 +59,7 @@ signInPages.on(["GET", "POST"], "/sign-up", preparePage, async (c) => {
     throw new Failure("forbidden", "New accounts here are by invitation. Ask an admin of your team.");
   if (c.req.method !== "POST") return showSignUp(c);
 
-  const email = Email.safeParse(readField(c, "email")).data;
+  const email = NewEmail.safeParse(readField(c, "email")).data;
   if (!email) {
     c.status(400);
     return showSignUp(c, "Enter an address like dev@example.com.");
