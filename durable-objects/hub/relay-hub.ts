@@ -37,6 +37,8 @@ import { type NamedTarget, TargetNames, type WhichTarget } from "./target-names.
 
 const MIGRATIONS = [CHECKOUTS_TABLE, DELETED_PROJECTS_TABLE];
 
+/** As many as fit a socket's closing reason, which holds 123 bytes. */
+const FIRST_SENTENCES = /^[ -~]{0,122}\.(?= |$)/;
 const DISMISSED = "This relay was disconnected in the dashboard, and stays off until it is started again.";
 /** The ids of the processes that their owner disconnected. One that was asleep never heard, and dials again. */
 const DISMISSED_KEY = "dismissed_relays";
@@ -179,7 +181,10 @@ export class RelayHub extends DurableObject<ObjectEnv> {
     const found = await toResult(() => tenant.gate((gate) => gate.ensureRepositoryProject(workspace.id, repository)));
     if (!found.ok) {
       const { code, message } = found.error;
-      return refuse(code === "limit_reached" ? CLOSE_BAD_MESSAGE : CLOSE_GOING_AWAY, message);
+      return refuse(
+        code === "limit_reached" ? CLOSE_BAD_MESSAGE : CLOSE_GOING_AWAY,
+        FIRST_SENTENCES.exec(message)?.[0] ?? code,
+      );
     }
     if (socket.readyState !== WebSocket.OPEN) return;
     const process = describeProcess(hello);

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type LimitChanges, LimitUsage } from "../core/limits.ts";
+import { type LimitChanges, LimitUsage, StorageUsage } from "../core/limits.ts";
 import type { Gateway } from "./gateway.ts";
 import { callGateway } from "./http.ts";
 
@@ -18,7 +18,7 @@ type NewKey = z.infer<typeof NewKey>;
 const Owner = NewKey.extend({ password_url: z.string() });
 export type Owner = z.infer<typeof Owner>;
 
-const Limits = z.object({ workspace: z.string(), limits: z.array(LimitUsage) });
+const Limits = z.object({ workspace: z.string(), limits: z.array(LimitUsage), storage: StorageUsage });
 type Limits = z.infer<typeof Limits>;
 
 export interface NewUser {

@@ -157,7 +157,7 @@ export function isStorageFull({ limit, used_bytes, other_teams_bytes }: StorageU
 
 export function describeStorageRefusal({ limit, other_teams_bytes: others }: StorageUsage): string {
   const shared = others > 0 ? ` The teams that one user made share it, and the others hold ${formatSize(others)}.` : "";
-  return `This workspace has reached its storage limit of ${formatSize(parseSize(limit))}. Delete projects, errors or sessions, or ask the operator to raise it.${shared} \`dejabug project delete\` frees the most, and the operator's command is \`dejabug admin limit WORKSPACE --storage SIZE\`. lookup_error, debug_investigate and searches still work.`;
+  return `This workspace is at its storage limit of ${formatSize(parseSize(limit))}. Delete projects, errors or sessions, or ask the operator for more.${shared} \`dejabug project delete\` frees the most, and the operator's command is \`dejabug admin limit WORKSPACE --storage SIZE\`. lookup_error, debug_investigate and searches still work.`;
 }
 
 /** What each row counts for beside its text, since it is also indexed. The migration of `storage_use` has it too. */

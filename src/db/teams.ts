@@ -48,7 +48,7 @@ const isPending = gt(invitations.expiresAt, sql`now()`);
 export async function insertTeam(settings: DatabaseSettings, slug: string, owner: Person): Promise<boolean> {
   const workspaceId = newId("ws");
   const done = await asAccounts(settings, (db) => [
-    db.insert(workspaces).values({ id: workspaceId, kind: "team", slug }),
+    db.insert(workspaces).values({ id: workspaceId, kind: "team", slug, createdBy: owner.id }),
     db.insert(memberships).values({ workspaceId, userId: owner.id, role: "owner" }),
     audit(db, { workspaceId, actor: owner.email, action: "team_created", subject: slug }),
   ]).catch(ignoreViolation("unique"));

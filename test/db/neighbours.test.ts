@@ -78,6 +78,15 @@ describe.runIf(SERVER_URL)("two deployments on one server (needs `npm run suite 
     expect(await readUsers(next.url)).toHaveLength(1);
   });
 
+  test("an upgrade counts what 0.2.0 stored", async () => {
+    const { url } = await deployReleased();
+    await migrateServer(url, REPOSITORY);
+    const asTenant = `${url}?options=-c%20role%3Ddejabug_tenant%20-c%20dejabug.workspace_id%3Dws`;
+    const [{ own }] = await query("select own from measure_storage()", asTenant);
+    expect(own).toBeGreaterThan(50_000);
+    expect(await query("select created_by from workspaces", asTenant)).toEqual([{ created_by: "usr" }]);
+  });
+
   test("new ones are closed to each other, even if their owners read all data as on Neon", async () => {
     const pair = [await newDatabase(), await newDatabase()];
     await query("create role neon_superuser in role pg_read_all_data, pg_write_all_data");

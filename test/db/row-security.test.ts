@@ -19,7 +19,8 @@ import { saveResignings } from "../../src/db/memory-events.ts";
 import { insertGrant } from "../../src/db/oauth.ts";
 import * as schema from "../../src/db/schema/index.ts";
 import { clearSignIns } from "../../src/db/sign-in.ts";
-import { changeRoster, readRoster } from "../../src/db/teams.ts";
+import { measureStorage } from "../../src/db/storage.ts";
+import { changeRoster, insertTeam, readRoster } from "../../src/db/teams.ts";
 import { asAccounts, asTenant } from "../../src/db/transaction.ts";
 import { startBridge } from "../../src/host/database/bridge.ts";
 import { openEmbedded } from "../../src/host/database/embedded.ts";
@@ -38,6 +39,7 @@ const STORED_TABLES = [
   "debug_logs",
   "outcomes",
   "workspace_limits",
+  "storage_use",
   "error_summaries",
   "summarised_projects",
   "daily_counts",
@@ -143,7 +145,7 @@ test.each(TENANT_TABLES)(
   async (table) => {
     const rows = await query(ours.workspaceId, `select * from ${table}`);
     // The index has a row for the session and one for the error.
-    expect(rows).toHaveLength(table.endsWith("_events") || table === "search_index" ? 2 : 1);
+    expect(rows).toHaveLength(table === "memory_events" || table === "search_index" ? 2 : 1);
     expect(JSON.stringify(rows)).not.toMatch(new RegExp(`theirs|${theirs.workspaceId}`));
     expect(await query("", `select * from ${table}`)).toEqual([]);
   },
@@ -254,7 +256,9 @@ test("a deleted project takes no late delivery or session, and another workspace
   await saveMemoryEvents(settings, events, SEEN);
   await saveProjects(settings, [{ seq: 9, event: { type: "project_saved", workspaceId, project, at: 0 } }]);
   await expect(insertSession({ settings, workspaceId }, session("late", "a"))).rejects.toThrow("just been deleted");
-  for (const table of STORED_TABLES.filter((each) => !["workspace_limits", "journal_presets"].includes(each))) {
+  for (const table of STORED_TABLES.filter(
+    (each) => !["workspace_limits", "storage_use", "journal_presets"].includes(each),
+  )) {
     expect(await query(workspaceId, `select 1 from ${table}`), table).toEqual([]);
     expect(await query(theirs.workspaceId, `select 1 from ${table}`), table).not.toEqual([]);
   }
@@ -307,4 +311,41 @@ test("a browser that was signed out everywhere, after its request began, gets no
   expect(await make("before")).toBe(true);
   await clearSignIns(settings, user.id);
   expect(await make("after")).toBe(false);
+});
+
+test("what a workspace stores is counted as it is added, changed and deleted", async () => {
+  const { workspaceId } = await populate("measured");
+  const counted = ["projects", "memory_events", ...TABLES.filter((table) => table.startsWith("journal_"))];
+  const rows = counted.map((table) => `select r::text from ${table} r`).join(" union all ");
+  async function expectExact() {
+    const [{ own }] = await query(workspaceId, `select sum(octet_length(r) + 500)::int as own from (${rows}) rows`);
+    expect(await measureStorage(settings, workspaceId)).toEqual({ own, otherTeams: 0 });
+  }
+  await expectExact();
+  await Promise.all(["a", "b", "c"].map((id) => insertSession({ settings, workspaceId }, session(id, id))));
+  await query(workspaceId, "update journal_sessions set description = repeat('é', 5000)");
+  await expectExact();
+  await markProjectDeleted(settings, workspaceId, { id: "prj", name: "shop" }, "operator");
+  await expect.poll(() => purgeProject(settings, workspaceId, "prj")).toBe(true);
+  await expectExact();
+});
+
+test("the teams that one user made are measured together, unless one has a limit of its own", async () => {
+  const { user } = await ensureMember(settings, "founder@example.com");
+  for (const slug of ["first", "second", "third"]) await insertTeam(settings, slug, user);
+  const ids = [];
+  for (const slug of ["first", "second", "third", "operators", undefined]) {
+    const { workspaceId } = await ensureMember(settings, user.email, slug);
+    await insertSession({ settings, workspaceId }, session("one", "a"));
+    ids.push(workspaceId);
+  }
+  async function countOthers() {
+    const measured = await Promise.all(ids.map((id) => measureStorage(settings, id)));
+    return measured.map(({ own, otherTeams }) => otherTeams / own);
+  }
+  expect(await countOthers()).toEqual([2, 2, 2, 0, 0]);
+  await saveProjects(settings, [
+    { seq: 1, event: { type: "limits_saved", workspaceId: ids[2], limits: { storage: "9GB" } } },
+  ]);
+  expect((await countOthers()).slice(0, 2)).toEqual([1, 1]);
 });

@@ -107,6 +107,7 @@ test("the command sets one period without the other, goes back to the default, a
     ["PERIOD", "LIMIT", "USED", "RUNNING", "RESETS"],
     ["daily", "none (default)", "0", "0", formatResetTime("daily", Date.now())],
     ["monthly", "1000:soft", "0", "0", formatResetTime("monthly", Date.now())],
+    ["Storage: 0 KB used. The limit is 2GB (default)."],
     [""],
   ]);
 });

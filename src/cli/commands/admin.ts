@@ -5,7 +5,7 @@ import { type Gateway, parseGatewayOrigin } from "../../client/gateway.ts";
 import { callGateway } from "../../client/http.ts";
 import { AccountDeletion } from "../../core/accounts/deletion.ts";
 import { Failure } from "../../core/failure.ts";
-import type { LimitChanges } from "../../core/limits.ts";
+import { formatSize, type LimitChanges, type StorageUsage } from "../../core/limits.ts";
 import { PRIVATE } from "../../core/principal.ts";
 import { ProjectRef } from "../../core/projects/project.ts";
 import { formatCount } from "../../core/text/counted.ts";
@@ -109,13 +109,18 @@ export async function revokeKey(key: string, options: Options): Promise<void> {
 }
 
 export async function limit(workspace: string, options: Options & LimitChanges): Promise<void> {
-  const { daily, monthly } = options;
-  const answer = await changeLimits(await findGateway(options), workspace, { daily, monthly });
+  const { daily, monthly, storage } = options;
+  const answer = await changeLimits(await findGateway(options), workspace, { daily, monthly, storage });
   const rows = answer.limits.map(({ period, limit, is_default, used, running, resets_at: resets }) => {
     const shown = is_default ? `${limit} (default)` : limit;
     return { period, limit: shown, used, running, resets };
   });
-  print(options, answer, formatTable(rows));
+  print(options, answer, `${formatTable(rows)}\n${describeStorage(answer.storage)}`);
+}
+
+function describeStorage({ limit, is_default, used_bytes, other_teams_bytes: others }: StorageUsage): string {
+  const shared = others > 0 ? ` Other teams that the same user made share it, and hold ${formatSize(others)}.` : "";
+  return `Storage: ${formatSize(used_bytes)} used. The limit is ${limit}${is_default ? " (default)" : ""}.${shared}`;
 }
 
 export async function outbox(options: Options & { retry?: boolean }): Promise<void> {

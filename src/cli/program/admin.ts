@@ -34,9 +34,13 @@ export function describeAdminCommands(program: Command): void {
     .option("--sign-out-everything", signOut)
     .option(...VOUCH)
     .action(async (email, options) => (await commands()).resetPassword(email, options));
-  adminCommand("limit <workspace>", "show or set the limits on debug_error, for a team's slug or a user's email")
+  adminCommand(
+    "limit <workspace>",
+    "show or set the limits on debug_error and storage, for a team's slug or a user's email",
+  )
     .option("--daily <limit>", "answers in a UTC day: 10 (hard), 1000:soft, none, or default")
     .option("--monthly <limit>", "the same, in a UTC month")
+    .option("--storage <size>", "what it may store: 500MB, 20GB, none, or default")
     .action(async (workspace, options) => (await commands()).limit(workspace, options));
   adminCommand("outbox", "show events that have not reached Postgres")
     .option("--retry", "send parked events again")

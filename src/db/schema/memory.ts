@@ -1,5 +1,5 @@
 import { sql } from "drizzle-orm";
-import { bigint, index, jsonb, pgTable, primaryKey, text } from "drizzle-orm/pg-core";
+import { bigint, index, jsonb, pgTable, primaryKey, text, uuid } from "drizzle-orm/pg-core";
 import { ENGINES, OUTCOMES } from "../../core/memory/events.ts";
 import { inThisWorkspace, tenantPolicy, timestamptz } from "./policies.ts";
 import { workspaceId } from "./teams.ts";
@@ -31,6 +31,20 @@ export const workspaceLimits = pgTable(
     seq: bigint("seq", { mode: "number" }).notNull(),
   },
   (table) => [tenantPolicy(inThisWorkspace(table.workspaceId))],
+);
+
+/**
+ * A workspace stores the sum of its rows here, which triggers keep. A writer adds to any row that is not locked, or
+ * to a new one, so that no two wait for each other.
+ */
+export const storageUse = pgTable(
+  "storage_use",
+  {
+    workspaceId: workspaceId(),
+    id: uuid("id").notNull().defaultRandom(),
+    bytes: bigint("bytes", { mode: "number" }).notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.workspaceId, table.id] }), tenantPolicy(inThisWorkspace(table.workspaceId))],
 );
 
 /** The source of truth: a project's memory is the fold of these, in order. */

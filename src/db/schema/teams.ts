@@ -53,6 +53,8 @@ export const workspaces = pgTable(
     revision: integer("revision").notNull().default(0),
     /** Set once an account's deletion has begun, on each workspace that is deleted with it: that user's id. */
     deletedWith: text("deleted_with"),
+    /** The id of the user who made a team, whoever owns it now. Their teams share a storage limit. Null for the operator's. */
+    createdBy: text("created_by"),
     createdAt: timestamptz("created_at").notNull().defaultNow(),
   },
   (table) => [
@@ -60,6 +62,7 @@ export const workspaces = pgTable(
       "team_has_slug_private_has_owner",
       sql`(${table.kind} = 'team') = (${table.slug} is not null) and (${table.kind} = 'private') = (${table.ownerId} is not null)`,
     ),
+    index("workspaces_by_creator").on(table.createdBy),
     tenantPolicy(inThisWorkspace(table.id)),
     accountsPolicy(),
   ],

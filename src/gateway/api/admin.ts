@@ -91,7 +91,7 @@ admin.post("/revoke-key", async (c) => {
 
 admin.post("/limits", async (c) => {
   const { workspace, limits } = await parseBody(Limits, c.req.raw);
-  return c.json({ workspace, limits: await changeLimits(c.env, workspace, limits) });
+  return c.json({ workspace, ...(await changeLimits(c.env, workspace, limits)) });
 });
 
 admin.post("/rebuild/gate", async (c) => {

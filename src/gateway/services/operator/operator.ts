@@ -4,8 +4,9 @@ import { Tenant } from "../../../../durable-objects/tenant.ts";
 import { OPERATOR } from "../../../core/accounts/audit.ts";
 import { PRIVATE } from "../../../core/accounts/private.ts";
 import { digest } from "../../../core/digest.ts";
+import { FULL_DISK_BYTES, requireDiskRoom } from "../../../core/disk.ts";
 import { Failure, unwrap } from "../../../core/failure.ts";
-import { type LimitChanges, type LimitUsage, PERIODS } from "../../../core/limits.ts";
+import { LIMIT_NAMES, type LimitChanges, type LimitUsage, type StorageUsage } from "../../../core/limits.ts";
 import type { Scope, User } from "../../../core/principal.ts";
 import type { ProjectRef } from "../../../core/projects/project.ts";
 import {
@@ -20,6 +21,7 @@ import {
 } from "../../../db/accounts.ts";
 import { findKey } from "../../../db/api-keys.ts";
 import { recordAudit } from "../../../db/audit.ts";
+import { checkDatabaseDisk } from "../../../db/storage.ts";
 import { readRoster } from "../../../db/teams.ts";
 import { asTenant } from "../../../db/transaction.ts";
 import type { Env, Incoming } from "../../http/env.ts";
@@ -141,15 +143,17 @@ const NO_WORKSPACE = "readiness";
 const OBJECTS_PER_PAGE = 500;
 
 type ObjectBacklog = Backlog & { workspace: string; project: string | null };
+type Limits = { limits: LimitUsage[]; storage: StorageUsage };
 type Backlogs = { backlogs: ObjectBacklog[]; next: string | undefined };
 
 /** With no changes, it only reads. */
-export async function changeLimits(env: Env, name: string, changes: LimitChanges): Promise<LimitUsage[]> {
+export async function changeLimits(env: Env, name: string, changes: LimitChanges): Promise<Limits> {
   const workspaceId = await findWorkspaceId(env, name);
-  const usage = await new Tenant(env, workspaceId).gate((gate) => gate.changeLimits(workspaceId, changes));
-  const detail = PERIODS.flatMap((period) => (changes[period] ? [`${period} ${changes[period]}`] : [])).join(", ");
+  const tenant = new Tenant(env, workspaceId);
+  const limits = await tenant.gate((gate) => gate.changeLimits(workspaceId, changes));
+  const detail = LIMIT_NAMES.flatMap((limit) => (changes[limit] ? [`${limit} ${changes[limit]}`] : [])).join(", ");
   if (detail) await recordAudit(env, { workspaceId, actor: OPERATOR, action: "limit_changed", subject: name, detail });
-  return usage;
+  return { limits, storage: await tenant.gate((gate) => gate.readStorage(workspaceId)) };
 }
 
 /** One step, to be repeated until done. Also ends any deletion that was cut off, or that restored storage has missed. */
@@ -169,10 +173,12 @@ export async function rebuildMemory(env: Env, name: string, projectId: string): 
   return unwrap(await tenant.memory(id, (memory) => memory.rebuild(workspaceId, id)));
 }
 
-/** Throws unless both Postgres roles and a Durable Object answer. */
+/** Throws unless both Postgres roles and a Durable Object answer, and each disk has room. */
 export async function checkReadiness(env: Env): Promise<{ has_users: boolean }> {
+  await requireDiskRoom(env, FULL_DISK_BYTES);
   const [has_users] = await Promise.all([
     hasUsers(env),
+    checkDatabaseDisk(env),
     asTenant(env, NO_WORKSPACE, () => []),
     new Tenant(env, NO_WORKSPACE).gate((gate) => gate.backlog(false)),
   ]);
