@@ -1,9 +1,9 @@
 import { and, asc, eq, isNull, or, sql } from "drizzle-orm";
 import { isGrantId } from "../core/ids.ts";
-import type { Scope, User } from "../core/principal.ts";
+import { roleAllows, type Scope, type User } from "../core/principal.ts";
 import { lockSignedInUser } from "./accounts.ts";
 import { audit } from "./audit.ts";
-import { apiKeys, grants, users, workspaces } from "./schema/index.ts";
+import { apiKeys, grants, memberships, users, workspaces } from "./schema/index.ts";
 import { asAccounts, type DatabaseSettings, eqIfGiven, ignoreViolation } from "./transaction.ts";
 
 /** Enough to find a key or a grant at its gate and its hub. */
@@ -83,6 +83,7 @@ export async function markRevoked(
   ]);
 }
 
+/** Each with the scopes that its owner's role allows now, which are all that it can use. */
 export async function listKeys(
   settings: DatabaseSettings,
   { userId, workspaceId }: { userId?: string | undefined; workspaceId?: string | undefined } = {},
@@ -95,6 +96,7 @@ export async function listKeys(
         email: users.email,
         team: workspaces.slug,
         scopes: apiKeys.scopes,
+        role: memberships.role,
         created_at: apiKeys.createdAt,
         expires_at: apiKeys.expiresAt,
         revoked_at: apiKeys.revokedAt,
@@ -102,10 +104,11 @@ export async function listKeys(
       .from(apiKeys)
       .innerJoin(users, eq(users.id, apiKeys.userId))
       .innerJoin(workspaces, eq(workspaces.id, apiKeys.workspaceId))
+      .innerJoin(memberships, and(eq(memberships.workspaceId, workspaces.id), eq(memberships.userId, users.id)))
       .where(and(eqIfGiven(apiKeys.userId, userId), eqIfGiven(apiKeys.workspaceId, workspaceId)))
       .orderBy(asc(apiKeys.createdAt)),
   ]);
-  return rows;
+  return rows.map(({ role, ...key }) => ({ ...key, scopes: key.scopes.filter((scope) => roleAllows(role, scope)) }));
 }
 
 /** The working keys of a user, or of one `dejabug login`. */

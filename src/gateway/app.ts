@@ -15,10 +15,10 @@ import { identifyRequest } from "./http/request-log.ts";
 import { serveMcp } from "./mcp/server.ts";
 import { ENDPOINTS } from "./mcp/tools/registry.ts";
 import { oauth } from "./oauth/routes.ts";
-import { pages } from "./web/routes.tsx";
+import { getRoutedPath } from "./web/pages/browser-path.ts";
+import { missingPage, pages } from "./web/routes.tsx";
 
-// Not strict, because people paste an address with a final slash.
-export const app = new Hono<AppEnv>({ strict: false });
+export const app = new Hono<AppEnv>({ getPath: getRoutedPath });
 
 app.use(identifyRequest);
 app.use((c, next) => {
@@ -59,5 +59,6 @@ app.route("/api", api);
 app.use("/admin/*", requireAdmin);
 app.route("/admin", admin);
 
+app.route("/", missingPage);
 app.notFound((c) => errorResponse(new Failure("not_found", "Nothing is served here. MCP clients connect to /mcp."), c));
 app.onError(errorResponse);

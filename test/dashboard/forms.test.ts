@@ -1,11 +1,14 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { newPage } from "../accounts/support/chromium.ts";
 import { oauthAt } from "../accounts/support/oauth.ts";
+import { listen } from "../support/listen.ts";
 import { repository, trace } from "../support/projects.ts";
 import { newUser, unique } from "../support/users.ts";
-import { asOperator, PASSWORD, visitor } from "../support/visitor.ts";
-import { inChromium, member } from "./support.ts";
+import { asOperator, newAddress, PASSWORD, visitor } from "../support/visitor.ts";
+import { expectUsable, inChromium, member } from "./support.ts";
 
 const oauth = oauthAt();
 const findKey = ({ text }) => /djb_[0-9a-f]+/.exec(text)?.[0];
@@ -142,4 +145,104 @@ test("in Chromium, a second click and a reload keep the first result", async (co
   });
   await page.getByRole("heading", { name: "Overview" }).waitFor();
   expect(posts).toHaveLength(2);
+});
+
+test("consent keeps what was chosen after a refusal", async (context) => {
+  const dev = await member();
+  const page = await inChromium(context, dev);
+  const { url } = oauth.request((await oauth.register()).client_id);
+  await page.goto(url);
+  await page.getByLabel(dev.team).check();
+  for (const box of await page.getByRole("checkbox").all()) await box.uncheck();
+  await page.getByRole("button", { name: "Allow" }).click();
+  await page.getByText("Allow at least one thing").waitFor();
+  expect(await page.locator(":checked").evaluateAll((all) => all.map(({ value }) => value))).toEqual([dev.team]);
+  await expectUsable(page, "consent-refused");
+
+  const gone = await (await dev.open(url)).press("Allow", { workspace: "gone", scope: "relay" });
+  const { body } = gone.form("Allow");
+  expect([body.get("workspace"), body.getAll("scope")]).toEqual([null, ["relay"]]);
+
+  await page.goto("/oauth/authorize?client_id=app_unknown");
+  expect(await page.getByRole("alert").innerText()).toMatch(/^The app that sent you here/);
+  await expectUsable(page, "consent-bad-request");
+});
+
+test("a key lists only what its owner's role allows now", async () => {
+  const owner = await oauth.login(await member());
+  const dev = await oauth.login(await member({ team: owner.team }));
+  const setRole = (role: string) => owner.api(`/teams/${owner.team}/role`, { email: dev.email, role });
+  const listScopes = async () => (await dev.api("/keys")).keys.map(({ scopes }) => scopes.join(" "));
+  await setRole("viewer");
+  expect((await dev.api("/keys", { workspace: dev.team })).scopes).toEqual(["memory:read"]);
+  expect(await listScopes()).toEqual(Array(3).fill("memory:read"));
+  expect((await dev.open(`${dev.home}/settings/keys`)).text).not.toMatch(/write|, relay/);
+  await setRole("member");
+  expect(await listScopes()).toEqual(Array(3).fill("memory:read memory:write relay"));
+});
+
+test("a refusal is a plain sentence that names the field", async () => {
+  const dev = await member();
+  const [keys, members] = [`${dev.home}/settings/keys`, `${dev.home}/settings/members`];
+  const readProblem = ({ html }) => /role="alert">(.*?)<\/p>/.exec(html)?.[1];
+  for (const [path, label, entries, problem] of [
+    ["/account", "Create team", { team: " " }, "Fill in the team name."],
+    [
+      "/account",
+      "Create team",
+      { team: "a b" },
+      "For the team name, enter up to 63 letters, digits, hyphens or underscores.",
+    ],
+    [
+      keys,
+      "Create key",
+      { name: "n".repeat(201) },
+      "The name is too long: it has 201 characters, and the limit is 200.",
+    ],
+    [keys, "Create key", { name: "n", expires: "1" }, "That expiry is not one that this page offers."],
+    [members, "Invite", { email: "bob" }, "For the email address, enter an address like dev@example.com."],
+    [members, "Invite", { email: dev.email }, `${dev.email} is in ${dev.team} already.`],
+    [
+      members,
+      "Invite",
+      { email: "b".repeat(300_000) },
+      "What you entered is too large: the limit is 256 KB. Go back and shorten it.",
+    ],
+  ]) {
+    expect.soft(readProblem(await (await dev.open(path)).press(label, entries))).toBe(problem);
+  }
+  expect(readProblem(await dev.open(`${keys}?page=x`))).toBe("That page number is not one that this page offers.");
+});
+
+test("an unknown path gives a browser a page, and any other client JSON", async (context) => {
+  const page = await newPage(context);
+  const response = await page.goto(`${oauth.origin}/nowhere`);
+  expect([response.status(), response.headers()["x-frame-options"]]).toEqual([404, "DENY"]);
+  expect(await page.getByRole("alert").innerText()).toBe("There is no page at this address.");
+  await expectUsable(page, "missing");
+  for (const Accept of ["*/*", "application/json, text/event-stream"]) {
+    const answer = await fetch(`${oauth.origin}/nowhere`, { headers: { Accept } });
+    expect([answer.status, (await answer.json()).error.code]).toEqual([404, "not_found"]);
+  }
+});
+
+test("a dev server on the same host gets none of the browser's cookies", async (context) => {
+  const dev = await member();
+  const received = [];
+  const port = await listen(
+    createServer((request, response) => response.end(`${received.push(request.headers.cookie)}`)),
+  );
+  const page = await newPage(context, { extraHTTPHeaders: newAddress() });
+  for (const host of ["127.0.0.1", "localhost"]) {
+    const gateway = oauth.origin.replace("127.0.0.1", host);
+    await page.goto(gateway + dev.home);
+    await page.getByLabel("Email").fill(dev.email);
+    await page.getByLabel("Password").fill(PASSWORD);
+    await page.keyboard.press("Enter");
+    await page.getByRole("heading", { name: "Overview" }).waitFor();
+    for (const path of ["/", "/account", "/sign-in", dev.home]) await page.goto(`http://${host}:${port}${path}`);
+    await page.goto(`${gateway}/account`);
+    await page.getByRole("heading", { name: "Your account" }).waitFor();
+  }
+  expect(new Set(received)).toEqual(new Set([undefined]));
 });

@@ -50,7 +50,7 @@ test("from a new gateway's first sign-in, through an invitation, to a correction
   await teammate.keyboard.press("Enter");
   await teammate.waitForURL(/q=reading/);
   await teammate.getByRole("link", { name: "TypeError" }).click();
-  await teammate.waitForURL(before.url);
+  await teammate.waitForURL(`**${new URL(before.url).pathname}`);
   await follow(teammate, "Correct");
   await teammate.getByLabel("What fixes it").fill(CORRECTION);
   await press(teammate, "Save the fix");

@@ -138,15 +138,25 @@ type ConsentFormProps = { c: PageContext; request: ConsentRequest; workspaces: U
 
 const ConsentForm: FC<ConsentFormProps> = ({ c, request, workspaces, problem }) => {
   const isChoice = !isLogin(request);
+  const sent = problem ? c.var.form : undefined;
+  // If their choice has gone, none is chosen for them.
+  const chosen = sent ? sent.get("workspace") : workspaces[0]?.name;
+  const ticked = sent && isChoice ? sent.getAll("scope") : request.scopes;
   return (
     <Form c={c}>
       <Problem text={problem} />
       {isChoice && (
         <fieldset>
           <legend>Workspace</legend>
-          {workspaces.map((workspace, at) => (
+          {workspaces.map((workspace) => (
             <label class="choice">
-              <input type="radio" name="workspace" value={workspace.name} checked={at === 0} required />
+              <input
+                type="radio"
+                name="workspace"
+                value={workspace.name}
+                checked={workspace.name === chosen}
+                required
+              />
               <span>
                 {workspaceLabel(workspace)}
                 <small>{describeWorkspace(workspace)}</small>
@@ -159,7 +169,7 @@ const ConsentForm: FC<ConsentFormProps> = ({ c, request, workspaces, problem }) 
         <legend>{isChoice ? "Let it" : "In all your workspaces, it can"}</legend>
         {request.scopes.map((scope) => (
           <label class="choice">
-            <input type="checkbox" name="scope" value={scope} checked disabled={!isChoice} />
+            <input type="checkbox" name="scope" value={scope} checked={ticked.includes(scope)} disabled={!isChoice} />
             <span>
               {SCOPE_DESCRIPTIONS[scope][0]}
               <small>{SCOPE_DESCRIPTIONS[scope][1]}</small>
@@ -192,13 +202,18 @@ function refuseRequest(c: PageContext, requester: Requester, error: OAuthError):
   c.status(400);
   const content = (
     <>
-      <Problem text={`${error.code}: ${error.message}`} />
+      <Problem text={explainBadRequest(error)} />
       <p>
         <a href={back}>Return to {shortenUri(requester.redirectUri)}</a>
       </p>
     </>
   );
   return showPage(c, "This app cannot be connected", content);
+}
+
+/** The user can mend none of it, so the protocol's words are marked as being for somebody else. */
+export function explainBadRequest({ code, message }: OAuthError): string {
+  return `The app that sent you here made a request that cannot be used. Start again from the app. If that fails, give its makers this: \`${code}: ${message}\``;
 }
 
 function describeDestination(uri: string): string {

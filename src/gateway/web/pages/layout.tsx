@@ -4,6 +4,7 @@ import { digest } from "../../../core/digest.ts";
 import { randomHex } from "../../../core/ids.ts";
 import type { Workspace } from "../../../core/principal.ts";
 import { printable } from "../../../core/text/printable.ts";
+import { getBasePath } from "./browser-path.ts";
 import { FORM_ID } from "./send-once.ts";
 import { currentPath, type PageContext } from "./session.ts";
 import css from "./style.css";
@@ -70,7 +71,7 @@ type FormProps = { c: PageContext; action?: string; hidden?: Record<string, stri
 
 /** Posts to this page, unless `action` names another. It is safe to send twice. */
 export const Form: FC<PropsWithChildren<FormProps>> = ({ c, action = currentPath(c), hidden, children }) => (
-  <form method="post" action={action}>
+  <form method="post" action={getBasePath(c) + action}>
     {Object.entries({ ...hidden, form_token: c.var.formToken, [FORM_ID]: randomHex(32) }).map(([name, value]) => (
       <input type="hidden" name={name} value={value} />
     ))}
@@ -98,9 +99,20 @@ export const Submit: FC<PropsWithChildren> = ({ children }) => (
 export const Problem: FC<{ text: string | undefined }> = ({ text }) =>
   text ? (
     <p class="problem" role="alert">
-      {text.split("`").map((part, at) => (at % 2 === 1 ? <code>{part}</code> : part))}
+      {dropCommandAdvice(text)
+        .split("`")
+        .map((part, at) => (at % 2 === 1 ? <code>{part}</code> : part))}
     </p>
   ) : null;
+
+/** The commands for which the dashboard has controls. */
+const COMMAND = "`dejabug (?:team|workspace list|project (?:list|delete)|key|client)\\b[^`]*`";
+
+/** Takes out "with `dejabug team role`", and any other sentence that advises such a command. */
+function dropCommandAdvice(text: string): string {
+  const [first, ...rest] = text.replace(new RegExp(` with ${COMMAND}`, "g"), "").split(/(?<=\.) /);
+  return [first, ...rest.filter((sentence) => !new RegExp(COMMAND).test(sentence))].join(" ");
+}
 
 /** What was typed, for an error page that cannot show the form again. No page is cached, so going back may find the form empty. */
 export const Unsaved: FC<{ c: PageContext }> = ({ c }) =>

@@ -6,11 +6,12 @@ import { randomHex } from "../../../core/ids.ts";
 import type { User, UserWorkspace } from "../../../core/principal.ts";
 import { getGatewayOrigin } from "../../http/addresses.ts";
 import type { Env } from "../../http/env.ts";
-import { parseArguments } from "../../http/parse-arguments.ts";
-import { readForm } from "../../http/request-body.ts";
+import { discardBody, MAX_FORM_BYTES, readForm } from "../../http/request-body.ts";
 import { seal, secretsMatch } from "../../services/auth/seal.ts";
 import { throttleAddress } from "../../services/auth/throttle.ts";
 import { endSession, findSessionUser, SESSION_SECONDS, startSession } from "../../services/sign-in/sessions.ts";
+import { dropBasePath, getBasePath, isPlainHttp, moveToBasePath } from "./browser-path.ts";
+import { parseFields } from "./fields.ts";
 import { sendOnce } from "./send-once.ts";
 
 export interface PageEnv {
@@ -64,6 +65,10 @@ export function preparePageWith(longForm: LongForm): MiddlewareHandler<PageEnv> 
   return (c, next) => loadSession(c, next, longForm);
 }
 
+export function setPageHeaders(c: PageContext): void {
+  for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
+}
+
 export async function signIn(c: PageContext, user: User): Promise<void> {
   await endCurrentSession(c);
   const session = await startSession(c.env, user);
@@ -81,22 +86,17 @@ export function readField(c: PageContext, name: string): string {
   return c.var.form.get(name) ?? "";
 }
 
-/** A field that was left empty counts as absent. */
 export function parseQuery<Schema extends z.ZodObject>(schema: Schema, c: PageContext): z.output<Schema> {
-  return parseArguments(schema, dropEmpty(new URL(c.req.url).searchParams));
+  return parseFields(schema, new URL(c.req.url).searchParams);
 }
 
 export function parseForm<Schema extends z.ZodObject>(schema: Schema, c: PageContext): z.output<Schema> {
-  return parseArguments(schema, dropEmpty(c.var.form));
-}
-
-function dropEmpty(fields: URLSearchParams): Record<string, string> {
-  return Object.fromEntries([...fields].filter(([, value]) => value !== ""));
+  return parseFields(schema, c.var.form);
 }
 
 export function currentPath(c: PageContext): string {
   const { pathname, search } = new URL(c.req.url);
-  return pathname + search;
+  return dropBasePath(pathname) + search;
 }
 
 export function askToSignIn(c: PageContext, next = currentPath(c)): Response {
@@ -107,7 +107,8 @@ export function askToSignIn(c: PageContext, next = currentPath(c)): Response {
 export function redirectTo(c: PageContext, path: string): Response {
   const origin = getGatewayOrigin(c);
   const url = URL.parse(path, origin);
-  return c.redirect(url?.href.startsWith(`${origin}/`) ? url.href : `${origin}/`, 303);
+  const page = url?.href.startsWith(`${origin}/`) ? url.href.slice(origin.length) : "/";
+  return c.redirect(origin + getBasePath(c) + dropBasePath(page), 303);
 }
 
 export function cookie(
@@ -115,8 +116,8 @@ export function cookie(
   name: string,
 ): { get(): string | undefined; set(value: string, seconds: number): void; clear(): void } {
   // `__Host-` keeps a sibling subdomain from planting one. Lax, because a client's link here is a visit from elsewhere.
-  const prefix = getGatewayOrigin(c).startsWith("https:") ? "host" : undefined;
-  const options = { path: "/", httpOnly: true, sameSite: "Lax", prefix } as const;
+  const prefix = isPlainHttp(c) ? undefined : "host";
+  const options = { path: `${getBasePath(c)}/`, httpOnly: true, sameSite: "Lax", prefix } as const;
   return {
     get: () => (prefix ? getCookie(c, name, prefix) : getCookie(c, name)),
     set: (value, maxAge) => setCookie(c, name, value, { ...options, maxAge }),
@@ -125,7 +126,9 @@ export function cookie(
 }
 
 async function loadSession(c: PageContext, next: Next, longForm?: LongForm): Promise<Response | undefined> {
-  for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
+  setPageHeaders(c);
+  const moved = moveToBasePath(c);
+  if (moved) return discardBody(c.req.raw).then(() => moved);
   await throttleAddress(c, "page");
 
   const sent = cookie(c, SESSION).get();
@@ -159,7 +162,11 @@ async function endCurrentSession(c: PageContext): Promise<void> {
 }
 
 async function readOwnForm(c: PageContext, longForm: LongForm | undefined): Promise<URLSearchParams> {
-  const form = await readForm(c.req.raw, longForm?.maxBytes);
+  const form = await readForm(c.req.raw, longForm?.maxBytes).catch((error: unknown) => {
+    if (!(error instanceof Failure)) throw error;
+    const limit = `${(longForm?.maxBytes ?? MAX_FORM_BYTES) / 1024} KB`;
+    throw new Failure("too_large", `What you entered is too large: the limit is ${limit}. Go back and shorten it.`);
+  });
   if (c.req.header("Origin") === getGatewayOrigin(c)) {
     const written = longForm?.fields.flatMap((name) => form?.get(name) || []);
     c.set("written", written);
