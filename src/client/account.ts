@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import { PRIVATE } from "../core/accounts/private.ts";
 import { Failure } from "../core/failure.ts";
 import { parseJson } from "../core/json.ts";
+import { type CheckoutFolders, findBoundWorkspace } from "./binding.ts";
 import { type Config, editConfig, readConfig } from "./config.ts";
 import { chosenOrigin, type Gateway, getCredentials } from "./gateway.ts";
 import { callGateway, send, toFailure } from "./http.ts";
@@ -28,8 +29,8 @@ export function whoAmI(gateway: Gateway): Promise<CurrentUser> {
   return callGateway(gateway, "/api/me", CurrentUser);
 }
 
-/** The key for a checkout, which `folders` names: its root, and the repository that holds it. */
-export async function loadAccount(folders: (string | undefined)[]): Promise<Account> {
+/** The key for a checkout. */
+export async function loadAccount(folders: CheckoutFolders): Promise<Account> {
   const config = await readConfig();
   const origin = chosenOrigin(config);
   const fromEnvironment = process.env.DEJABUG_API_KEY?.trim();
@@ -41,12 +42,6 @@ export async function loadAccount(folders: (string | undefined)[]): Promise<Acco
   if (key) return { origin, token: validateKey(key), workspace };
   const remedy = "Run `dejabug login`, or set DEJABUG_API_KEY.";
   throw new Failure("unauthorized", `There is no API key for ${origin}. ${remedy}`);
-}
-
-function findBoundWorkspace(config: Config, folders: (string | undefined)[]): string {
-  const bindings = folders.map((folder) => (folder ? config.checkouts?.[folder] : undefined));
-  // Another gateway's team of the same name is another team.
-  return bindings.find((binding) => binding?.gateway === chosenOrigin(config))?.workspace ?? PRIVATE;
 }
 
 export function storedKey(config: Config, workspace: string): string | undefined {

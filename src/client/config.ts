@@ -27,8 +27,10 @@ const Config = z.object({
   api_key: z.optional(z.string()),
   team_keys: z.optional(z.record(z.string(), z.string())),
   login: z.optional(Login),
-  /** By folder. One that is not here is private. */
-  checkouts: z.optional(z.record(z.string(), z.object({ gateway: z.string(), workspace: z.string() }))),
+  /** By folder. One that is not here is private, unless it is a worktree of one that is. */
+  checkouts: z.optional(
+    z.record(z.string(), z.object({ gateway: z.string(), workspace: z.string(), team_id: z.optional(z.string()) })),
+  ),
   /** By folder: what agents may run and open there. Being listed at all lets `dejabug mcp` serve it from anywhere. */
   grants: z.optional(z.record(z.string(), Grants)),
   /** Whether the hook records failures and learns their fixes. */

@@ -42,7 +42,7 @@ export async function requireReadable({ repository }: Root): Promise<void> {
 function locateRoot(typedPath: string, isNamed: boolean): Root {
   const start = tryRealPath(typedPath);
   if (!start || !statSync(start).isDirectory()) throw new Failure("not_found", `${typedPath} is not a folder.`);
-  const homes = listHomeFolders().map((home) => tryRealPath(home) ?? home);
+  const homes = listRealHomes();
   if (isTooWide(start, homes)) {
     const message = `${start} is your home folder or above it, and is never served. Name a project with --root.`;
     throw new Failure("refused", message);
@@ -53,8 +53,12 @@ function locateRoot(typedPath: string, isNamed: boolean): Root {
 
   const repository = findRepository(start, homes);
   const path = isNamed ? start : (repository ?? start);
-  const id = digest(`${hostname()}\n${path}`).slice(0, 24);
-  return { id, path, typedPath: isNamed ? typedPath : path, repository };
+  return { ...toRoot(path, repository), typedPath: isNamed ? typedPath : path };
+}
+
+/** Names a real folder, with no check that it may be served. */
+export function toRoot(path: string, repository: string | undefined): Root {
+  return { id: digest(`${hostname()}\n${path}`).slice(0, 24), path, typedPath: path, repository };
 }
 
 /** `path` relative to `folder`, with forward slashes, or undefined when it is not inside. */
@@ -71,7 +75,8 @@ export function tryRealPath(path: string): string | undefined {
   }
 }
 
-function findRepository(start: string, homes: string[]): string | undefined {
+/** The top of the git work tree that holds a real path. */
+export function findRepository(start: string, homes: string[] = listRealHomes()): string | undefined {
   // A dotfiles repository in the home folder does not make one project of everything below it.
   for (let folder = start; !isTooWide(folder, homes); folder = dirname(folder)) {
     if (existsSync(join(folder, ".git"))) return folder;
@@ -82,6 +87,10 @@ function findRepository(start: string, homes: string[]): string | undefined {
 function isTooWide(folder: string, homes: string[]): boolean {
   if (dirname(folder) === folder || WSL_PROFILE.test(folder)) return true;
   return homes.some((home) => relativeInside(folder, home) !== undefined);
+}
+
+function listRealHomes(): string[] {
+  return listHomeFolders().map((home) => tryRealPath(home) ?? home);
 }
 
 /** HOME can be pointed elsewhere, and the account's real home stays just as private. */

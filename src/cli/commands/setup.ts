@@ -2,7 +2,8 @@ import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import * as z from "zod";
 import { fetchGatewayVersion, whoAmI } from "../../client/account.ts";
-import { configPath, editConfig, readConfig } from "../../client/config.ts";
+import { bindCheckout, findBinding } from "../../client/binding.ts";
+import { configPath, readConfig } from "../../client/config.ts";
 import { chosenOrigin, getCredentials, parseGatewayOrigin, storedOrigin, timeoutMs } from "../../client/gateway.ts";
 import { Failure, getErrorMessage, ignoreFailure } from "../../core/failure.ts";
 import { isLoopback } from "../../core/loopback.ts";
@@ -164,9 +165,9 @@ async function signIn(origin: string, options: LoginOptions, root: Root | undefi
 async function bindToTeamOfKey(origin: string, root: Root, say: PrintLine): Promise<void> {
   const config = await readConfig();
   const { workspace } = await whoAmI({ origin, token: getCredentials(config, origin).api_key ?? "" });
-  if (workspace === PRIVATE || config.checkouts?.[root.path]?.gateway === origin) return;
-  await editConfig(() => [[["checkouts", root.path], { gateway: origin, workspace }]]);
-  say(oneLine(`That is a key of ${workspace}, so ${root.path} now shares its errors and fixes with that team.`));
+  if (workspace === PRIVATE || findBinding(config, origin, [root.path, root.repository])) return;
+  const folder = await bindCheckout(root, { gateway: origin, workspace });
+  say(oneLine(`That is a key of ${workspace}, so ${folder} now shares its errors and fixes with that team.`));
 }
 
 /** Starts the server as a client would, and makes a call that has to reach the gateway. A lookup stores nothing. */

@@ -1,5 +1,6 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
-import { dirname, join, relative, resolve, sep } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
+import { findGitFolder } from "../../client/git-folder.ts";
 import { Failure } from "../../core/failure.ts";
 import { type Root, relativeInside } from "../root.ts";
 import { git } from "./run.ts";
@@ -64,13 +65,6 @@ function readIndexStamp(repository: string): string | undefined {
   } catch {
     return undefined;
   }
-}
-
-/** In a worktree or a submodule, `.git` is a file that names the folder. */
-function findGitFolder(repository: string): string {
-  const entry = join(repository, ".git");
-  if (!statSync(entry).isFile()) return entry;
-  return resolve(repository, readFileSync(entry, "utf8").replace("gitdir: ", "").trimEnd());
 }
 
 /** Stands in for .gitignore where there is no repository. */
