@@ -1,12 +1,14 @@
 import { deletedName } from "../../src/core/accounts/audit.ts";
 import { isCurrent } from "../../src/core/errors/signature/sign.ts";
-import { Failure } from "../../src/core/failure.ts";
+import { Failure, getErrorMessage } from "../../src/core/failure.ts";
 import { MemoryEvent } from "../../src/core/memory/events.ts";
 import type { ErrorRecord } from "../../src/core/memory/record.ts";
 import { listChangedErrors, resign } from "../../src/core/memory/resign.ts";
 import type { Person } from "../../src/core/principal.ts";
 import { projectDeleted } from "../../src/core/projects/project.ts";
 import { isTombstone } from "../../src/core/transfer/backup.ts";
+import { limitToOwnFixes } from "../../src/core/transfer/contribution.ts";
+import type { Outcome } from "../../src/core/transfer/rows.ts";
 import { readDeletedNames } from "../../src/db/deletion.ts";
 import { saveMemoryEvents } from "../../src/db/deliveries.ts";
 import type { ProjectKey } from "../../src/db/errors/summaries.ts";
@@ -20,6 +22,8 @@ import { Summariser } from "./summariser.ts";
 import { Upgrade } from "./upgrade.ts";
 
 const REFOLD_ATTEMPTS = 5;
+const NO_LOG = { invalid: "it is about a debug_error answer that is missing, or was left out" };
+const RECORD_TOO_LARGE = { invalid: "with it, what is stored about its error would be too large" };
 
 /** Marks a deleted account. What it contributed stays, with a placeholder for its email address. */
 const deletedUserKey = (userId: string): string => `departed:${userId}`;
@@ -77,16 +81,32 @@ export class EventLog {
     return record;
   }
 
-  /** Applies a backup's events in order. Returns whether each was new, or undefined for a report whose log is missing. */
-  async restore(events: MemoryEvent[]): Promise<(boolean | undefined)[]> {
-    const outcomes = (await anonymiseDeletedUsers(this.#env, events)).map((event) => {
-      if (this.#store.appliedEvents.has(event)) return false;
-      if (event.type === "reported" && !this.#store.log(event.logId)) return undefined;
-      this.append(event);
-      return true;
+  /** Applies a backup's events in order. Those of a contribution leave other people's fixes and logs alone. */
+  async restore(events: MemoryEvent[], isContribution: boolean): Promise<Outcome[]> {
+    const outcomes = (await anonymiseDeletedUsers(this.#env, events)).map((sent): Outcome => {
+      if (this.#store.appliedEvents.has(sent)) return "skipped";
+      if (sent.type === "reported" && !this.#store.log(sent.logId)) return NO_LOG;
+      const event = isContribution ? this.#limitContribution(sent) : sent;
+      if (!event) return "skipped";
+      try {
+        this.append(event);
+        return "imported";
+      } catch (error) {
+        if (getErrorMessage(error).includes("SQLITE_TOOBIG")) return RECORD_TOO_LARGE;
+        throw error;
+      }
     });
     this.#ctx.waitUntil(this.outbox.send());
     return outcomes;
+  }
+
+  #limitContribution(sent: MemoryEvent): MemoryEvent | undefined {
+    if (sent.type === "sighted" && this.#store.log(sent.logId)) return undefined;
+    if (!isCurrent(sent.signature)) this.upgrade.refuseIfDue();
+    const { formerErrors } = this.#store;
+    const event = { ...sent, ...resign(sent, formerErrors) };
+    const records = listChangedErrors(event, formerErrors).flatMap((signature) => this.#store.record(signature) ?? []);
+    return limitToOwnFixes(event, records);
   }
 
   /** Takes a deleted account's address out of what is stored, and of every later event. */

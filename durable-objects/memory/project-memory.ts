@@ -150,8 +150,8 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     return toResult(() => this.#journal.deleteSession(actor, sessionId, signature));
   }
 
-  restore(events: MemoryEvent[]): Promise<(boolean | undefined)[]> {
-    return this.#log.restore(events);
+  restore(events: MemoryEvent[], isContribution: boolean): Promise<Outcome[]> {
+    return this.#log.restore(events, isContribution);
   }
 
   note(actor: Actor, signature: string, activity: Activity): void {

@@ -21,6 +21,7 @@ const BackupPage = Paged.extend({
   text: z.string(),
   counts: z.record(z.string(), z.number()),
   note: z.string().optional(),
+  project: ProjectRef.optional(),
 });
 type BackupPage = z.infer<typeof BackupPage>;
 
@@ -32,7 +33,9 @@ const DocumentPage = Paged.extend({
 export type DocumentPage = z.infer<typeof DocumentPage>;
 
 const Imported = z.object({ outcomes: z.array(Outcome) });
-const Restored = Imported.extend({ is_own: z.boolean() });
+const Restored = Imported.extend({ is_own: z.boolean(), is_contribution: z.boolean().default(false) });
+
+export type WhichProject = { project: string } | { repository: Repository };
 
 /** One workspace's exports and imports, over HTTP. Every call is safe to repeat, so a passing failure is retried. */
 export class RemoteTransfer {
@@ -50,8 +53,13 @@ export class RemoteTransfer {
     return parseAnswer(origin, answer, z.object({ workspace: z.string() })).workspace;
   }
 
-  backup(): AsyncGenerator<BackupPage> {
-    return this.#pages("backup", BackupPage, {});
+  /** Of the whole workspace, or of `only` one project. */
+  async *backup(only?: WhichProject): AsyncGenerator<BackupPage> {
+    for await (const page of this.#pages("backup", BackupPage, { ...only })) {
+      // Such a gateway sends every project.
+      if (only && !page.project) throw new Failure("refused", "This gateway is too old to back up one project.");
+      yield page;
+    }
   }
 
   document(format: "recorder" | "toolkit", project: string | undefined): AsyncGenerator<DocumentPage> {
@@ -59,7 +67,7 @@ export class RemoteTransfer {
   }
 
   /** The project that an import goes to, made if it is new. */
-  destination(which: { project: string } | { repository: Repository }): Promise<ProjectRef> {
+  destination(which: WhichProject): Promise<ProjectRef> {
     return this.#post("destination", ProjectRef, which);
   }
 
@@ -67,8 +75,9 @@ export class RemoteTransfer {
     return (await this.#post("import", Imported, { project, rows })).outcomes;
   }
 
-  restore(header: object, projects: object[], rows: object[]): Promise<z.infer<typeof Restored>> {
-    return this.#post("restore", Restored, { header, projects, rows });
+  /** With `into`, all the rows go to that project, under the user's own name. */
+  restore(header: object, projects: object[], rows: object[], into?: string): Promise<z.infer<typeof Restored>> {
+    return this.#post("restore", Restored, { header, projects, rows, into });
   }
 
   async *#pages<Page extends Paged>(path: string, schema: z.ZodType<Page>, body: object): AsyncGenerator<Page> {

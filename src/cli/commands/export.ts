@@ -1,16 +1,15 @@
-import { createReadStream, createWriteStream, rmSync } from "node:fs";
+import { createReadStream, createWriteStream } from "node:fs";
 import { appendFile, mkdtemp, stat } from "node:fs/promises";
-import { constants, tmpdir } from "node:os";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { cannotWrite, draftPath, replacePrivateFile, resolveLinks } from "../../client/private-file.ts";
 import type { DocumentPage, RemoteTransfer } from "../../client/transfer.ts";
 import { Failure, getErrorCode } from "../../core/failure.ts";
 import { type Format, oneLine, print } from "../terminal.ts";
-import { formatCounts, Progress } from "../transfer/progress.ts";
+import { describePlace, formatCounts, Progress } from "../transfer/progress.ts";
+import { removeAtExit } from "../transfer/remove-at-exit.ts";
 import { openTransfer } from "../transfer/session.ts";
-
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 type CountRows = (list: string, count: number) => void;
 type Options = Format & { format: "dejabug" | "recorder" | "toolkit"; project?: string; root?: string };
@@ -20,8 +19,6 @@ export async function exportTo(named: string | undefined, options: Options): Pro
   const file = named === "-" ? undefined : named;
   if (named === undefined && process.stdout.isTTY)
     throw new Failure("invalid_argument", "Name the file to write, as in: dejabug export backup.jsonl");
-  if (format === "dejabug" && project !== undefined)
-    throw new Failure("invalid_argument", "A backup holds the whole workspace. --project needs another --format.");
   if (project?.trim() === "" || file === "") throw new Failure("invalid_argument", "A name cannot be empty.");
 
   const { remote, workspace } = await openTransfer(options.root);
@@ -33,19 +30,19 @@ export async function exportTo(named: string | undefined, options: Options): Pro
     if (count > 0) progress.show(`Exporting: ${formatCounts(exported)}`);
   };
   const content =
-    format === "dejabug" ? backupText(remote, onRows, progress) : joinPages(remote.document(format, project), onRows);
+    format === "dejabug" ? backupText(remote, project, onRows, progress) : joinPages(remote.document(format, project), onRows);
   await writeOut(file, content).finally(() => progress.clear());
 
   const { unreadable: _, ...counts } = exported;
-  const answer = { format, workspace, file, exported: counts };
+  const answer = { format, workspace, project, file, exported: counts };
   const rows = formatCounts(counts) || "no rows";
-  const prose = oneLine(`Exported the ${workspace} workspace${file ? ` to ${file}` : ""}: ${rows}.`);
+  const prose = oneLine(`Exported ${describePlace(workspace, project)}${file ? ` to ${file}` : ""}: ${rows}.`);
   if (file) print(options, answer, prose);
   else console.error(options.json ? JSON.stringify(answer) : prose);
 }
 
-async function* backupText(remote: RemoteTransfer, onRows: CountRows, progress: Progress): AsyncGenerator<string> {
-  for await (const { text, counts, note } of remote.backup()) {
+async function* backupText(remote: RemoteTransfer, project: string | undefined, onRows: CountRows, progress: Progress): AsyncGenerator<string> {
+  for await (const { text, counts, note } of remote.backup(project === undefined ? undefined : { project })) {
     for (const [list, count] of Object.entries(counts)) onRows(list, count);
     if (note) progress.say(note);
     yield text;
@@ -99,17 +96,4 @@ async function writeOut(file: string | undefined, content: AsyncIterable<string 
   } catch (error) {
     throw error instanceof Failure || !getErrorCode(error) ? error : cannotWrite(file ?? "to standard output", error);
   }
-}
-
-/** Removes a file or folder when the process exits or is stopped. Returns a function that removes it now. */
-function removeAtExit(path: string): () => void {
-  const erase = (): void => rmSync(path, { recursive: true, force: true });
-  const stop = (signal: (typeof SIGNALS)[number]): void => process.exit(128 + constants.signals[signal]);
-  process.on("exit", erase);
-  for (const signal of SIGNALS) process.on(signal, stop);
-  return () => {
-    process.off("exit", erase);
-    for (const signal of SIGNALS) process.off(signal, stop);
-    erase();
-  };
 }

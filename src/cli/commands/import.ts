@@ -1,135 +1,91 @@
-import * as z from "zod";
-import type { RemoteTransfer } from "../../client/transfer.ts";
+import type { WhichProject } from "../../client/transfer.ts";
 import { Failure } from "../../core/failure.ts";
-import { parseJson } from "../../core/json.ts";
-import type { ProjectRef } from "../../core/projects/project.ts";
-import { AnyHeader, BackupLine, End, type Header, type ProjectLine, parseHeader } from "../../core/transfer/backup.ts";
-import { Batcher, splitIntoBatches } from "../../core/transfer/batches.ts";
+import { PRIVATE } from "../../core/principal.ts";
 import { identifyDocument, parseRows } from "../../core/transfer/document.ts";
-import {
-  countRow,
-  type Invalid,
-  isInvalid,
-  type JournalLine,
-  newTally,
-  type Outcome,
-  type PositionedRow,
-  readRow,
-  type Tally,
-} from "../../core/transfer/rows.ts";
+import type { Invalid, JournalLine, PositionedRow, Tally } from "../../core/transfer/rows.ts";
 import { describeRepository } from "../../relay/git/repository.ts";
+import { canAsk } from "../setup/ask.ts";
 import { type Format, oneLine, print } from "../terminal.ts";
-import { ImportFile, JsonListReader, MAX_ROW_CHARS } from "../transfer/import-file.ts";
-import { formatCounts, Progress } from "../transfer/progress.ts";
-import { openTransfer, type TransferSession } from "../transfer/session.ts";
-
-const TOO_LARGE: Invalid = { invalid: `it has more than ${MAX_ROW_CHARS.toLocaleString("en")} characters` };
+import { BackupFile, pickProject } from "../transfer/backup-file.ts";
+import { ImportFile, JsonListReader, TOO_LARGE } from "../transfer/import-file.ts";
+import { describePlace, formatCounts } from "../transfer/progress.ts";
+import { describeTally, sendRows } from "../transfer/send-rows.ts";
+import { askToProceed, openTransfer, type TransferSession } from "../transfer/session.ts";
 
 /** The result of importing a file. */
 interface ImportReport extends Tally {
   format: "dejabug" | "recorder" | "toolkit";
+  /** Where a document went. */
   project?: string;
+  /** Those of a backup. */
+  projects?: string[];
   note?: string | undefined;
   /** What is wrong with the file as a whole, though its rows were imported. */
   damage: string | undefined;
 }
 
-const SAME_WORKSPACE_NOTE =
-  "This backup was made of this very workspace, so nothing was changed. To get back what has been deleted since, import it into another workspace.";
+const OWN_BACKUP_NOTE =
+  "It was made of this very workspace, so only deleted projects come back, and the others stay as they are.";
+const CONTRIBUTION_NOTE = "All of it goes under your name, and your teammates' fixes stay as they are.";
 
-const AnyJson = z.unknown();
-const OfKind = z.object({ kind: z.enum(["project", "event", "session", "fix", "command", "preset", "end"]) });
-
-type Options = Format & { project?: string; root?: string };
+type Options = Format & { project?: string; root?: string; yes?: boolean };
 
 export async function importFrom(path: string, options: Options): Promise<void> {
-  if (options.project?.trim() === "") throw new Failure("invalid_argument", "Name the project to import into.");
+  if (options.project?.trim() === "") throw new Failure("invalid_argument", "Name the project to import.");
   const file = await ImportFile.open(path);
-  const header = await readBackupHeader(file);
-  if (header && options.project !== undefined)
-    throw new Failure("invalid_argument", "A backup brings its own projects. Leave --project out.");
-
+  const backup = await BackupFile.open(file);
   const session = await openTransfer(options.root);
-  const report = header
-    ? await restoreBackup(file, header, session.remote)
-    : await importDocument(file, session, options.project);
-  print(options, { workspace: session.workspace, ...report }, describe(report, session.workspace));
+  const report = backup ? await restoreBackup(backup, session, options) : await importDocument(file, session, options);
+
+  const { workspace } = session;
+  const lines = [
+    ...describeTally(report, describePlace(workspace, report.project)),
+    report.projects?.length ? `Projects: ${report.projects.join(", ")}.` : "",
+    report.note ?? "",
+  ];
+  print(options, { workspace, ...report }, lines.filter(Boolean).map(oneLine).join("\n"));
   if (report.damage)
     throw new Failure("IMPORT_INVALID", `${path} ${report.damage}. The rows that could be read are in.`);
   if (formatCounts(report.invalid)) process.exitCode = 1;
 }
 
-function describe({ project, imported, skipped, invalid, note }: ImportReport, workspace: string): string {
-  const place = `${project ? `the project ${project} of ` : ""}the ${workspace} workspace`;
-  const lines = [
-    `Imported into ${place}: ${formatCounts(imported) || "nothing new"}.`,
-    note ?? (formatCounts(skipped) && `Skipped, as there already: ${formatCounts(skipped)}.`),
-    formatCounts(invalid) && `Left out, as invalid: ${formatCounts(invalid)}.`,
+/** With no terminal an import goes ahead, unless it would share what is private. */
+async function confirmImport(plan: string, { yes }: Options, isSharing = false): Promise<void> {
+  if (yes) return;
+  if (canAsk()) {
+    if (!(await askToProceed(plan, "Import?"))) throw new Failure("refused", "Nothing was imported.");
+  } else if (isSharing) {
+    const remedy = "To do it, add --yes. To import only one project, add --project NAME too.";
+    throw new Failure("refused", `${oneLine(plan)}\nNothing was imported. ${remedy}`);
+  }
+}
+
+async function restoreBackup(backup: BackupFile, session: TransferSession, options: Options): Promise<ImportReport> {
+  const { remote, workspace } = session;
+  // An empty request first, so that a refusal comes before any question or row.
+  const { is_own, is_contribution } = await remote.restore(backup.header, [], []);
+  const all = await backup.listProjects();
+  const only = options.project === undefined ? undefined : pickProject(all, options.project);
+  const projects = (only ? [only] : all).map(({ name }) => name);
+
+  // A backup gives only its workspace's name. No team can have this one, and a file with none may be anyone's.
+  const source = backup.header.workspace.name.trim().toLowerCase() || PRIVATE;
+  const isSharing = source === PRIVATE && workspace !== PRIVATE;
+  const note = is_own ? OWN_BACKUP_NOTE : is_contribution ? CONTRIBUTION_NOTE : undefined;
+  const count = formatCounts({ projects: projects.length }) || "no project";
+  const plan = [
+    `This imports ${count} from a backup of ${describePlace(source)} into ${describePlace(workspace)}:`,
+    `${projects.join(", ") || "none"}.`,
+    isSharing && `Everyone in ${workspace} will be able to read their errors, fixes and sessions.`,
+    note,
   ];
-  return lines.filter(Boolean).map(oneLine).join("\n");
-}
-
-/** Undefined for a file that is no backup of ours. */
-async function readBackupHeader(file: ImportFile): Promise<Header | undefined> {
-  for await (const line of file.lines(MAX_ROW_CHARS)) {
-    if (line?.trim() === "") continue;
-    const first = line && parseJson(AnyHeader, line);
-    return first ? parseHeader(first) : undefined;
-  }
-  return undefined;
-}
-
-async function restoreBackup(file: ImportFile, header: Header, remote: RemoteTransfer): Promise<ImportReport> {
-  // An empty request first, so that a refusal comes before any row is sent.
-  const { is_own } = await remote.restore(header, [], []);
-  const reading = new BackupReader();
-  const projects = new Map<string, ProjectLine>();
-  const tally = await sendRows(file, reading.rows(file), async (rows) => {
-    if (is_own) return rows.map(() => "skipped");
-    const needed = new Set(rows.flatMap((row) => ("project_id" in row && projects.get(row.project_id)) || []));
-    for (const row of rows) if (row.kind === "project") projects.set(row.id, row);
-    return (await remote.restore(header, [...needed], rows)).outcomes;
-  });
-  // A project can be linked to one that came after it.
-  const linked = [...projects.values()].filter(({ linked_to }) => linked_to);
-  for (const batch of splitIntoBatches(linked)) await remote.restore(header, batch, []);
-  return { format: "dejabug", ...tally, note: is_own ? SAME_WORKSPACE_NOTE : undefined, damage: reading.damage };
-}
-
-class BackupReader {
-  damage: string | undefined = "is cut short: it has no end marker";
-
-  async *rows(file: ImportFile): AsyncGenerator<PositionedRow<BackupLine | Invalid>> {
-    let [number, rows, isPastHeader, hasEnded] = [0, 0, false, false];
-    for await (const line of file.lines(MAX_ROW_CHARS)) {
-      number++;
-      if (line?.trim() === "") continue;
-      if (hasEnded) {
-        this.damage = `goes on after its end marker, on line ${number}`;
-        return;
-      }
-      if (!isPastHeader) {
-        isPastHeader = true;
-        continue;
-      }
-      const value = line && parseJson(AnyJson, line);
-      const kind = OfKind.safeParse(value).data?.kind;
-      if (kind === "end") {
-        const stated = End.safeParse(value).data?.rows;
-        hasEnded = true;
-        this.damage = stated === rows ? undefined : `has ${rows} rows, and its end marker says ${stated ?? "nothing"}`;
-        continue;
-      }
-      rows++;
-      const unreadable = line === undefined ? TOO_LARGE : { invalid: "it is not valid JSON" };
-      const row = value === undefined ? unreadable : readRow(BackupLine, value);
-      yield { position: `line ${number}`, kind: isInvalid(row) ? kind : row.kind, row };
-    }
-  }
+  await confirmImport(plan.filter(Boolean).join(" "), options, isSharing);
+  const tally = await backup.restore(remote, { only: only?.id });
+  return { format: "dejabug", projects, ...tally, note, damage: backup.damage };
 }
 
 /** Imports a recorder's export or a toolkit's pack. */
-async function importDocument(file: ImportFile, session: TransferSession, named?: string): Promise<ImportReport> {
+async function importDocument(file: ImportFile, session: TransferSession, options: Options): Promise<ImportReport> {
   // The version may come after the rows, and none may be stored before it is known.
   const scan = new JsonListReader([]);
   await scan.items(file).next();
@@ -138,7 +94,10 @@ async function importDocument(file: ImportFile, session: TransferSession, named?
     throw new Failure("IMPORT_INVALID", `${file.path} ${damage}. It is no backup, export or pack that can be read.`);
   const document = identifyDocument(outline, Date.now(), damage === undefined);
 
-  const project = await findDestination(session, named);
+  const which = await chooseDestination(session, options.project);
+  const name = "project" in which ? which.project : (which.repository.remote ?? which.repository.folderName);
+  await confirmImport(`This imports the file's sessions into ${describePlace(session.workspace, name)}.`, options);
+  const project = await session.remote.destination(which);
   const [first = "", ...others] = document.lists;
   const isInOrder = Object.keys(outline).find((name) => document.lists.includes(name)) === first;
   async function* readRows(): AsyncGenerator<PositionedRow<JournalLine | Invalid>> {
@@ -153,54 +112,8 @@ async function importDocument(file: ImportFile, session: TransferSession, named?
   return { format: document.format, project: project.name, ...tally, damage };
 }
 
-async function findDestination({ remote, root }: TransferSession, project: string | undefined): Promise<ProjectRef> {
-  if (project !== undefined) return remote.destination({ project });
-  if (root) return remote.destination({ repository: await describeRepository(root) });
+async function chooseDestination({ root }: TransferSession, project: string | undefined): Promise<WhichProject> {
+  if (project !== undefined) return { project };
+  if (root) return { repository: await describeRepository(root) };
   throw new Failure("invalid_argument", "Run this in the project's folder, or name the project with --project.");
-}
-
-/**
- * Sends a file's good rows in batches, and reports each bad one. The rows are redacted already, so no credential leaves
- * the machine. One batch is out at a time, since order matters, and the next is read meanwhile.
- */
-async function sendRows<Row extends object>(
-  file: ImportFile,
-  rows: AsyncIterable<PositionedRow<Row | Invalid>>,
-  send: (rows: Row[]) => Promise<Outcome[]>,
-): Promise<Tally> {
-  const [tally, progress, batcher] = [newTally(), new Progress(), new Batcher<PositionedRow<Row | Invalid>>()];
-  let done = 0;
-  const sendBatch = async (batch: PositionedRow<Row | Invalid>[]): Promise<void> => {
-    const percent = file.percent;
-    const good = batch.flatMap(({ row }) => (isInvalid(row) ? [] : [row]));
-    const outcomes = (good.length > 0 ? await send(good) : []).values();
-    for (const positioned of batch) {
-      const outcome = isInvalid(positioned.row) ? positioned.row : (outcomes.next().value ?? "skipped");
-      const problem = countRow(tally, positioned, outcome);
-      if (problem) progress.say(`Left out ${problem}.`);
-    }
-    done += batch.length;
-    progress.show(`Importing: ${percent}%, row ${done.toLocaleString("en")}`);
-  };
-
-  let sending = Promise.resolve();
-  try {
-    for await (const positioned of rows) {
-      const full = batcher.add(positioned, JSON.stringify(positioned.row).length);
-      if (!full) continue;
-      await sending;
-      sending = sendBatch(full);
-      // It is awaited only once the next batch is read, and must not count as unhandled until then.
-      sending.catch(() => {});
-    }
-    await sending;
-    await sendBatch(batcher.take() ?? []);
-    return tally;
-  } catch (error) {
-    if (!(error instanceof Failure && error.retryable)) throw error;
-    const resume = `The import stopped at row ${(done + 1).toLocaleString("en")}. Run it again to resume it.`;
-    throw new Failure(error.code, `${error.message}\n${resume}`);
-  } finally {
-    progress.clear();
-  }
 }

@@ -21,12 +21,13 @@ It prints nothing unless memory has a fix or a failed one, and always exits with
 
 const EXPORT_HELP = `
 Formats:
-  dejabug   a backup of the whole workspace, memory included; for its owners and admins
+  dejabug   a backup of the workspace or of one project, memory included; for its owners and admins
   recorder  the journal, as debug-recorder-mcp exports it
   toolkit   what the journal has solved, as a debug-toolkit pack`;
 
 const IMPORT_HELP = `
-The format is told from the file. Rows that are there already are skipped, so running it again resumes it.`;
+The format is told from the file. Rows that are there already are skipped, so running it again resumes it.
+It asks first. With no terminal, it needs --yes only to put a private workspace's backup into a team.`;
 
 export function describeMemoryCommands(program: Command): void {
   const byFunction = new Option("--function <name>", "show its calls in failing and passing tests");
@@ -93,12 +94,13 @@ export function describeMemoryCommands(program: Command): void {
   const format = new Option("--format <format>", "see below").choices(["dejabug", "recorder", "toolkit"]);
   transfer("export [file]", "write a backup of the workspace, or its journal, to a file or standard output")
     .addOption(format.default("dejabug"))
-    .option("--project <name>", "only this project's sessions, in the recorder's or the toolkit's format")
+    .option("--project <name>", "only the project with this name or id")
     .addHelpText("after", EXPORT_HELP)
     .action(async (file, options) => (await import("../commands/export.ts")).exportTo(file, options));
 
   transfer("import <file>", "read in a backup, a debug-recorder-mcp export or a debug-toolkit pack")
-    .option("--project <name>", "where an export or a pack goes (default: this repository's project)")
+    .option("--project <name>", "the project that an export or a pack goes to (default: this repository's), or which of a backup's to import")
+    .option("--yes", "ask nothing")
     .addHelpText("after", IMPORT_HELP)
     .action(async (file, options) => (await import("../commands/import.ts")).importFrom(file, options));
 

@@ -8,6 +8,7 @@ import type { Outline } from "../../core/transfer/document.ts";
 
 /** Several times the largest row that can be valid. */
 export const MAX_ROW_CHARS = 4_000_000;
+export const TOO_LARGE = { invalid: `it has more than ${MAX_ROW_CHARS.toLocaleString("en")} characters` };
 
 /** A file of any size, in whichever encoding it was saved. It can be read more than once. */
 export class ImportFile {
@@ -68,7 +69,6 @@ function cannotRead(path: string, error: unknown): Failure {
   return new Failure("invalid_argument", `Cannot read ${path}: ${cause}.`);
 }
 
-const MAX_STRING_CHARS = 64_000_000;
 const MAX_FIELDS = 100;
 const [IN_DOCUMENT, IN_LIST] = [1, 2];
 
@@ -92,6 +92,7 @@ export class JsonListReader {
   #index = 0;
   #item: Assembler | undefined;
   #chars = 0;
+  #text = "";
 
   constructor(wanted: string[]) {
     this.#wanted = wanted;
@@ -99,7 +100,7 @@ export class JsonListReader {
 
   /** The items of the wanted lists, in the file's order. */
   async *items(file: ImportFile): AsyncGenerator<Item> {
-    const parse = jsonParser({ streamValues: false, maxPackedLength: MAX_STRING_CHARS });
+    const parse = jsonParser({ packValues: false, maxDepth: MAX_ROW_CHARS });
     let line = 1;
     for await (const pieces of file.pieces()) {
       const items: Item[] = [];
@@ -107,9 +108,12 @@ export class JsonListReader {
       for (const piece of pieces.flatMap((whole) => whole.split(/(?<=\})/))) {
         try {
           const tokens = parse(piece);
-          for (const token of typeof tokens === "symbol" ? [] : tokens.values) this.#take(token, items);
+          for (const token of typeof tokens === "symbol" ? [] : tokens.values) {
+            const whole = this.#join(token);
+            if (whole) this.#take(whole, items);
+          }
         } catch (error) {
-          this.damage = `${error instanceof RangeError ? "has a value too large or deep" : "is not valid JSON"} on line ${line}`;
+          this.damage = `${error instanceof RangeError ? "is nested too deeply" : "is not valid JSON"} on line ${line}`;
           break;
         }
         if (piece.endsWith("\n")) line++;
@@ -118,6 +122,29 @@ export class JsonListReader {
       if (this.damage) return;
     }
     if (this.#depth > 0) this.damage = "is cut short";
+  }
+
+  /** Joins the chunks of a key, a string or a number. It holds only enough of one to know that its row is too large. */
+  #join(token: Token): Token | undefined {
+    switch (token.name) {
+      case "startKey":
+      case "startString":
+      case "startNumber":
+        this.#text = "";
+        return undefined;
+      case "stringChunk":
+      case "numberChunk":
+        if (this.#text.length <= MAX_ROW_CHARS) this.#text += token.value;
+        return undefined;
+      case "endKey":
+        return { name: "keyValue", value: this.#text };
+      case "endString":
+        return { name: "stringValue", value: this.#text };
+      case "endNumber":
+        return { name: "numberValue", value: this.#text };
+      default:
+        return token;
+    }
   }
 
   #take(token: Token, items: Item[]): void {

@@ -3,7 +3,7 @@ import { PLURALS } from "../../core/transfer/rows.ts";
 import { oneLine } from "../terminal.ts";
 
 const EVERY_MS = { terminal: 200, log: 5_000 };
-const SINGULARS = new Map<string, string>(Object.entries(PLURALS).map(([one, many]) => [many, one]));
+const SINGULARS = new Map<string, string>(Object.entries({ ...PLURALS, error: "errors", entry: "entries" }).map(([one, many]) => [many, one]));
 
 /** On standard error: one line that changes at a terminal, and in a log a new one every few seconds. */
 export class Progress {
@@ -30,11 +30,14 @@ export class Progress {
   }
 }
 
+export function describePlace(workspace: string, project?: string): string {
+  return `${project ? `the project ${project} of ` : ""}the ${workspace} workspace`;
+}
+
 /** As in "2 sessions, 1 fix". Empty when all are 0. */
 export function formatCounts(counts: Record<string, number>): string {
   const formatName = (name: string, count: number): string => {
     if (name === "unreadable") return count === 1 ? "unreadable line" : "unreadable lines";
-    if (name === "entries") return count === 1 ? "entry" : name;
     const word = count === 1 ? (SINGULARS.get(name) ?? name) : name;
     return name === "events" ? `memory ${word}` : word;
   };

@@ -1,7 +1,9 @@
+import { createInterface } from "node:readline/promises";
 import { loadAccount } from "../../client/account.ts";
 import { RemoteTransfer } from "../../client/transfer.ts";
 import { Failure } from "../../core/failure.ts";
 import { openRoot, type Root } from "../../relay/root.ts";
+import { oneLine } from "../terminal.ts";
 
 export interface TransferSession {
   remote: RemoteTransfer;
@@ -19,4 +21,14 @@ export async function openTransfer(folder: string | undefined): Promise<Transfer
   });
   const remote = new RemoteTransfer(await loadAccount([root?.path, root?.repository]));
   return { remote, workspace: await remote.workspace(), root };
+}
+
+/** Asks on standard error. Enter alone is no, since what others have read cannot be taken back. */
+export async function askToProceed(plan: string, question: string): Promise<boolean> {
+  console.error(oneLine(plan));
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  // Ctrl-C and Ctrl-D reject the question.
+  const typed = await terminal.question(`${question} [y/N] `).catch(() => "");
+  terminal.close();
+  return /^y(?:es)?$/i.test(typed.trim());
 }

@@ -44,8 +44,8 @@ type Sized = z.infer<typeof Sized>[number];
 
 interface Selection {
   projectId?: string | undefined;
-  /** Beside the sessions: everything, the last fix that worked for each, or nothing. */
-  with: "all" | "lastWorked" | "nothing";
+  /** Beside the sessions: everything, their fixes and commands, the last fix that worked for each, or nothing. */
+  with: "all" | "entries" | "lastWorked" | "nothing";
 }
 
 interface JournalPage {
@@ -86,8 +86,10 @@ async function readSizes(journal: Journal, selection: Selection, after: Key | un
   const [each, lastWorked] = [sql`order by 2`, sql`and ${fixes.worked} order by 2 desc, 3 desc limit 1`];
   const ofFixes = sql`${FIXES}::int, ${fixes.created_at}, ${fixes.id}, ${FIX_BYTES}`;
   const ofCommands = sql`${COMMANDS}::int, ${commands.ran_at}, ${commands.id}, ${COMMAND_BYTES}`;
+  const both = sql`${entries(fixes, ofFixes, each)} ${entries(commands, ofCommands, each)}`;
   const others = {
-    all: sql`${entries(fixes, ofFixes, each)} ${entries(commands, ofCommands, each)}`,
+    all: both,
+    entries: both,
     lastWorked: entries(fixes, ofFixes, lastWorked),
     nothing: sql``,
   }[selection.with];

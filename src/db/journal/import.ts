@@ -10,6 +10,7 @@ import { FIX, insertRows, type Rows, SESSION, SESSION_BYTES, selectByKeys } from
 import type { Journal } from "./sessions.ts";
 
 const SESSION_BYTES_READ = 1_000_000;
+export const NO_SESSION = { invalid: "its session is missing, or was left out" };
 
 /** One collection for each kind of row. A preset's id is its name. */
 type Ids<Collection> = Record<"session" | "fix" | "command" | "preset", Collection>;
@@ -45,8 +46,7 @@ async function storeTogether(journal: Journal, lines: StoredLine[], skipExisting
     } else if (line.kind === "preset" && presetRoom-- <= 0) {
       return { invalid: `a workspace can have ${MAX_PRESETS} presets` };
     }
-    if ("session_id" in line && !taken.session.has(line.session_id))
-      return { invalid: "its session is missing, or was left out" };
+    if ("session_id" in line && !taken.session.has(line.session_id)) return NO_SESSION;
     taken[line.kind].add(getLineId(line));
     return "imported";
   });

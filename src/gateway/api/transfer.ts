@@ -11,26 +11,33 @@ import { parseBody } from "../http/parse-arguments.ts";
 import { projectName } from "../http/storable.ts";
 import { type Caller, requireBinding, requireScope } from "../services/caller.ts";
 import { requireProject } from "../services/projects/projects.ts";
-import { readBackupPage, restoreBatch } from "../services/transfer/backup.ts";
+import { findProjectToBackUp, readBackupPage } from "../services/transfer/backup.ts";
 import { ensureDestination, exportDocument, importLines } from "../services/transfer/documents.ts";
+import { restoreBatch } from "../services/transfer/restore.ts";
 
 /** `workspace` is what the caller's checkout is bound to. It can only make a call fail. */
 const Bound = z.object({ workspace: z.string().optional() });
 const project = projectName.optional();
 const rows = z.array(z.unknown()).max(BATCH.rows);
 
-const Backup = Bound.extend({ cursor: z.string().optional() });
-const Export = Backup.extend({ format: z.enum(["recorder", "toolkit"]), project });
+const cursor = z.string().optional();
+
 const Destination = Bound.extend({ project, repository: Repository.optional() });
+const Backup = Destination.extend({ cursor });
+const Export = Bound.extend({ format: z.enum(["recorder", "toolkit"]), project, cursor });
 const Import = Bound.extend({ project: z.string().max(100), rows });
-const Restore = Bound.extend({ header: AnyHeader, projects: z.array(ProjectLine).max(BATCH.rows), rows });
+const Restore = Bound.extend({ header: AnyHeader, projects: z.array(ProjectLine).max(BATCH.rows), rows, into: project });
 
 /** For `dejabug export` and `dejabug import`. Each call is one page or one batch, and is safe to repeat. */
 export const transfer = new Hono<AppEnv>();
 
 transfer.post("/backup", async (c) => {
   const body = await parseBody(Backup, c.req.raw);
-  return c.json(await readBackupPage(authorise(c, body, "memory:read"), body.cursor));
+  const caller = authorise(c, body, "memory:read");
+  const which = body.project ?? body.repository;
+  const only = which === undefined ? undefined : await findProjectToBackUp(caller, which);
+  const page = await readBackupPage(caller, body.cursor, only?.id);
+  return c.json({ ...page, project: only && { id: only.id, name: only.name } });
 });
 
 transfer.post("/export", async (c) => {

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { Failure } from "../../../../core/failure.ts";
 import { Stats } from "../../../../core/journal/stats.ts";
 import { parseJson } from "../../../../core/json.ts";
+import { AnyHeader } from "../../../../core/transfer/backup.ts";
 import type { Outline } from "../../../../core/transfer/document.ts";
 import { findProjectFilter } from "../../../services/journal/sessions.ts";
 import { exportDocument, exportSummary, importDocument } from "../../../services/transfer/documents.ts";
@@ -95,6 +96,9 @@ const importSessions = defineTool({
 export const TRANSFER_TOOLS: Tool[] = [exportSessions, importSessions];
 
 function parsePayload(payload: unknown): Outline {
+  const start = typeof payload === "string" ? parseJson(AnyHeader, payload.trim().split("\n", 1)[0] ?? "") : payload;
+  if (AnyHeader.safeParse(start).success)
+    throw new Failure("IMPORT_INVALID", "This is a backup, which a person imports with `dejabug import FILE`.");
   const outline = typeof payload === "string" ? parseJson(Payload, payload.trim()) : Payload.safeParse(payload).data;
   if (outline) return outline;
   throw new Failure("IMPORT_INVALID", "payload must be the JSON object that export_sessions gave, or a pack.");

@@ -1,27 +1,39 @@
-import { streamBackup } from "../../../services/transfer/backup.ts";
+import { listProjects } from "../../../services/projects/projects.ts";
+import { findProjectToBackUp, streamBackup } from "../../../services/transfer/backup.ts";
 import { Form, Submit } from "../../pages/layout.tsx";
-import { Card, Verbatim } from "../components.tsx";
-import type { Answer, Member } from "../member.tsx";
+import { readField } from "../../pages/session.ts";
+import { Card, Select, Verbatim } from "../components.tsx";
+import { oneLine } from "../format.ts";
+import type { Member } from "../member.tsx";
 import { renderTab } from "./frame.tsx";
 
-export function showExport(member: Member): Answer {
+const NAME_CHARS = 60;
+
+export async function showExport(member: Member): Promise<Response> {
+  const byName = Map.groupBy(await listProjects(member), ({ name }) => oneLine(name, NAME_CHARS));
+  const projects = [...byName]
+    .sort(([a], [b]) => a.localeCompare(b))
+    .flatMap(([name, same]) => same.map(({ id }): [string, string] => [id, same.length > 1 ? `${name} (${id})` : name]));
   const content = (
     <div class="columns">
       <Card title="Backup">
         <p>
-          One file with this workspace's projects, errors, fixes and sessions. It holds the whole text of every error,
+          One file with the errors, fixes and sessions of one project, or of all. It holds the whole text of every error,
           so keep it private. It holds no members, keys or audit trail.
         </p>
         <Form c={member.c}>
+          <Select label="Project" name="project" options={[["", "All projects"], ...projects]} />
           <Submit>Download a backup</Submit>
         </Form>
         <p class="quiet">Each download goes in the audit trail.</p>
       </Card>
       <Card title="From a terminal">
-        <p>To restore it, into another workspace or gateway:</p>
+        <p>To bring back a deleted project, or to copy into another workspace or gateway:</p>
         <Verbatim text="dejabug import backup.jsonl" />
         <p>For a very large workspace, since it retries what fails:</p>
         <Verbatim text="dejabug export backup.jsonl" />
+        <p>For one project:</p>
+        <Verbatim text="dejabug export backup.jsonl --project NAME" />
       </Card>
     </div>
   );
@@ -29,8 +41,11 @@ export function showExport(member: Member): Answer {
 }
 
 export async function downloadBackup(member: Member): Promise<Response> {
-  const file = `dejabug-${member.workspace.name}-${new Date().toISOString().slice(0, 10)}.jsonl`;
-  return member.c.body(await streamBackup(member, member.c.var.requestId), 200, {
+  const chosen = readField(member.c, "project");
+  const project = chosen ? await findProjectToBackUp(member, chosen) : undefined;
+  const label = [member.workspace.name, ...(project?.name.slice(0, NAME_CHARS).match(/\w+/g) ?? [])].join("-");
+  const file = `dejabug-${label}-${new Date().toISOString().slice(0, 10)}.jsonl`;
+  return member.c.body(await streamBackup(member, member.c.var.requestId, project?.id), 200, {
     "Content-Type": "application/jsonl; charset=utf-8",
     "Content-Disposition": `attachment; filename="${file}"`,
   });
