@@ -30,7 +30,9 @@ export async function exportTo(named: string | undefined, options: Options): Pro
     if (count > 0) progress.show(`Exporting: ${formatCounts(exported)}`);
   };
   const content =
-    format === "dejabug" ? backupText(remote, project, onRows, progress) : joinPages(remote.document(format, project), onRows);
+    format === "dejabug"
+      ? backupText(remote, project, onRows, progress)
+      : joinPages(remote.document(format, project), onRows);
   await writeOut(file, content).finally(() => progress.clear());
 
   const { unreadable: _, ...counts } = exported;
@@ -41,7 +43,12 @@ export async function exportTo(named: string | undefined, options: Options): Pro
   else console.error(options.json ? JSON.stringify(answer) : prose);
 }
 
-async function* backupText(remote: RemoteTransfer, project: string | undefined, onRows: CountRows, progress: Progress): AsyncGenerator<string> {
+async function* backupText(
+  remote: RemoteTransfer,
+  project: string | undefined,
+  onRows: CountRows,
+  progress: Progress,
+): AsyncGenerator<string> {
   for await (const { text, counts, note } of remote.backup(project === undefined ? undefined : { project })) {
     for (const [list, count] of Object.entries(counts)) onRows(list, count);
     if (note) progress.say(note);

@@ -99,7 +99,10 @@ export function describeMemoryCommands(program: Command): void {
     .action(async (file, options) => (await import("../commands/export.ts")).exportTo(file, options));
 
   transfer("import <file>", "read in a backup, a debug-recorder-mcp export or a debug-toolkit pack")
-    .option("--project <name>", "the project that an export or a pack goes to (default: this repository's), or which of a backup's to import")
+    .option(
+      "--project <name>",
+      "the project that an export or a pack goes to (default: this repository's), or which of a backup's to import",
+    )
     .option("--yes", "ask nothing")
     .addHelpText("after", IMPORT_HELP)
     .action(async (file, options) => (await import("../commands/import.ts")).importFrom(file, options));

@@ -25,7 +25,7 @@ import { askToProceed } from "./session.ts";
 
 type Contents = Record<"errors" | "fixes" | "sessions", number>;
 
-interface Offer {
+export interface Offer {
   team: Account & { workspace: string };
   repository: Repository;
   /** The command that brings the memory without asking. */
@@ -33,7 +33,7 @@ interface Offer {
   yes: boolean;
 }
 
-interface OfferResult {
+export interface OfferResult {
   lines: string[];
   brought?: Tally & { project: string };
   left_behind?: Contents & { project: string; command: string };
@@ -92,7 +92,11 @@ async function openPrivateWorkspace(origin: string): Promise<RemoteTransfer | un
 }
 
 /** Undefined when the workspace has no project of that repository. */
-async function downloadProject(remote: RemoteTransfer, repository: Repository, path: string): Promise<BackupFile | undefined> {
+async function downloadProject(
+  remote: RemoteTransfer,
+  repository: Repository,
+  path: string,
+): Promise<BackupFile | undefined> {
   async function* readText(): AsyncGenerator<string> {
     for await (const { text, note } of remote.backup({ repository })) {
       if (note) console.error(oneLine(note));

@@ -3,7 +3,9 @@ import { PLURALS } from "../../core/transfer/rows.ts";
 import { oneLine } from "../terminal.ts";
 
 const EVERY_MS = { terminal: 200, log: 5_000 };
-const SINGULARS = new Map<string, string>(Object.entries({ ...PLURALS, error: "errors", entry: "entries" }).map(([one, many]) => [many, one]));
+const SINGULARS = new Map<string, string>(
+  Object.entries({ ...PLURALS, error: "errors", entry: "entries" }).map(([one, many]) => [many, one]),
+);
 
 /** On standard error: one line that changes at a terminal, and in a log a new one every few seconds. */
 export class Progress {

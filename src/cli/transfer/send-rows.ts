@@ -1,6 +1,14 @@
 import { Failure } from "../../core/failure.ts";
 import { Batcher } from "../../core/transfer/batches.ts";
-import { countRow, type Invalid, isInvalid, newTally, type Outcome, type PositionedRow, type Tally } from "../../core/transfer/rows.ts";
+import {
+  countRow,
+  type Invalid,
+  isInvalid,
+  newTally,
+  type Outcome,
+  type PositionedRow,
+  type Tally,
+} from "../../core/transfer/rows.ts";
 import type { ImportFile } from "./import-file.ts";
 import { formatCounts, Progress } from "./progress.ts";
 

@@ -10,32 +10,31 @@ import { allFixes, findFixAt, findFixesForEvent, fixState, type StoredFix } from
  * change, its own first.
  */
 export function limitToOwnFixes(event: MemoryEvent, records: ErrorRecord[]): MemoryEvent | undefined {
-  const isHarmless = (candidate: MemoryEvent): boolean => records.every((record) => keepsOthersFixes(record, candidate));
+  const isHarmless = (candidate: MemoryEvent): boolean =>
+    records.every((record) => keepsOthersFixes(record, candidate));
   if (isHarmless(event)) return event;
-  const narrowed = narrow(event, records[0]);
+  // It still counts as a sighting, but not as a return of any fix.
+  if (event.type === "sighted") return { ...event, presences: [], isFurther: true };
+  if (event.type !== "retracted" || !records[0]) return undefined;
+  // A retraction of every fix still ends its author's own.
+  const own = findFixesForEvent(event, records[0]).find(({ by }) => by.id === event.by.id);
+  const narrowed = own && { ...event, fixAt: own.at, formerSignatures: undefined, formerFixAt: undefined };
   return narrowed && isHarmless(narrowed) ? narrowed : undefined;
 }
 
 function keepsOthersFixes(record: ErrorRecord, event: MemoryEvent): boolean {
   const after = applyEvent(record, event);
   const isNewFix = event.type === "observed" || event.type === "reported" || event.type === "journaled";
-  return allFixes(record).every((fix) => {
-    if (fix.by.id === event.by.id) return true;
-    const now = findFixAt(after, fix.at);
-    // A new fix takes the place of one that is known not to work, however it arrives.
-    if (!now) return isNewFix && fixState(fix) === "anti_pattern";
-    return describeStanding(now) === describeStanding(fix);
-  });
+  // A new fix takes the place of one that is known not to work, however it arrives.
+  const isReplaced = (fix: StoredFix): boolean =>
+    isNewFix && fixState(fix) === "anti_pattern" && !findFixAt(after, fix.at);
+  const describe = (fixes: StoredFix[]): string => {
+    const others = fixes.filter((fix) => fix.by.id !== event.by.id && !isReplaced(fix));
+    return JSON.stringify(others.toSorted((a, b) => a.at - b.at).map(listStanding));
+  };
+  return describe(allFixes(record)) === describe(allFixes(after));
 }
 
-function describeStanding({ by, isRejected = false, returns, watched, evidence, text, diff }: StoredFix): string {
-  return JSON.stringify([by.id, isRejected, returns.length, watched, evidence, text, diff]);
-}
-
-/** A sighting still counts, though against no fix. A retraction of every fix still ends its author's own. */
-function narrow(event: MemoryEvent, record: ErrorRecord | undefined): MemoryEvent | undefined {
-  if (event.type === "sighted") return { ...event, presences: [], isFurther: true };
-  if (event.type !== "retracted" || !record) return undefined;
-  const own = findFixesForEvent(event, record).find(({ by }) => by.id === event.by.id);
-  return own && { ...event, fixAt: own.at, formerSignatures: undefined, formerFixAt: undefined };
+function listStanding({ at, by, isRejected, returns, holders, watched, evidence, text, diff }: StoredFix): unknown[] {
+  return [at, by.id, isRejected, returns, holders, watched, evidence, text, diff];
 }

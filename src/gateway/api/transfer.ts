@@ -26,7 +26,12 @@ const Destination = Bound.extend({ project, repository: Repository.optional() })
 const Backup = Destination.extend({ cursor });
 const Export = Bound.extend({ format: z.enum(["recorder", "toolkit"]), project, cursor });
 const Import = Bound.extend({ project: z.string().max(100), rows });
-const Restore = Bound.extend({ header: AnyHeader, projects: z.array(ProjectLine).max(BATCH.rows), rows, into: project });
+const Restore = Bound.extend({
+  header: AnyHeader,
+  projects: z.array(ProjectLine).max(BATCH.rows),
+  rows,
+  into: project,
+});
 
 /** For `dejabug export` and `dejabug import`. Each call is one page or one batch, and is safe to repeat. */
 export const transfer = new Hono<AppEnv>();

@@ -11,7 +11,7 @@ import { ExportPosition, readJournalPage } from "../../../db/journal/export.ts";
 import { readEvents } from "../../../db/memory-events.ts";
 import { asFailure } from "../../http/failures.ts";
 import { type Caller, journalFor, requireScope, tenantFor } from "../caller.ts";
-import { requireOneProject } from "../projects/projects.ts";
+import { listProjectDetails, requireOneProject } from "../projects/projects.ts";
 import { decodeCursor, encodeCursor } from "./documents.ts";
 
 const Step = z.discriminatedUnion("part", [
@@ -44,7 +44,10 @@ interface BackupPage {
 /** The project with that name or id, or that repository's. As for a deletion, a link to another is not followed. */
 export async function findProjectToBackUp(caller: Caller, which: string | Repository): Promise<ProjectRef> {
   const tenant = tenantFor(caller);
-  if (typeof which === "string") return requireOneProject(await tenant.gate((gate) => gate.findToDelete(which)));
+  if (typeof which === "string") {
+    const matches = await tenant.gate((gate) => gate.findToDelete(which));
+    return requireOneProject(matches, matches.length > 1 ? (await listProjectDetails(caller)).projects : []);
+  }
   const own = matchRepository(which, await tenant.gate((gate) => gate.allProjects()));
   return requireOneProject(own ? [own] : []);
 }
@@ -86,7 +89,11 @@ export async function readBackupPage(caller: Caller, cursor: string | undefined,
  * A whole backup for a browser, read as fast as it is downloaded. The first page is read before this returns, so that a
  * refusal can still be shown. A later failure breaks the stream off, before the file's end marker.
  */
-export async function streamBackup(caller: SignedInCaller, requestId: string, only?: string): Promise<ReadableStream<Uint8Array>> {
+export async function streamBackup(
+  caller: SignedInCaller,
+  requestId: string,
+  only?: string,
+): Promise<ReadableStream<Uint8Array>> {
   const { env, user, workspace } = caller;
   const read = async (cursor: string | undefined): Promise<BackupPage> => {
     // A download can outlast the member's role, or their sign-in.

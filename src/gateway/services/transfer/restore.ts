@@ -19,7 +19,7 @@ import { recordAudit, recordAuditUnlessRecent } from "../../../db/audit.ts";
 import { NO_SESSION, storeLines } from "../../../db/journal/import.ts";
 import { listMembers } from "../accounts/teams.ts";
 import { type Caller, journalFor, tenantFor } from "../caller.ts";
-import { listProjectDetails, requireProject } from "../projects/projects.ts";
+import { requireProject } from "../projects/projects.ts";
 import { requireAdministrator } from "./backup.ts";
 
 const NO_PROJECT = { invalid: "no earlier line gives its project" };
@@ -65,18 +65,24 @@ export async function restoreBatch(caller: Caller, batch: Batch): Promise<Restor
     const record = projects.length > 0 ? recordAudit : recordAuditUnlessRecent;
     await record(env, { workspaceId: workspace.id, actor: user.email, subject: source.id, action: "backup_restored" });
   }
+  if (rows.length > 0) await tenantFor(caller).reserveStorage(rows);
   const destinations = await findDestinations(caller, [...batch.projects, ...projects], plan, batch.into);
   const outcomes = await restoreRows(caller, rows, destinations, plan);
   return { outcomes, is_own: plan.isOwn, is_contribution: plan.isContribution };
 }
 
 /** A deleted project comes back under another id, so late writes to the old one are still refused. */
-async function findDestinations(caller: Caller, lines: ProjectLine[], plan: Plan, into?: string): Promise<Destinations> {
+async function findDestinations(
+  caller: Caller,
+  lines: ProjectLine[],
+  plan: Plan,
+  into?: string,
+): Promise<Destinations> {
   if (into !== undefined) {
     const { id } = await requireProject(caller, into);
     return new Map(lines.map((line) => [line.id, { id, isNew: false }]));
   }
-  const { projects, deleting } = await listProjectDetails(caller);
+  const { projects, deleting } = await tenantFor(caller).gate((gate) => gate.listProjectDetails());
   // The rest of the deletion would take the restored sessions, which keep their ids.
   const unfinished = deleting.find(({ id }) => lines.some((line) => line.id === id));
   if (unfinished) {
@@ -136,7 +142,10 @@ async function restoreRows(caller: Caller, rows: Row[], destinations: Destinatio
   };
   for (const [projectId, own] of events) {
     const sent = [...own.values()];
-    setOutcomes(own.keys(), await tenantFor(caller).memory(projectId, (memory) => memory.restore(sent, isContribution)));
+    setOutcomes(
+      own.keys(),
+      await tenantFor(caller).memory(projectId, (memory) => memory.restore(sent, isContribution)),
+    );
   }
   const current = await withCurrentSignatures(caller, [...lines.values()]);
   setOutcomes(lines.keys(), await storeLines(journalFor(caller), current, true));

@@ -7,19 +7,19 @@ import { oneLine } from "../format.ts";
 import type { Member } from "../member.tsx";
 import { renderTab } from "./frame.tsx";
 
-const NAME_CHARS = 60;
+const LABEL_CHARS = 200;
+const FILE_NAME_CHARS = 60;
 
 export async function showExport(member: Member): Promise<Response> {
-  const byName = Map.groupBy(await listProjects(member), ({ name }) => oneLine(name, NAME_CHARS));
-  const projects = [...byName]
-    .sort(([a], [b]) => a.localeCompare(b))
-    .flatMap(([name, same]) => same.map(({ id }): [string, string] => [id, same.length > 1 ? `${name} (${id})` : name]));
+  const projects = (await listProjects(member))
+    .toSorted((a, b) => a.name.localeCompare(b.name))
+    .map(({ id, name }): [string, string] => [id, oneLine(name, LABEL_CHARS)]);
   const content = (
     <div class="columns">
       <Card title="Backup">
         <p>
-          One file with the errors, fixes and sessions of one project, or of all. It holds the whole text of every error,
-          so keep it private. It holds no members, keys or audit trail.
+          One file with the errors, fixes and sessions of one project, or of all. It holds the whole text of every
+          error, so keep it private. It holds no members, keys or audit trail.
         </p>
         <Form c={member.c}>
           <Select label="Project" name="project" options={[["", "All projects"], ...projects]} />
@@ -43,7 +43,7 @@ export async function showExport(member: Member): Promise<Response> {
 export async function downloadBackup(member: Member): Promise<Response> {
   const chosen = readField(member.c, "project");
   const project = chosen ? await findProjectToBackUp(member, chosen) : undefined;
-  const label = [member.workspace.name, ...(project?.name.slice(0, NAME_CHARS).match(/\w+/g) ?? [])].join("-");
+  const label = [member.workspace.name, ...(project?.name.slice(0, FILE_NAME_CHARS).match(/\w+/g) ?? [])].join("-");
   const file = `dejabug-${label}-${new Date().toISOString().slice(0, 10)}.jsonl`;
   return member.c.body(await streamBackup(member, member.c.var.requestId, project?.id), 200, {
     "Content-Type": "application/jsonl; charset=utf-8",
