@@ -163,7 +163,9 @@ test("a fix that was stored as edits is shown as a diff, without line numbers th
   const { held } = lines.find(({ event }) => event?.lesson).event.lesson;
   held.edits = [{ file: "src/cart.mjs", old_string: "coupon.amount", new_string: "coupon?.amount" }];
   const owner = await transferUser({ team: dev.team, email: dev.email });
-  expect(await owner.importFile(lines.map((line) => `${JSON.stringify(line)}\n`).join(""))).toMatchObject({ code: 0 });
+  expect(await owner.importFile(lines.map((line) => `${JSON.stringify(line)}\n`).join(""), "--yes")).toMatchObject({
+    code: 0,
+  });
   const { text } = await dev.open((await owner.lookup(trace(), { project: "shop" })).url);
   expect(text).toContain("Guard itsrc/cart.mjs-coupon.amount+coupon?.amount");
 });

@@ -80,7 +80,7 @@ test("restored into an empty gateway, a backup gives identical lookups, and memo
   expect(await moved.lookup(trace("seen"), { project })).toMatchObject({ state: "confirmed" });
 });
 
-test("a workspace's own backup changes nothing, and brings nothing back", async () => {
+test("a workspace's own backup changes nothing in a project that is still there", async () => {
   const dev = await transferUser();
   await dev.teach(trace("forgotten"), FIX, { project: "shop" });
   const session = await dev.solve(trace("deleted"), FIX);
@@ -112,7 +112,7 @@ test("a link to a later project is restored", async () => {
   expect((await runCli(["memory", "show"], { ...inFork, env: copy.env })).stdout).toContain(FIX);
 });
 
-test("a backup is for owners and admins, and a member can move only the journal", async () => {
+test("making a backup is for owners and admins, and importing one for any writer", async () => {
   const team = unique("team");
   const [owner, member, reader] = [
     await transferUser({ team }),
@@ -121,7 +121,7 @@ test("a backup is for owners and admins, and a member can move only the journal"
   ];
   const refusal = { code: 1, stderr: expect.stringContaining("owner or admin") };
   expect(await member.cli("export")).toMatchObject({ ...refusal, stdout: "" });
-  expect(await member.importFile(VERSION_1)).toEqual(refusal);
+  expect((await member.importFile(VERSION_1)).code).toBe(0);
   expect((await member.importFile(JSON.stringify(SAMPLE))).code).toBe(0);
   expect((await member.cli("export", "--format", "recorder")).code).toBe(0);
   expect((await owner.importFile(VERSION_1)).code).toBe(0);

@@ -258,7 +258,7 @@ test("a backup does not bring a deleted member's address back to their team", as
   await admin(gateway, "delete-user", email, "--yes");
 
   // On another gateway, the same person has another id.
-  expect((await owner.importFile(backup.replace(/usr_\w+/g, "usr_elsewhere"))).code).toBe(0);
+  expect((await owner.importFile(backup.replace(/usr_\w+/g, "usr_elsewhere"), "--yes")).code).toBe(0);
   const fix = { text: "guard restored", author: expect.stringMatching(/^deleted user \w{6}$/) };
   expect(await owner.lookup(error, shop)).toMatchObject({ fix });
   expect(await tablesWith(gateway, email)).toEqual([]);

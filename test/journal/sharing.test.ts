@@ -120,7 +120,7 @@ test("a member's import is in their own name, and cannot touch a teammate's fix"
   expect(await owner.lookup(trace("kept"), shop)).toEqual(before);
 
   expect(await member.importFile(fixture("backup-v1.jsonl"))).toMatchObject({ code: 0, imported: { events: 6 } });
-  expect(await owner.lookup(trace(), shop)).toMatchObject({ fix: { author: member.email } });
+  expect(await owner.lookup(trace(), { project: "acme/shop" })).toMatchObject({ fix: { author: member.email } });
   expect(await owner.backup()).not.toContain("ana@example.com");
 });
 
@@ -177,7 +177,7 @@ test("an event that would make its error too large to store is named, and the re
     report: { result: "failed" },
     lesson: { failed: `${at} ${"请".repeat(39_990)}` },
   }));
-  const events = [{}, ...failures].map((fields, seq) => ({
+  const events = [{ isFromRun: false }, ...failures].map((fields, seq) => ({
     ...sighted,
     event: { ...sighted.event, origin: { source: "elsewhere", seq }, ...fields },
   }));

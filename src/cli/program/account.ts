@@ -42,6 +42,7 @@ function describeCheckouts(program: Command): void {
   );
   addJsonCommand(workspace, "use <name>", "bind this checkout to a team, or to private")
     .option(...ROOT)
+    .option("--yes", "bring this project's private errors, fixes and sessions to the team, without asking")
     .action(async (name, options) => (await workspaces()).use(name, options));
 
   const project = addCommand(program, "project", "list, link and delete a workspace's projects");

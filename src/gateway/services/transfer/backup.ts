@@ -97,7 +97,7 @@ export async function streamBackup(
   const { env, user, workspace } = caller;
   const read = async (cursor: string | undefined): Promise<BackupPage> => {
     // A download can outlast the member's role, or their sign-in.
-    const [account, workspaces] = await Promise.all([findUser(env, user.email), listUserWorkspaces(env, user.id)]);
+    const [account, workspaces] = await Promise.all([findUser(env, user.id), listUserWorkspaces(env, user.id)]);
     const role = workspaces.find(({ id }) => id === workspace.id)?.role;
     if (!role || account?.epoch !== user.epoch) throw new Failure("forbidden", "You are no longer signed in here.");
     const page = await readBackupPage({ ...caller, role }, cursor, only);
