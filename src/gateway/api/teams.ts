@@ -1,6 +1,6 @@
 import { type Context, Hono } from "hono";
 import * as z from "zod";
-import { Email, TeamSlug } from "../../core/accounts/names.ts";
+import { Email, NewEmail, TeamSlug } from "../../core/accounts/names.ts";
 import { isManager } from "../../core/accounts/roster.ts";
 import { ROLES } from "../../core/principal.ts";
 import { getCaller } from "../auth/authenticate.ts";
@@ -19,7 +19,7 @@ import {
 const Team = z.strictObject({ team: TeamSlug });
 const ByEmail = z.strictObject({ email: Email });
 const NewRole = ByEmail.extend({ role: z.enum(ROLES) });
-const NewInvitation = ByEmail.extend({ role: z.enum(ROLES).default("member") });
+const NewInvitation = ByEmail.extend({ email: NewEmail, role: z.enum(ROLES).default("member") });
 
 export const teams = new Hono<AppEnv>();
 

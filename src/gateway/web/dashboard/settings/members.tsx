@@ -1,6 +1,6 @@
 import type { Child, FC } from "hono/jsx";
 import * as z from "zod";
-import { Email } from "../../../../core/accounts/names.ts";
+import { Email, NewEmail } from "../../../../core/accounts/names.ts";
 import {
   checkManages,
   checkRemoval,
@@ -29,7 +29,7 @@ import { redirectWithNotice } from "../shell.tsx";
 import { ConfirmButtons, paginate, renderTab, ShownOnce, tabPath } from "./frame.tsx";
 
 const ByEmail = z.object({ email: Email });
-const NewInvitation = ByEmail.extend({ role: z.enum(ROLES).default("member") });
+const NewInvitation = ByEmail.extend({ email: NewEmail, role: z.enum(ROLES).default("member") });
 const NewRole = ByEmail.extend({ role: z.enum(ROLES) });
 
 const ROLE_DESCRIPTIONS: Record<Role, string> = {
