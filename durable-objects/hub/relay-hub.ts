@@ -103,8 +103,8 @@ export class RelayHub extends DurableObject<ObjectEnv> {
   }
 
   /** For good: the user's account, or the workspace, is deleted. */
-  erase(): Promise<void> {
-    this.disconnect("This account was deleted.");
+  erase(reason: string): Promise<void> {
+    this.disconnect(reason);
     return erase(this.ctx, MIGRATIONS);
   }
 

@@ -1,4 +1,4 @@
-import { and, eq, inArray, isNull, not, or, sql } from "drizzle-orm";
+import { and, eq, inArray, isNull, not, or, type SQL, sql } from "drizzle-orm";
 import { deletedName } from "../core/accounts/audit.ts";
 import type { Person } from "../core/principal.ts";
 import type { ProjectRef } from "../core/projects/project.ts";
@@ -14,7 +14,14 @@ import {
   workspaces,
 } from "./schema/index.ts";
 import { nextRevision, type Roster } from "./teams.ts";
-import { asAccounts, asTenant, type DatabaseSettings, ignoreViolation } from "./transaction.ts";
+import {
+  asAccounts,
+  asTenant,
+  type Database,
+  type DatabaseSettings,
+  ignoreViolation,
+  type Statement,
+} from "./transaction.ts";
 
 /** Small enough for sessions and events of the largest size to stay far inside a transaction's 10 s. */
 const BATCH_ROWS = 500;
@@ -40,24 +47,50 @@ export async function purgeProject(settings: DatabaseSettings, workspaceId: stri
   return rows.length > 0;
 }
 
-/** Marks a team as being deleted with its only member, and frees its name. False when somebody has joined or been invited since. */
+/**
+ * Marks a team as being deleted by this user, ends its memberships with their keys and clients, and frees its name.
+ * False when its members or invitations have changed since `roster` was read.
+ */
 export async function markTeamDeleted(settings: DatabaseSettings, roster: Roster, userId: string): Promise<boolean> {
-  const changes = { revision: nextRevision(roster), deletedWith: userId, slug: `deleted ${roster.id}` };
+  const { id, slug } = roster;
+  const changes = { revision: nextRevision(roster), deletedWith: userId, slug: `deleted ${id}`, formerSlug: slug };
   const done = await asAccounts(settings, (db) => [
-    db.update(workspaces).set(changes).where(eq(workspaces.id, roster.id)),
-    db.delete(invitations).where(eq(invitations.workspaceId, roster.id)),
-    db.delete(memberships).where(eq(memberships.workspaceId, roster.id)),
+    db.update(workspaces).set(changes).where(eq(workspaces.id, id)),
+    deleteCodesOfGrants(db, eq(grants.workspaceId, id)),
+    db.delete(invitations).where(eq(invitations.workspaceId, id)),
+    db.delete(memberships).where(eq(memberships.workspaceId, id)),
   ]).catch(ignoreViolation("notNull"));
   return done !== undefined;
 }
 
-/** A device code names a machine, and only its grant says whose, so it must go first. */
-export async function deleteDeviceCodes(settings: DatabaseSettings, userId: string): Promise<void> {
-  await asAccounts(settings, (db) => [
+/** The teams that this user has begun to delete, each by the name that it had. */
+export async function listMarkedTeams(
+  settings: DatabaseSettings,
+  userId: string,
+): Promise<{ id: string; name: string }[]> {
+  const [rows] = await asAccounts(settings, (db) => [
     db
-      .delete(deviceCodes)
-      .where(inArray(deviceCodes.grantId, db.select({ id: grants.id }).from(grants).where(eq(grants.userId, userId)))),
+      .select({ id: workspaces.id, name: workspaces.formerSlug })
+      .from(workspaces)
+      .where(eq(workspaces.deletedWith, userId)),
   ]);
+  return rows.flatMap(({ id, name }) => (name ? { id, name } : []));
+}
+
+/** The last step for a marked team. */
+export async function deleteTeam(settings: DatabaseSettings, workspaceId: string): Promise<void> {
+  await asAccounts(settings, (db) => [db.execute(sql`select delete_team(${workspaceId})`)]);
+}
+
+export async function deleteDeviceCodes(settings: DatabaseSettings, userId: string): Promise<void> {
+  await asAccounts(settings, (db) => [deleteCodesOfGrants(db, eq(grants.userId, userId))]);
+}
+
+/** A device code names a machine, and only its grant says whose, so it must go first. */
+function deleteCodesOfGrants(db: Database, which: SQL): Statement {
+  return db
+    .delete(deviceCodes)
+    .where(inArray(deviceCodes.grantId, db.select({ id: grants.id }).from(grants).where(which)));
 }
 
 /** Marks the private workspace as being deleted, and gives every workspace that is deleted with the user. */

@@ -1,5 +1,7 @@
 import * as z from "zod";
 import { callAccount } from "../../client/login.ts";
+import { describeProjects, TeamDeletion } from "../../core/accounts/deletion.ts";
+import { type Confirmable, confirmDeletion, DeletionStep, repeatUntilDeleted } from "../deleting.ts";
 import { type Format, formatTable, oneLine, print } from "../terminal.ts";
 
 const Member = z.object({ email: z.string(), role: z.string() });
@@ -44,4 +46,16 @@ export async function remove(team: string, email: string, options: Format): Prom
 export async function leave(team: string, options: Format): Promise<void> {
   const answer = await callAccount(`${teamPath(team)}/leave`, Removed, {});
   print(options, answer, oneLine(`You have left ${team}. Your keys and clients for it stop within 5 s.`));
+}
+
+export async function deleteTeam(team: string, options: Confirmable): Promise<void> {
+  const plan = await callAccount(`${teamPath(team)}/deletion`, TeamDeletion);
+  const people = plan.members === 1 ? "its one member" : `its ${plan.members} members`;
+  const lost = plan.has_begun
+    ? `what is left of the team ${plan.team}, whose deletion stopped halfway`
+    : `the team ${plan.team}: ${describeProjects(plan)} with all errors, fixes and sessions, its audit trail, and the keys, clients and relays that ${people} had in it`;
+  await confirmDeletion(`This deletes ${lost}.`, plan.team, options);
+  await repeatUntilDeleted(() => callAccount("/teams/deletion", DeletionStep, { id: plan.id }));
+  const next = "In each checkout that was bound to it, run `dejabug workspace use NAME`.";
+  print(options, plan, `${oneLine(`Deleted ${lost}.`)}\n${next}`);
 }

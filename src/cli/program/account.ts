@@ -63,7 +63,7 @@ function describeCheckouts(program: Command): void {
 }
 
 function describeTeams(program: Command): void {
-  const team = addCommand(program, "team", "make a team, and manage who is in it");
+  const team = addCommand(program, "team", "make or delete a team, and manage who is in it");
   const teams = () => import("../commands/team.ts");
   addJsonCommand(team, "create <team>", "make a team that you own").action(async (slug, options) =>
     (await teams()).create(slug, options),
@@ -83,6 +83,9 @@ function describeTeams(program: Command): void {
   addJsonCommand(team, "leave <team>", "leave it").action(async (slug, options) =>
     (await teams()).leave(slug, options),
   );
+  addJsonCommand(team, "delete <team>", "delete a team that you own, with all that it has stored, for everyone")
+    .option(...YES_FLAG)
+    .action(async (slug, options) => (await teams()).deleteTeam(slug, options));
 }
 
 function describeCredentials(program: Command): void {
@@ -103,9 +106,11 @@ function describeCredentials(program: Command): void {
   );
 
   const client = addCommand(program, "client", "manage the clients that you have signed in to");
-  addJsonCommand(client, "list", "list them").action(async (options) => (await credentials()).listClients(options));
-  addJsonCommand(client, "revoke <id>", "disconnect one").action(async (id, options) =>
-    (await credentials()).revoke("clients", id, options),
+  addJsonCommand(client, "list", "list them")
+    .option("--team <team>", "only this team's: also those of the members whom you manage")
+    .action(async (options) => (await credentials()).listClients(options));
+  addJsonCommand(client, "revoke <id>", "disconnect one of yours, or of a member whom you manage").action(
+    async (id, options) => (await credentials()).revoke("clients", id, options),
   );
 
   addJsonCommand(program, "audit", "show changes to a workspace's members, keys, clients and limits")

@@ -51,8 +51,10 @@ export const workspaces = pgTable(
       .references(() => users.id, { onDelete: "cascade" }),
     /** Counts changes to members and invitations, so that one decided on an older roster is refused. */
     revision: integer("revision").notNull().default(0),
-    /** Set once an account's deletion has begun, on each workspace that is deleted with it: that user's id. */
+    /** Set once its deletion has begun: the id of the user who deletes it, alone or with their account. */
     deletedWith: text("deleted_with"),
+    /** The name that a team had until then. It is free for a new team at once. */
+    formerSlug: text("former_slug"),
     /** The id of the user who made a team, whoever owns it now. Their teams share a storage limit. Null for the operator's. */
     createdBy: text("created_by"),
     createdAt: timestamptz("created_at").notNull().defaultNow(),

@@ -13,6 +13,7 @@ import {
   disconnectClient,
   listClients,
   listOwnKeys,
+  listWorkspaceClients,
   listWorkspaceKeys,
   revokeKeyById,
 } from "../services/accounts/credentials.ts";
@@ -31,7 +32,7 @@ const NewKey = z.strictObject({
   expires_in: z.int().min(1).max(TEN_YEARS, "a key that expires must do so within ten years").optional(),
   ends_with_login: z.boolean().default(false),
 });
-const KeyQuery = z.strictObject({ workspace: WorkspaceName.optional() });
+const WorkspaceQuery = z.strictObject({ workspace: WorkspaceName.optional() });
 const AuditQuery = z.strictObject({
   workspace: WorkspaceName.default(PRIVATE),
   before: z.coerce.number().int().positive().optional(),
@@ -59,7 +60,7 @@ account.post("/keys", async (c) => {
 });
 
 account.get("/keys", async (c) => {
-  const { workspace } = parseArguments(KeyQuery, c.req.query());
+  const { workspace } = parseArguments(WorkspaceQuery, c.req.query());
   if (workspace === undefined) return c.json({ keys: await listOwnKeys(getCaller(c)) });
   return c.json({ keys: await listWorkspaceKeys(await switchWorkspace(getCaller(c), workspace)) });
 });
@@ -71,10 +72,13 @@ account.post("/keys/revoke", async (c) => {
 });
 
 account.get("/clients", async (c) => {
-  const grants = await listClients(getCaller(c));
-  const clients = grants.map(({ id, client, workspace, scopes, createdAt, refreshedAt }) => ({
+  const { workspace: name } = parseArguments(WorkspaceQuery, c.req.query());
+  const caller = getCaller(c);
+  const grants = await (name ? listWorkspaceClients(await switchWorkspace(caller, name)) : listClients(caller));
+  const clients = grants.map(({ id, client, email, workspace, scopes, createdAt, refreshedAt }) => ({
     id,
     client,
+    email,
     workspace,
     scopes,
     created_at: createdAt,
@@ -86,7 +90,10 @@ account.get("/clients", async (c) => {
 account.post("/clients/revoke", async (c) => {
   const { id } = await parseBody(ById, c.req.raw);
   if (await disconnectClient(getCaller(c), id)) return c.json({ revoked: id });
-  throw new Failure("not_found", "You have no such client. `dejabug client list` shows yours.");
+  throw new Failure(
+    "not_found",
+    "You have no such client. `dejabug client list` shows yours, and with --team those that you manage.",
+  );
 });
 
 account.get("/audit", async (c) => {

@@ -15,11 +15,14 @@ import {
   removeMember,
   setRole,
 } from "../services/accounts/teams.ts";
+import { deleteTeam, planTeamDeletion } from "../services/deletion/team.ts";
 
 const Team = z.strictObject({ team: TeamSlug });
 const ByEmail = z.strictObject({ email: Email });
 const NewRole = ByEmail.extend({ role: z.enum(ROLES) });
 const NewInvitation = ByEmail.extend({ email: NewEmail, role: z.enum(ROLES).default("member") });
+/** An id, since by the next step the name may be that of a new team. */
+const ById = z.strictObject({ id: z.string().max(100) });
 
 export const teams = new Hono<AppEnv>();
 
@@ -62,4 +65,11 @@ teams.post("/:team/leave", async (c) => {
   const { user } = c.var.principal;
   await removeMember(getCaller(c), readSlug(c), user.email);
   return c.json({ removed: user.email });
+});
+
+teams.get("/:team/deletion", async (c) => c.json(await planTeamDeletion(getCaller(c), { name: readSlug(c) })));
+
+teams.post("/deletion", async (c) => {
+  const { id } = await parseBody(ById, c.req.raw);
+  return c.json({ done: await deleteTeam(getCaller(c), id) });
 });

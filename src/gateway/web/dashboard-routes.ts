@@ -14,6 +14,7 @@ import { disconnectOwnRelay, showRelays } from "./dashboard/relays.tsx";
 import * as account from "./dashboard/settings/account.tsx";
 import { showAuditTrail } from "./dashboard/settings/audit.tsx";
 import { revokeClient, showClients } from "./dashboard/settings/clients.tsx";
+import { deleteConfirmedTeam, showTeamDeletion } from "./dashboard/settings/delete-team.tsx";
 import { downloadBackup, showExport } from "./dashboard/settings/export.tsx";
 import { addKey, revokeKey, showKeys } from "./dashboard/settings/keys.tsx";
 import * as members from "./dashboard/settings/members.tsx";
@@ -77,6 +78,8 @@ dashboard.get("/account", asMember("read", account.showAccount));
 dashboard.post("/account", handleChange("read", account.addTeam, account.showAccount));
 dashboard.get("/account/delete", asMember("read", account.showDeletion));
 dashboard.post("/account/delete", handleChange("read", account.deleteOwnAccount, account.showDeletion));
+dashboard.get("/account/teams/:id/delete", asMember("read", showTeamDeletion));
+dashboard.post("/account/teams/:id/delete", handleChange("read", deleteConfirmedTeam, showTeamDeletion));
 dashboard.post("/disconnect", preparePage, handleChange("read", account.disconnectAnyClient));
 
 for (const rest of ["/w/*", "/account/*"]) {

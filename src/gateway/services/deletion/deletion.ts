@@ -15,6 +15,7 @@ import { type Caller, tenantFor } from "../caller.ts";
 import { listProjectDetails, listProjects, requireOneProject } from "../projects/projects.ts";
 
 const STEP_MS = 5_000;
+const ACCOUNT_DELETED = "This account was deleted.";
 
 /** The time that one request may spend on a long job. The caller sends the request again until the job is done. */
 export class TimeBudget {
@@ -125,7 +126,7 @@ export async function deleteAccount({ env, user }: AccountCaller, actor = user.e
   for (const roster of deleted) if (!(await rows.markTeamDeleted(env, roster, user.id))) return false;
 
   const deletedIds = await rows.markAccountDeleted(env, user.id);
-  for (const workspaceId of deletedIds) await closeWorkspace(env, workspaceId, user);
+  for (const workspaceId of deletedIds) await closeWorkspace(env, workspaceId, user, ACCOUNT_DELETED);
   // Until Workers' caches expire, the user's key could still start a project in a team, which the steps below would miss.
   if (left.length > 0) await scheduler.wait(TRUST_MS);
 
@@ -142,16 +143,17 @@ export async function deleteAccount({ env, user }: AccountCaller, actor = user.e
   return rows.deleteUser(env, user.id);
 }
 
-async function closeWorkspace(env: Env, workspaceId: string, user: Person): Promise<void> {
+/** Stops a workspace's keys, clients and relays, and begins the deletion of each project. Relays are told `reason`. */
+export async function closeWorkspace(env: Env, workspaceId: string, user: Person, reason: string): Promise<void> {
   const tenant = new Tenant(env, workspaceId);
   await tenant.gate((gate) => gate.close(workspaceId));
-  for (const userId of (await listHubOwners(env, workspaceId)).add(user.id))
-    await tenant.hub(userId, (hub) => hub.erase());
+  const owners = (await listHubOwners(env, workspaceId)).add(user.id);
+  await Promise.all(Array.from(owners, (userId) => tenant.hub(userId, (hub) => hub.erase(reason))));
 }
 
 async function anonymiseInObjects(env: Env, workspaceId: string, { id, email }: Person): Promise<void> {
   const tenant = new Tenant(env, workspaceId);
-  await tenant.hub(id, (hub) => hub.erase());
+  await tenant.hub(id, (hub) => hub.erase(ACCOUNT_DELETED));
   for (const project of await tenant.gate((gate) => gate.listProjects())) {
     await tenant.memory(project.id, (memory) => memory.anonymiseUser({ id, email }));
   }

@@ -5,6 +5,7 @@ import { workspacePath } from "../../../http/paths.ts";
 import { disconnectClient, listClients } from "../../../services/accounts/credentials.ts";
 import { createTeam } from "../../../services/accounts/teams.ts";
 import { deleteAccount, planAccountDeletion } from "../../../services/deletion/deletion.ts";
+import { listUnfinishedTeams } from "../../../services/deletion/team.ts";
 import { isAddressShared, listIssuers } from "../../../services/sign-in/match-account.ts";
 import { hasPassword } from "../../../services/sign-in/password.ts";
 import { listProviders } from "../../../services/sign-in/providers/index.ts";
@@ -15,6 +16,7 @@ import { oneLine } from "../format.ts";
 import type { Member } from "../member.tsx";
 import { redirectWithNotice, render } from "../shell.tsx";
 import { Clients } from "./clients.tsx";
+import { UnfinishedTeam } from "./delete-team.tsx";
 import { Confirmation } from "./frame.tsx";
 
 const DELETION = { title: "Delete your account" };
@@ -24,8 +26,9 @@ const NewTeam = z.object({ team: TeamSlug });
 /** `problem` is why a new team was refused. */
 export async function showAccount(member: Member, problem?: string): Promise<Response> {
   const { c, user, workspaces } = member;
-  const [grants, issuers, isPasswordSet, isShared] = await Promise.all([
+  const [grants, unfinished, issuers, isPasswordSet, isShared] = await Promise.all([
     listClients(member),
+    listUnfinishedTeams(member),
     listIssuers(c.env, user.id),
     hasPassword(c.env, user),
     isAddressShared(c.env, user),
@@ -41,6 +44,9 @@ export async function showAccount(member: Member, problem?: string): Promise<Res
                 <Row end={<small>{workspace.kind === "private" ? "only you" : workspace.role}</small>}>
                   <a href={workspacePath(workspace.name)}>{workspaceLabel(workspace)}</a>
                 </Row>
+              ))}
+              {unfinished.map((team) => (
+                <UnfinishedTeam member={member} {...team} />
               ))}
             </ul>
           </Card>

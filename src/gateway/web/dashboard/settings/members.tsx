@@ -26,6 +26,7 @@ import { Action, Badge, Card, Empty, Facts, LabelledTime, Row, Select } from "..
 import { formatCount, oneLine } from "../format.ts";
 import { type Answer, type Member, may } from "../member.tsx";
 import { redirectWithNotice } from "../shell.tsx";
+import { teamDeletionPath } from "./delete-team.tsx";
 import { ConfirmButtons, paginate, renderTab, ShownOnce, tabPath } from "./frame.tsx";
 
 const ByEmail = z.object({ email: Email });
@@ -162,6 +163,16 @@ export async function showMembers(member: Member, problem?: string, newLink?: Ch
           <Card title="Roles">
             <Facts facts={ROLE_DESCRIPTIONS} />
           </Card>
+          {member.role === "owner" && (
+            <Card title="Deleting">
+              <p class="quiet">The next page shows what would go.</p>
+              <p>
+                <a class="button danger" href={teamDeletionPath(workspace.id)}>
+                  Delete this team…
+                </a>
+              </p>
+            </Card>
+          )}
         </div>
       </div>
     </>
