@@ -124,6 +124,16 @@ test("a member's import is in their own name, and cannot touch a teammate's fix"
   expect(await owner.backup()).not.toContain("ana@example.com");
 });
 
+test("a member can import a backup of release 0.2.0, once", async () => {
+  const { owner, member } = await teamWithMember();
+  const backup = readFileSync(join(REPOSITORY, "test/fixtures/released/0.2.0/backup.jsonl"), "utf8");
+  const events = linesOf(backup).filter(({ event }) => event).length;
+  expect(await member.importFile(backup)).toMatchObject({ code: 0, imported: { events } });
+  expect(await member.importFile(backup)).toMatchObject({ code: 0, imported: NOTHING });
+  const authors = linesOf(await owner.backup()).flatMap(({ author, event }) => author ?? event?.by.email ?? []);
+  expect(new Set(authors)).toEqual(new Set([member.email]));
+});
+
 test.each([false, true])("a deleted project comes back from its backup (started anew: %s)", async (isStarted) => {
   const dev = await transferUser();
   const place = { cwd: repository({ remote: "git@example.com:acme/shop.git" }), env: dev.env };

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { storedKey, storeNewKey, whoAmI } from "../../client/account.ts";
-import { editConfig, readConfig } from "../../client/config.ts";
+import { bindCheckout } from "../../client/binding.ts";
+import { readConfig } from "../../client/config.ts";
 import { chosenOrigin, getCredentials } from "../../client/gateway.ts";
 import { callAccount } from "../../client/login.ts";
 import { Failure } from "../../core/failure.ts";
@@ -28,17 +29,17 @@ export async function use(name: string, options: UseOptions): Promise<void> {
   const gateway = chosenOrigin(await readConfig());
   // Making a checkout private must work offline, and signed out.
   const token = workspace === PRIVATE ? undefined : await ensureKey(workspace);
-  await editConfig(() => [[["checkouts", root.path], { gateway, workspace }]]);
+  const folder = await bindCheckout(root, { gateway, workspace });
 
   const reach = workspace === PRIVATE ? "is private" : `shares its errors and fixes with ${workspace}`;
   const caveat = process.env.DEJABUG_API_KEY ? " DEJABUG_API_KEY is set, and wins over this." : "";
-  const prose = oneLine(`${root.path} ${reach}. Restart its relay, if one runs.${caveat}`);
+  const prose = oneLine(`${folder} ${reach}. Restart its relay, if one runs.${caveat}`);
   if (!options.json) console.log(prose);
   const { lines, ...memory } = token
     ? await offerMemory({ origin: gateway, token, workspace }, root, options)
     : { lines: [] };
   if (options.json || lines.length > 0)
-    print(options, { root: root.path, workspace, ...memory }, lines.map(oneLine).join("\n"));
+    print(options, { root: folder, workspace, ...memory }, lines.map(oneLine).join("\n"));
 }
 
 /** The checkout is bound by now, and stays so whatever happens here. */

@@ -74,7 +74,7 @@ async function sendInHalves<Row>(rows: Row[], send: (rows: Row[]) => Promise<Out
 export function describeTally({ imported, skipped, invalid }: Tally, place: string): string[] {
   return [
     `Imported into ${place}: ${formatCounts(imported) || "nothing new"}.`,
-    formatCounts(skipped) && `Skipped, as there already: ${formatCounts(skipped)}.`,
+    formatCounts(skipped) && `Skipped, as there already or not to be changed: ${formatCounts(skipped)}.`,
     formatCounts(invalid) && `Left out, as invalid: ${formatCounts(invalid)}.`,
   ].filter(Boolean);
 }
