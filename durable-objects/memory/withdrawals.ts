@@ -1,9 +1,11 @@
 import type { Diagnosis } from "../../src/analysis/diagnosis.ts";
 import { isWeak } from "../../src/core/errors/signature/sign.ts";
+import { Failure } from "../../src/core/failure.ts";
 import type { ErrorKey } from "../../src/core/memory/error-key.ts";
 import type { Actor, MemoryEvent } from "../../src/core/memory/events.ts";
 import { findRecord, findSameTest } from "../../src/core/memory/lookup.ts";
 import { type Recollection, rankFixes, recollect } from "../../src/core/memory/recollection.ts";
+import { findObstacle, findRetractedFix } from "../../src/core/memory/restoring.ts";
 import { findFixAt } from "../../src/core/memory/stored-fixes.ts";
 import { digestTest } from "../../src/core/memory/test-digests.ts";
 import type { DoubleSends } from "./double-sends.ts";
@@ -11,9 +13,12 @@ import type { EventLog } from "./event-log.ts";
 import type { MemoryStore } from "./memory-store.ts";
 
 export type Withdrawal = "retracted" | "forgotten";
-export type Withdrawn = Recollection & { signature: string; headline: string };
+/** `fix` is the one that was retracted or restored, and `fix_number` names it. */
+export type ChangedError = Recollection & { signature: string; headline: string; fix_number: number | undefined };
 
-/** Retracts fixes, and deletes errors and sessions from memory, parked events and answers kept for a retry. */
+/**
+ * Retracts and restores fixes, and deletes errors and sessions from memory, parked events and answers kept for a retry.
+ */
 export class Withdrawals {
   readonly #store: MemoryStore;
   readonly #log: EventLog;
@@ -29,7 +34,7 @@ export class Withdrawals {
    * Returns what memory held until now, or undefined when there is no fix to retract or no error to forget. `fixAt`
    * names the fix to retract, by default the best one. That fix is the answer's `fix`.
    */
-  withdraw(actor: Actor, error: ErrorKey, type: Withdrawal, fixAt?: number): Withdrawn | undefined {
+  withdraw(actor: Actor, error: ErrorKey, type: Withdrawal, fixAt?: number): ChangedError | undefined {
     this.#log.upgrade.refuseIfDue();
     const { signature } = findRecord(error, this.#store);
     const record = this.#store.record(signature);
@@ -38,7 +43,24 @@ export class Withdrawals {
     if (!record || (type === "retracted" && !fix)) return undefined;
     if (type === "retracted") this.#log.commit({ ...actor, type, signature, at, fixAt: fix?.at });
     else for (const stored of new Set([signature, ...this.#findSignatures(error)])) this.#forget(actor, stored, at);
-    return { signature, headline: record.headline, ...recollect(record, at, fix) };
+    return { signature, headline: record.headline, fix_number: fix?.at, ...recollect(record, at, fix) };
+  }
+
+  /** Returns what memory holds afterwards, or undefined with no such fix. By default it is the last to be retracted. */
+  restoreFix(actor: Actor, error: ErrorKey, fixAt?: number): ChangedError | undefined {
+    this.#log.upgrade.refuseIfDue();
+    for (const signature of [findRecord(error, this.#store).signature, ...this.#findSignatures(error)]) {
+      const record = this.#store.record(signature);
+      const fix = findRetractedFix(record, fixAt)?.fix;
+      if (!record || !fix) continue;
+      const obstacle = findObstacle(record, fix);
+      if (obstacle) throw new Failure("invalid_argument", `The fix was not restored. ${obstacle}`);
+      const at = Date.now();
+      const after = this.#log.commit({ ...actor, type: "restored", signature, at, fixAt: fix.at });
+      const known = recollect(after, at, findFixAt(after, fix.at));
+      return { signature, headline: record.headline, fix_number: fix.at, ...known };
+    }
+    return undefined;
   }
 
   /** Leaves the error's memory as if the session had never existed. */

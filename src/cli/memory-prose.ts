@@ -1,11 +1,12 @@
 import type { LookedUp } from "../client/memory.ts";
+import { describeRestoring } from "../core/memory/retracting.ts";
 import { printable, shorten } from "../core/text/printable.ts";
 import { oneLine } from "./terminal.ts";
 
 const STATE: Record<string, string> = {
   confirmed: "This error has a fix",
   unproven: "This error came back after its fix, perhaps from another cause",
-  anti_pattern: "Do not use this fix: the error kept coming back after it",
+  anti_pattern: "Do not use this fix: it did not hold",
 };
 const FIX_PRESENCE = {
   present: "This checkout has it already, so this may be another cause.",
@@ -34,12 +35,29 @@ export function describeMemory(known: LookedUp): string[] {
   ].flat();
 }
 
-function describeHistory({ state, seen_count, fix, weakness }: LookedUp): string[] {
+function describeHistory({ state, seen_count, fix, weakness, earlier_fixes }: LookedUp): string[] {
   if (state === "unseen" && weakness)
     return [oneLine(`This output is not enough to tell one bug from another. ${weakness}`)];
   if (state === "unseen") return ["This error is new to the project."];
   const times = seen_count === 1 ? "once" : `${seen_count} times`;
-  return fix ? [] : [`This error was seen ${times} before, and has no fix yet.`];
+  const wasRetracted = earlier_fixes?.some(({ ended }) => ended === "retracted");
+  const lack = wasRetracted ? "its fix was retracted" : "has no fix yet";
+  return fix ? [] : [`This error was seen ${times} before, and ${lack}.`];
+}
+
+/** The fixes that are no longer offered: the retracted ones whole, and the start of the others. */
+export function describeEarlierFixes({ signature, retracted_fixes = [], earlier_fixes = [] }: LookedUp): string[] {
+  const retracted = retracted_fixes.flatMap(({ retracted: { author, date }, number, obstacle, ...fix }) => [
+    ...describeFix(`${formatName(author)} retracted this fix on ${formatDay(date)}`, fix, undefined),
+    oneLine(obstacle ?? describeRestoring(signature, number)),
+  ]);
+  const others = earlier_fixes
+    .filter(({ ended, date }) => ended !== "retracted" || !retracted_fixes.some((whole) => whole.date === date))
+    .flatMap(({ ended, author, date, text }) => [
+      `An earlier fix by ${formatName(author)} (${formatDay(date)}) was ${formatName(ended)}:`,
+      ...quoteLines(text),
+    ]);
+  return [...retracted, ...others];
 }
 
 /** Describes the run's other errors, where they have a fix or a failed fix. */

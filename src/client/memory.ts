@@ -23,6 +23,11 @@ const Fix = z.looseObject({
   presence: z.optional(z.enum(["present", "absent", "drifted"])),
   applies: z.optional(z.boolean()),
 });
+const RetractedFix = z.extend(Fix, {
+  number: z.number(),
+  retracted: z.object({ author: text, date: text }),
+  obstacle: maybeText,
+});
 const stateAndFix = { state: text, fix: z.optional(Fix) };
 const identity = { signature: text, project: text };
 const OtherError = z.looseObject({ ...stateAndFix, headline: text, failed_fixes: z.optional(z.array(Attributed)) });
@@ -37,6 +42,7 @@ const LookedUp = z.looseObject({
   ruled_out_causes: z.optional(z.array(z.looseObject({ ...attributed, real_cause: maybeText }))),
   failed_fixes: z.array(Attributed),
   earlier_fixes: z.optional(z.array(z.looseObject({ ...attributed, ended: text }))),
+  retracted_fixes: z.optional(z.array(RetractedFix)),
   similar: z.array(OtherError),
   other_errors: z.optional(z.array(OtherError)),
 });
@@ -59,8 +65,14 @@ interface Sighting {
   foundFixes?: object[];
 }
 
-type Withdrawal = { text?: string; signature?: string; project?: string | undefined; fix?: number | undefined };
-const Withdrawn = z.extend(OtherError, { ...identity, other_fixes: LookedUp.shape.other_fixes });
+export type Change = "retract" | "restore" | "forget";
+type NamedError = { text?: string; signature?: string; project?: string | undefined; fix?: number | undefined };
+const ChangedError = z.extend(OtherError, {
+  ...identity,
+  other_fixes: LookedUp.shape.other_fixes,
+  fix_number: z.optional(z.number()),
+});
+export type ChangedError = z.infer<typeof ChangedError>;
 
 const Learned = z.object({
   project: text,
@@ -79,8 +91,8 @@ export class RemoteMemory {
     this.#repository = repository;
   }
 
-  lookUp(error: string): Promise<LookedUp> {
-    return this.#post("lookup", LookedUp, { text: error });
+  lookUp(error: string, options: { withRetracted?: boolean } = {}): Promise<LookedUp> {
+    return this.#post("lookup", LookedUp, { text: error, ...options });
   }
 
   /** Looks up a failed run's error, and records it. */
@@ -92,10 +104,10 @@ export class RemoteMemory {
     return this.#post("proofs", Learned, { proofs });
   }
 
-  async withdraw(how: "retract" | "forget", error: Withdrawal): Promise<z.infer<typeof Withdrawn>> {
-    // An old gateway would ignore `fix`, and retract another.
-    if (error.fix !== undefined) await this.#refuseOldGateway();
-    return this.#post(how, Withdrawn, error);
+  async change(how: Change, error: NamedError): Promise<ChangedError> {
+    // An old gateway cannot restore. It would ignore `fix`, and retract another.
+    if (how === "restore" || error.fix !== undefined) await this.#refuseOldGateway();
+    return this.#post(how, ChangedError, error);
   }
 
   async #post<T>(path: string, schema: Schema<T>, fields: object): Promise<T> {

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
-import { COMMAND, developer, FIXED } from "../proof/support.ts";
-import { trace } from "../support/projects.ts";
-import { nextOf } from "./lists-support.ts";
+import { COMMAND, dejabug, developer, FIXED, storedFix } from "../proof/support.ts";
+import { failureOf, repository, SHOP, trace, write } from "../support/projects.ts";
+import { newUser } from "../support/users.ts";
+import { errorsPage, nextOf, rowsOf } from "./lists-support.ts";
 import { expectUsable, inChromium, member } from "./support.ts";
 
 const links = (html: string, to: string) =>
@@ -50,6 +51,47 @@ test("a log shows the files that were read, the answer, the outcome and the agen
   await expectUsable(page, "feedback");
   await page.getByRole("link", { name: "ECONNREFUSED" }).click();
   await page.getByText("Raise the pool's timeout").waitFor();
+});
+
+test("a fix that is proved under dejabug run shows in its log, when the error returns, and once retracted", async (context) => {
+  const [dev, root] = [await member(), repository()];
+  const mate = await newUser({ team: dev.team });
+  const error = failureOf(root);
+  const run = (user) => dejabug(user, root, ["run", "--", ...COMMAND.split(" ")]);
+  const { project } = JSON.parse((await dejabug(mate, root, ["memory", "show", "--json"], { stdin: error })).stdout);
+  await run(dev.agent);
+  await mate.debug(error, { project });
+  write(root, FIXED);
+  await run(dev.agent);
+  await storedFix(mate, error, { project });
+
+  // The line that was fixed stays, and the same error is thrown before it.
+  write(root, { "src/cart.mjs": `${FIXED["src/cart.mjs"]}total = ${SHOP["src/cart.mjs"].replace("export ", "")}` });
+  await run(dev.agent);
+  const logs = async () => rowsOf(await dev.open(`${dev.home}/logs`));
+  await expect
+    .poll(logs)
+    .toEqual([
+      expect.stringMatching(/Seen in a run No fix proved$/),
+      expect.stringMatching(/No outcome$/),
+      expect.stringMatching(/Seen in a run Verified$/),
+    ]);
+
+  const page = await inChromium(context, dev);
+  await page.goto(`${dev.home}/logs`);
+  await page.getByRole("link", { name: "TypeError" }).last().click();
+  expect(await page.locator(".added").textContent()).toContain("order.coupon?.amount");
+  await expectUsable(page, "log-of-run");
+  await page.goto(dev.home);
+  expect(await page.locator("#coming-back").innerText()).toMatch(/observed by.*coupon\?\.amount.*Did the fix hold/s);
+  await expectUsable(page, "overview-coming-back");
+
+  await dejabug(mate, root, ["memory", "retract"], { stdin: error });
+  const { stdout } = await dejabug(mate, root, ["memory", "show"], { stdin: error });
+  expect(stdout).toContain("its fix was retracted");
+  expect(stdout).toMatch(new RegExp(`${mate.email} retracted this fix on .*, observed by ${dev.email}`));
+  expect(stdout).toMatch(/\| @@ .*\| \+ .*coupon\?\.amount.*dejabug memory restore v2:\w+ --fix \d+/s);
+  expect(stdout).not.toContain("An earlier fix");
 });
 
 test("pages of logs hold each one once, and a made-up place in the list is refused", async () => {
@@ -101,7 +143,7 @@ test("sessions are searched by their fixes, and one shows what was tried and run
   expect(links((await dev.open(`${dev.home}/sessions?status=open`)).html, "sessions")).toHaveLength(1);
 });
 
-test("patterns are those of the project last debugged, and lead to their errors", async (context) => {
+test("patterns are those of the project last debugged, and each count is that of the error that it links to", async (context) => {
   const dev = await member();
   await dev.agent.debug("KeyError: 'region'", { project: "billing" });
   for (const text of [trace(), `${trace()}\n`, `Failed:\n${trace()}`, `Again:\n${trace()}`, trace("sum"), trace("id")])
@@ -112,7 +154,19 @@ test("patterns are those of the project last debugged, and lead to their errors"
   await page.goto(`${dev.home}/patterns`);
   await page.getByText("3 different errors within two hours").waitFor();
   await expectUsable(page, "patterns");
-  await page.locator(".subject a").first().click();
-  await page.waitForURL(/\/errors\?/);
-  await page.getByRole("link", { name: "TypeError" }).first().waitFor();
+  const recurring = page.locator("section", { hasText: "Recurring errors" });
+  expect(await recurring.innerText()).toMatch(/TypeError in .*cart\.mjs\s+3 different errors, met \d times together/);
+  const rows = await recurring.locator("details li").all();
+  expect(rows).toHaveLength(3);
+  for (const row of rows) {
+    const [count] = /\d+ sightings?/.exec(await row.innerText());
+    expect((await dev.open(await row.getByRole("link").getAttribute("href"))).html).toContain(`>${count}<`);
+  }
+});
+
+test("a list of errors goes on after one whose signature is weak", async () => {
+  const dev = await member();
+  await dev.agent.debug(trace());
+  const after = `1.${Date.now() + 60_000}.prj_${"0".repeat(20)}.v2:weak-${"0".repeat(32)}`;
+  await expect.poll(async () => rowsOf(await errorsPage(dev, { after }))).toHaveLength(1);
 });

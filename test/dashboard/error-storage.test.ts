@@ -24,13 +24,15 @@ async function team() {
   return { name, agent, human, urlOf };
 }
 
-test("corrections and verdicts survive their author's deletion, a rebuild, and a restore that is sent twice", async () => {
+test("corrections, verdicts and retractions survive their author's deletion, a rebuild, and a restore that is sent twice", async () => {
   const { name, agent, human, urlOf } = await team();
-  const errors = ["corrected", "condemned", "restored"];
+  const errors = ["corrected", "condemned", "confirmed", "restored", "retracted"];
   for (const error of errors) await agent.teach(trace(error), `Guard ${error}`, { project });
   await (await human.open(`${await urlOf("corrected")}/fix`)).press("Save the fix", { text: "Mine", diff: "-a\n+b" });
   await (await human.open(await urlOf("condemned"))).press("It did not hold");
-  await (await (await human.open(await urlOf("restored"))).press("It did not hold")).press("It held");
+  await (await (await human.open(await urlOf("confirmed"))).press("It did not hold")).press("It held");
+  await (await (await human.open(await urlOf("restored"))).press("Retract")).press("Restore");
+  await (await human.open(await urlOf("retracted"))).press("Retract");
   await admin(gateway, "delete-user", human.email, "--yes");
 
   const lookups = (user) =>
@@ -40,6 +42,8 @@ test("corrections and verdicts survive their author's deletion, a rebuild, and a
     { fix: { text: "Mine", author: expect.stringMatching(/^deleted user/) }, earlier_fixes: [{ ended: "replaced" }] },
     { state: "anti_pattern" },
     { state: "confirmed" },
+    { state: "confirmed", fix: { author: agent.email } },
+    { state: "seen" },
   ]);
 
   await caughtUp(gateway);
@@ -51,9 +55,11 @@ test("corrections and verdicts survive their author's deletion, a rebuild, and a
 
   const [backup, moved] = [await agent.backup(), await transferUser({ gateway })];
   expect(backup).not.toContain(human.email);
-  expect(await moved.importFile(backup)).toMatchObject({ code: 0, imported: { events: 10 } });
+  expect(await moved.importFile(backup)).toMatchObject({ code: 0, imported: { events: 17 } });
   expect(await moved.importFile(backup)).toMatchObject({ code: 0, imported: { events: 0 } });
   expect(await lookups(moved)).toEqual(before);
+  const restoring = await moved.cli("memory", "restore", before[4].signature, "--project", project, "--json");
+  expect(JSON.parse(restoring.stdout)).toMatchObject({ state: "confirmed", fix: { text: "Guard retracted" } });
 });
 
 test("a correction outlasts the session that brought its error, and is deleted with the error", async () => {
@@ -66,11 +72,11 @@ test("a correction outlasts the session that brought its error, and is deleted w
   expect(await agent.lookup(trace(), { project })).toMatchObject({ state: "confirmed", fix: { text: marker } });
   expect(await agent.backup()).not.toMatch(/The session's fix|cart\.mjs/);
 
-  await (await human.open(url)).press("Retract");
+  await (await (await human.open(url)).press("Retract")).press("Restore");
   await (await human.open(`${url}/forget`)).press("Forget it");
   expect(await agent.backup()).not.toContain(marker);
   const [trail] = await gateway.sql(`select action from audit_events where actor = '${human.email}' order by seq`);
-  expect(trail.slice(-2)).toEqual([{ action: "fix_retracted" }, { action: "error_forgotten" }]);
+  expect(trail.slice(-3).map(({ action }) => action)).toEqual(["fix_retracted", "fix_restored", "error_forgotten"]);
 });
 
 test("a viewer reads the page and changes nothing, and memory is shown when the timeline cannot be read", async () => {

@@ -227,7 +227,9 @@ test("a verdict condemns or confirms the fix, and returns only to a page of ours
 
 test("a fix can be retracted, and an error is forgotten only once that is confirmed", async () => {
   const dev = await withFix();
-  expect((await (await dev.open(dev.url)).press("Retract")).text).toMatch(/No fix yet.*Guard the couponRetracted/s);
+  expect((await (await dev.open(dev.url)).press("Retract")).text).toMatch(
+    /No fix is offered.*Retracted by.*Guard the coupon/s,
+  );
   expect(await dev.known()).toMatchObject({ state: "seen", earlier_fixes: [{ ended: "retracted" }] });
   const asked = await dev.open(`${dev.url}/forget`);
   expect((await asked.press("Forget it", { confirm: "" })).text).toContain("cannot be undone");
@@ -235,6 +237,42 @@ test("a fix can be retracted, and an error is forgotten only once that is confir
   expect((await asked.press("Forget it")).url.pathname).toBe(`${dev.home}/errors`);
   expect((await dev.known()).state).toBe("unseen");
   expect([(await dev.open(dev.url)).status, (await asked.press("Forget it")).status]).toEqual([404, 404]);
+});
+
+test("a retracted fix is shown whole, and is restored as it was, on its page and by the command line", async (context) => {
+  const words = `${"Guests have no coupon. ".repeat(30)}So guard it.`;
+  const dev = await withFix();
+  await (await dev.open(`${dev.url}/fix`)).press("Save the fix", { text: words, diff: DIFF });
+  const [mate, root] = [await newUser({ team: dev.team }), repository()];
+  const { signature, fix } = await dev.known();
+  const env = { DEJABUG_API_BASE: dev.gateway.url, DEJABUG_API_KEY: mate.key };
+  const cli = (...args: string[]) => runCli(["memory", ...args], { cwd: root, env });
+  const { stdout } = await cli("retract", signature, "--project", "default");
+
+  const page = await inChromium(context, dev);
+  await page.goto(dev.url);
+  const card = page.locator("section", { has: page.getByRole("heading", { name: "Retracted fix" }) });
+  expect(await card.innerText()).toContain(`Retracted by ${mate.email}, just now`);
+  expect(await card.innerText()).toContain(words);
+  expect(await card.locator(".added").textContent()).toBe("2+  return order.sum - (order.coupon?.amount ?? 0);");
+  await expectUsable(page, "error-retracted");
+  await card.getByRole("button", { name: "Restore" }).click();
+  await page.getByText("Fix restored").waitFor();
+  expect([(await dev.known()).fix, await card.count()]).toEqual([fix, 0]);
+
+  const undo = /dejabug memory (restore .*)/.exec(stdout)[1].split(" ");
+  expect(await cli(...undo)).toMatchObject({ code: 1, stderr: expect.stringContaining("no such retracted fix") });
+  await (await (await dev.open(dev.url)).press("It did not hold")).press("Retract");
+  expect((await cli(...undo)).stdout).toContain(`Restored the fix by ${dev.email}`);
+  expect(await dev.known()).toMatchObject({ state: "anti_pattern", fix });
+});
+
+test("a fix that was stored again since its retraction is not restored beside itself", async () => {
+  const dev = await withFix();
+  const page = await (await dev.open(dev.url)).press("Retract");
+  await (await dev.open(`${dev.url}/fix`)).press("Save the fix", { text: "Guard the coupon" });
+  expect(await page.press("Restore")).toMatchObject({ status: 400, text: expect.stringContaining("stored again") });
+  expect((await dev.open(dev.url)).text).not.toContain("Restore");
 });
 
 test("a malformed address, and another workspace's error, look like a missing one", async () => {

@@ -35,7 +35,7 @@ test("what came back is put to a member, with the fix that the answer is about",
   const [section] = /id="coming-back".*?<\/section>/s.exec(page.html);
   expect(rowsOf({ html: section })).toEqual(
     matching(
-      "TypeError.*Came back.*Fix: Guard the coupon.*Yes No$",
+      "TypeError.*Came back.*Its fix, reported by .*Guard the coupon.*Yes No$",
       "ECONNREFUSED.*just now$",
       "panic.*Fix failed.*after all\\? Yes$",
     ),

@@ -87,6 +87,15 @@ test("a data folder with signatures of version 1 opens whole, at the first looku
   expect(await admin(gateway, "rebuild")).toMatchObject({ code: 0, refused: [] });
   await expectUpgraded(dev);
 
+  const retracted = await reader.open(OLD.retracted.path);
+  expect(retracted.text).toMatch(/Retracted by first@example.com.*Round the weight/s);
+  await retracted.press("Restore");
+  expect((await dev.lookup(OLD.retracted.errorText, shop)).fix).toMatchObject({
+    text: "Round the weight",
+    author: "first@example.com",
+    date: "2027-01-01T08:39:15Z",
+  });
+
   // What was issued before the upgrade still names its error.
   const stateOf = async (name: string) => (await dev.lookup(OLD[name].errorText, shop)).state;
   await dev.report({ debug_log_id: OLD.unfixed.log }, "worked_modified", { finalFix: "Default to euros" });

@@ -1,31 +1,34 @@
-import type { RemoteMemory } from "../../client/memory.ts";
+import type { Change, ChangedError, RemoteMemory } from "../../client/memory.ts";
 import { recognise } from "../../core/errors/recognise.ts";
 import { Failure, toResult } from "../../core/failure.ts";
 import { fitToCheckout } from "../../core/memory/fit.ts";
+import { describeRestoring } from "../../core/memory/retracting.ts";
 import { findFixes } from "../../relay/proof/find-fix.ts";
 import { openRoot, type Root } from "../../relay/root.ts";
 import { readLog } from "../input/text.ts";
-import { describeMemory } from "../memory-prose.ts";
+import { describeEarlierFixes, describeMemory } from "../memory-prose.ts";
 import { openRemoteMemory } from "../run/ask-memory.ts";
 import { catchUp } from "../run/catch-up.ts";
 import { type Format, oneLine, print } from "../terminal.ts";
 
 type Options = Format & { root?: string; project?: string; fix?: string };
 
+/** A time, which an import may have put between two milliseconds. */
+const FIX_NUMBER = /^\d{1,16}(?:\.\d{1,20})?$/;
+
 export async function show(options: Options): Promise<void> {
   const root = await openRoot(options.root || undefined);
-  const known = await (await openMemory(root)).lookUp(await readErrorFromStdin("Pipe the error's text in"));
+  const memory = await openMemory(root);
+  const known = await memory.lookUp(await readErrorFromStdin("Pipe the error's text in"), { withRetracted: true });
   const answer = fitToCheckout(known, await findFixes(root, known));
-  const history = (answer.earlier_fixes ?? []).map(({ ended, author, text }) =>
-    oneLine(`Earlier, ${ended}, by ${author}: ${text}`),
-  );
-  print(options, answer, [...describeMemory(answer), ...history, oneLine(`Signature: ${answer.signature}`)].join("\n"));
+  const lines = [...describeMemory(answer), ...describeEarlierFixes(answer), oneLine(`Signature: ${answer.signature}`)];
+  print(options, answer, lines.join("\n"));
 }
 
-export async function withdraw(how: "retract" | "forget", signatures: string[], options: Options): Promise<void> {
+export async function change(how: Change, signatures: string[], options: Options): Promise<void> {
   const fixes = options.fix?.split(",");
-  if (fixes && (fixes.length !== Math.max(signatures.length, 1) || !fixes.every((fix) => /^\d{1,16}$/.test(fix)))) {
-    const usage = "--fix takes the number that was printed when the fix was learned, for each error.";
+  if (fixes && (fixes.length !== Math.max(signatures.length, 1) || !fixes.every((fix) => FIX_NUMBER.test(fix)))) {
+    const usage = "--fix takes the number that was printed when the fix was learned or retracted, for each error.";
     throw new Failure("invalid_argument", usage);
   }
   const memory = await openMemory(await openRoot(options.root || undefined));
@@ -37,18 +40,23 @@ export async function withdraw(how: "retract" | "forget", signatures: string[], 
   for (const [index, error] of errors.entries()) {
     const fix = fixes && Number(fixes[index]);
     // If one error is already gone, the others are still processed.
-    const result = await toResult(() => memory.withdraw(how, { ...error, project: options.project, fix }));
-    if (!result.ok) {
-      failure ??= new Failure(result.error.code, result.error.message);
-      continue;
-    }
-    const was = result.value;
-    const retracted = `Retracted the fix by ${was.fix?.author}, which stays as history, for`;
-    const done = how === "retract" ? retracted : "Forgot all that was stored about";
-    const left = how === "retract" && was.other_fixes ? ["Its other fixes are still offered."] : [];
-    print(options, was, [oneLine(`${done} this error of ${was.project}: ${was.headline}`), ...left].join("\n"));
+    const result = await toResult(() => memory.change(how, { ...error, project: options.project, fix }));
+    if (result.ok) print(options, result.value, describeChange(how, result.value, options).map(oneLine).join("\n"));
+    else failure ??= new Failure(result.error.code, result.error.message);
   }
   if (failure) throw failure;
+}
+
+function describeChange(how: Change, changed: ChangedError, options: Options): string[] {
+  const { project, headline, signature, state, fix, fix_number, other_fixes } = changed;
+  const error = `this error of ${project}: ${headline}`;
+  if (how === "forget") return [`Forgot all that was stored about ${error}`];
+  if (how === "restore") return [`Restored the fix by ${fix?.author}, ${state} as it was before, for ${error}`];
+  return [
+    `Retracted the fix by ${fix?.author}, which stays as history, for ${error}`,
+    other_fixes ? "Its other fixes stay." : [],
+    fix_number === undefined ? [] : describeRestoring(signature, fix_number, options.project),
+  ].flat();
 }
 
 /** A fix that is still queued is sent first, so that it can be shown or retracted. */

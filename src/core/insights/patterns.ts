@@ -16,6 +16,8 @@ export const Pattern = z.object({
   type: z.enum(PATTERN_TYPES),
   /** How many times it occurred. For a cluster, how many different errors it has. */
   count: z.number(),
+  /** How many different errors it has. `error` and `state` are those of the last to occur. */
+  errors: z.number(),
   error: z.string().optional(),
   errorType: z.string().optional(),
   file: z.string().optional(),
@@ -25,6 +27,9 @@ export const Pattern = z.object({
   to: z.string(),
 });
 export type Pattern = z.infer<typeof Pattern>;
+
+/** With its errors, the most frequent first. `count` is how often each occurred within the pattern. */
+export type DetectedPattern = Pattern & { members: (Brief & { count: number })[] };
 
 export const Telemetry = z.object({
   since: z.string().optional(),
@@ -59,7 +64,7 @@ export function listEncounters(events: MemoryEvent[], briefs: Brief[]): Encounte
     });
 }
 
-export function detectPatterns(encounters: Encounter[]): Pattern[] {
+export function detectPatterns(encounters: Encounter[]): DetectedPattern[] {
   const withFile = encounters.filter(({ file }) => file);
   const regressions = groupEncounters(encounters, ({ signature }) => signature)
     .filter(([first]) => first.hasRegressed)
@@ -122,9 +127,11 @@ function findBursts(encounters: Encounter[]): Group[] {
   return bursts;
 }
 
-function buildPattern(type: Pattern["type"], group: Group, details: Partial<Pattern>): Pattern {
+function buildPattern(type: Pattern["type"], group: Group, details: Partial<Pattern>): DetectedPattern {
   const [first, last = first] = [group[0], group.at(-1)];
-  return { type, count: group.length, ...details, from: formatTimestamp(first.at), to: formatTimestamp(last.at) };
+  const members = groupEncounters(group, ({ signature }) => signature).map((own) => ({ ...own[0], count: own.length }));
+  const span = { from: formatTimestamp(first.at), to: formatTimestamp(last.at) };
+  return { type, count: group.length, errors: members.length, ...details, ...span, members };
 }
 
 function describeLatest(group: Group): { error: string; state: Brief["state"] } {
@@ -144,8 +151,7 @@ function parseErrorType(headline: string): string {
 // These are our own words. They point at a pattern by its number, and never quote its stored text.
 
 const BY_TYPE: Record<Pattern["type"], string> = {
-  regression:
-    "A fix was stored and the error came back. Add a test that fails on it, and prove the next fix with debug_verify.",
+  regression: "A stored fix is in doubt. Add a test that fails on the error, and prove the next fix with debug_verify.",
   recurring_error:
     "The same kind of error keeps coming from one place. Look for one cause behind them all, and guard it with a test.",
   hot_file: "Many different errors come from this file. Give it tests before the next change, or split it.",

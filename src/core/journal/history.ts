@@ -17,6 +17,7 @@ export const HistoryEntry = z.object({
     "session",
     "watched",
     "retracted",
+    "restored",
     "corrected",
     "judged",
   ]),
@@ -79,6 +80,7 @@ function describeEvent(event: MemoryEvent): Omit<HistoryEntry, "author" | "date"
       return { kind: event.type, result: event.held ? "worked" : "failed" };
     case "watched":
     case "retracted":
+    case "restored":
       return { kind: event.type };
     default:
       return undefined;

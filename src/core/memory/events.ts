@@ -169,6 +169,10 @@ export type Judged = z.infer<typeof Judged>;
 
 const Retracted = z.object({ ...envelope, type: z.literal("retracted"), fixAt });
 
+/** A person undid the retraction of the fix at `fixAt`. */
+export const Restored = z.object({ ...envelope, type: z.literal("restored"), fixAt: z.number() });
+export type Restored = z.infer<typeof Restored>;
+
 /** The tombstone of an error. Every earlier event about it is deleted. */
 export const Forgotten = z.object({ ...envelope, type: z.literal("forgotten"), test: TestDigests.optional() });
 export type Forgotten = z.infer<typeof Forgotten>;
@@ -184,6 +188,7 @@ export const MemoryEvent = z.discriminatedUnion("type", [
   Corrected,
   Judged,
   Retracted,
+  Restored,
   Forgotten,
 ]);
 export type MemoryEvent = z.infer<typeof MemoryEvent>;

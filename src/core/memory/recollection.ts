@@ -4,7 +4,8 @@ import { shorten } from "../text/printable.ts";
 import { formatFix } from "./advice.ts";
 import { FIX_KINDS } from "./events.ts";
 import { type ErrorRecord, MEMORY_STATES } from "./record.ts";
-import { allFixes, ENDINGS, EVIDENCE, FIX_STATES, fixState, type StoredFix } from "./stored-fixes.ts";
+import { findObstacle, listRetractedFixes } from "./restoring.ts";
+import { allFixes, ENDINGS, EVIDENCE, FIX_STATES, type FixState, fixState, type StoredFix } from "./stored-fixes.ts";
 
 const FAILED_FIX_LIFETIME_MS = 7 * 24 * 60 * 60 * 1000;
 const FAILED_FIXES_SHOWN = 5;
@@ -98,6 +99,24 @@ export function showFix(fix: StoredFix): z.infer<typeof RememberedFix> {
     commit: fix.commit,
     ...attribute(fix),
   };
+}
+
+/** A retracted fix for the command line. `number` is what `--fix` takes, and `obstacle` why it cannot be restored. */
+export interface ShownRetractedFix extends z.infer<typeof RememberedFix> {
+  state: FixState;
+  number: number;
+  retracted: { author: string; date: string };
+  obstacle: string | undefined;
+}
+
+export function showRetractedFixes(record: ErrorRecord | undefined): ShownRetractedFix[] {
+  return listRetractedFixes(record).map(({ fix, retraction }) => ({
+    ...showFix(fix),
+    state: fixState(fix),
+    number: fix.at,
+    retracted: attribute(retraction),
+    obstacle: findObstacle(record, fix),
+  }));
 }
 
 /** Whether one of `fixes` is confirmed, and nobody has seen it fail this week. */

@@ -4,6 +4,7 @@ import { Person } from "../principal.ts";
 import { shorten } from "../text/printable.ts";
 import { formatFix, isSameFix } from "./advice.ts";
 import type { Corrected, FixText, Journaled, Judged, MemoryEvent, Observed, Reported, Sighted } from "./events.ts";
+import { restoreFix } from "./restoring.ts";
 import {
   addFix,
   addToHistory,
@@ -64,14 +65,16 @@ export interface Brief {
   headline: string;
   file: string | undefined;
   state: MemoryState;
-  /** A fix was stored, and the error came back in a checkout that had it. */
+  seenCount: number;
+  lastSeenAt: number;
+  /** A fix was stored, and the error came back in a checkout that had it, or a person said that it did not hold. */
   hasRegressed: boolean;
 }
 
 export function buildBrief(signature: string, record: ErrorRecord, namedFile: string | undefined): Brief {
-  const { headline, file = namedFile } = record;
+  const { headline, file = namedFile, seenCount, lastSeenAt } = record;
   const hasRegressed = allFixes(record).some((fix) => fixState(fix) !== "confirmed");
-  return { signature, headline, file, state: getMemoryState(record), hasRegressed };
+  return { signature, headline, file, state: getMemoryState(record), seenCount, lastSeenAt, hasRegressed };
 }
 
 /** The state machine. A record is the fold of this function over its error's events. */
@@ -85,8 +88,8 @@ export function applyEvent(record: ErrorRecord | undefined, event: MemoryEvent):
   if (!record || event.type === "noted" || event.type === "unjournaled") return record;
   if (event.type === "reported") return applyConclusion(record, event);
   if (event.type === "judged") return applyVerdict(record, event);
-
   if (event.type === "retracted") return applyRetraction(record, event);
+  if (event.type === "restored") return { ...record, ...restoreFix(record, event) };
 
   const [named] = findFixesForEvent(event, record);
   if (!named) return record;
@@ -94,13 +97,18 @@ export function applyEvent(record: ErrorRecord | undefined, event: MemoryEvent):
 }
 
 function applyRetraction(record: ErrorRecord, retraction: MemoryEvent): ErrorRecord {
+  const wasRestoredSince = ({ restored }: StoredFix): boolean => !!restored && predates(retraction, restored);
+  const named = findFixesForEvent(retraction, record).filter((fix) => !wasRestoredSince(fix));
   const former = retraction.formerSignatures?.at(-1);
   // In 0.2.0 a retraction left its error with no fix at all, so the fixes that had been replaced go too.
   const { fixes, ended } =
     former !== undefined && retraction.formerFixAt !== undefined
       ? unlinkFormerSignature(record, former, allFixes(record))
-      : { fixes: record, ended: findFixesForEvent(retraction, record) };
-  return fixes === record && ended.length === 0 ? record : { ...record, ...retractFixes(fixes, ended, retraction.at) };
+      : { fixes: record, ended: named };
+  if (fixes === record && ended.length === 0) return record;
+  const retracted = ended.filter((fix) => named.includes(fix));
+  const replaced = ended.filter((fix) => !named.includes(fix) && !wasRestoredSince(fix));
+  return { ...record, ...retractFixes(fixes, retracted, replaced, retraction) };
 }
 
 function createRecord({ headline, by, at }: Sighted | Observed | Journaled | Corrected): ErrorRecord {

@@ -13,3 +13,9 @@ export function describeRetracting(...stored: Stored[]): string {
   const signatures = [...fixes.keys()].map((signature) => shellWord(signature)).join(" ");
   return `To take it back: dejabug memory retract ${signatures} --fix ${[...fixes.values()].join()}`;
 }
+
+/** How the user undoes the retraction of a fix. `project` is the one that they named, if any. */
+export function describeRestoring(signature: string, fix: number, project?: string): string {
+  const where = project ? ` --project ${shellWord(project)}` : "";
+  return `To restore it: dejabug memory restore ${shellWord(signature)} --fix ${fix}${where}`;
+}

@@ -17,8 +17,9 @@ export const ENDINGS = ["replaced", "retracted", "outranked"] as const;
 type Ending = (typeof ENDINGS)[number];
 
 /** A record is one row, which every lookup of its error reads. */
-const KEPT = { fixes: 10, chars: 200_000 };
-const HISTORY = { fixes: 10, chars: 500 };
+export const KEPT = { fixes: 10, chars: 200_000 };
+/** `fixes` of the retracted ones, and as many of the rest. `wholeChars` is for all together. */
+const HISTORY = { fixes: 10, chars: 500, wholeChars: 200_000 };
 const RETURNS_FOR_ANTI_PATTERN = 2;
 
 const StoredFix = FixText.extend({
@@ -39,16 +40,31 @@ const StoredFix = FixText.extend({
   returns: z.array(CheckoutState),
   /** A person said that it did not hold. */
   isRejected: z.boolean().optional(),
+  /** Who last undid its retraction, and when. */
+  restored: z.object({ by: Person, at: z.number() }).optional(),
   /** Its time under each signature that an earlier release stored it under. */
   formerTimes: z.record(z.string(), z.number()).optional(),
 });
 export type StoredFix = z.infer<typeof StoredFix>;
 
+const Retraction = z.object({
+  by: Person,
+  at: z.number(),
+  /** A digest of the fix's change. */
+  change: z.string(),
+  /** The times of the error's fixes until then, best first. */
+  order: z.array(z.number()),
+});
+export type Retraction = z.infer<typeof Retraction>;
+
+/** Its `text` is the start of its words and changed lines. */
 const EarlierFix = StoredFix.pick({ text: true, evidence: true, by: true, at: true }).extend({
   ended: z.enum(ENDINGS),
-  /** When it was retracted, and a digest of its change. */
-  retraction: z.object({ at: z.number(), change: z.string() }).optional(),
+  /** As it last stood, while the record has room for it. */
+  whole: StoredFix.optional(),
+  retraction: Retraction.optional(),
 });
+type EarlierFix = z.infer<typeof EarlierFix>;
 
 type ProvedFix = FixText & Pick<StoredFix, "controlled">;
 
@@ -57,7 +73,7 @@ export const Fixes = z.object({
   /** The best, where nothing is known of the caller's checkout. */
   fix: StoredFix.optional(),
   otherFixes: z.array(StoredFix).optional(),
-  /** Newest first, and shortened. The events hold them whole. */
+  /** The last to end comes first. */
   earlierFixes: z.array(EarlierFix).optional(),
 });
 export type Fixes = z.infer<typeof Fixes>;
@@ -164,7 +180,7 @@ function explainReturns(stored: StoredFix, proof: MemoryEvent): StoredFix {
   return isExplained ? { ...stored, returns: [] } : stored;
 }
 
-function strength({ evidence, controlled }: StoredFix): number {
+export function strength({ evidence, controlled }: StoredFix): number {
   return evidence === "reported" ? 0 : controlled ? 2 : 1;
 }
 
@@ -176,9 +192,12 @@ export function replaceFix(fixes: Fixes, old: StoredFix | undefined, fix: Stored
   return sortAndTrim(addToHistory(fixes, all.filter(isGone), "replaced"), list);
 }
 
-export function retractFixes(fixes: Fixes, retracted: StoredFix[], at: number): Fixes {
-  const kept = allFixes(fixes).filter((fix) => !retracted.includes(fix));
-  return sortAndTrim(addToHistory(fixes, retracted, "retracted", at), kept);
+/** `replaced` leave the record too, and were not themselves retracted. */
+export function retractFixes(fixes: Fixes, retracted: StoredFix[], replaced: StoredFix[], event: MemoryEvent): Fixes {
+  const all = allFixes(fixes);
+  const retraction = { by: event.by, at: event.at, order: all.map(({ at }) => at) };
+  const kept = all.filter((fix) => !retracted.includes(fix) && !replaced.includes(fix));
+  return sortAndTrim(addToHistory(addToHistory(fixes, replaced, "replaced"), retracted, "retracted", retraction), kept);
 }
 
 /** Whether this change was retracted after its failure was last seen. Only a new failure may store it again. */
@@ -268,14 +287,31 @@ export function countReturn(fixes: Fixes, sighting: Sighted): Fixes {
   });
 }
 
-export function addToHistory(fixes: Fixes, ended: StoredFix[], how: Ending, retractedAt?: number): Fixes {
+export function addToHistory(fixes: Fixes, ended: StoredFix[], how: Ending, act?: Omit<Retraction, "change">): Fixes {
   if (ended.length === 0) return fixes;
   const entries = ended.map((fix) => {
     const { evidence, by, at } = fix;
-    const retraction = retractedAt === undefined ? undefined : { at: retractedAt, change: digestChange(fix) };
-    return { text: shorten(formatFix(fix), HISTORY.chars), evidence, by, at, ended: how, retraction };
+    const retraction = act && { ...act, change: digestChange(fix) };
+    return { text: shorten(formatFix(fix), HISTORY.chars), evidence, by, at, ended: how, whole: fix, retraction };
   });
-  return { ...fixes, earlierFixes: [...entries, ...(fixes.earlierFixes ?? [])].slice(0, HISTORY.fixes) };
+  return { ...fixes, earlierFixes: trimHistory([...entries, ...(fixes.earlierFixes ?? [])]) };
+}
+
+/** Retracted fixes get room first, since only a whole one can be restored. */
+function trimHistory(history: EarlierFix[]): EarlierFix[] {
+  const retracted = history.filter(({ ended }) => ended === "retracted");
+  const others = history.filter(({ ended }) => ended !== "retracted");
+  const kept = [...retracted.slice(0, HISTORY.fixes), ...others.slice(0, HISTORY.fixes)];
+  let room = HISTORY.wholeChars;
+  const stayWhole = kept.filter(({ whole }) => {
+    const size = JSON.stringify(whole ?? "").length;
+    if (size > room) return false;
+    room -= size;
+    return true;
+  });
+  return history
+    .filter((entry) => kept.includes(entry))
+    .map((entry) => (stayWhole.includes(entry) ? entry : { ...entry, whole: undefined }));
 }
 
 /** Whether the fix was in the event's record at the time. Two old signatures can have merged into one record since. */
@@ -287,12 +323,12 @@ function mayBeSameTree(a: CheckoutState, b: CheckoutState): boolean {
   return a.checkout !== undefined && a.checkout === b.checkout && (!a.tree || !b.tree || a.tree === b.tree);
 }
 
-function withUniqueTime(fix: StoredFix, others: StoredFix[]): StoredFix {
+export function withUniqueTime(fix: StoredFix, others: StoredFix[]): StoredFix {
   return others.some(({ at }) => at === fix.at) ? withUniqueTime({ ...fix, at: fix.at + 1 }, others) : fix;
 }
 
 /** Sorts the list by state, and keeps the order within each. Fixes past the limits move to the history. */
-function sortAndTrim(fixes: Fixes, list: StoredFix[]): Fixes {
+export function sortAndTrim(fixes: Fixes, list: StoredFix[]): Fixes {
   const [fix, ...rest] = list.toSorted((a, b) => FIX_STATES.indexOf(fixState(a)) - FIX_STATES.indexOf(fixState(b)));
   let room = KEPT.chars;
   const others = rest.slice(0, KEPT.fixes - 1).filter((other) => {

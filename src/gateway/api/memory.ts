@@ -19,11 +19,12 @@ import { type Caller, requireBinding, requireScope } from "../services/caller.ts
 import { chooseProject } from "../services/choose-project.ts";
 import { type ErrorLookup, lookUpError, recordFailedRun } from "../services/memory/look-up.ts";
 import { storeRepositoryProofs } from "../services/memory/outcomes.ts";
-import { withdraw } from "../services/memory/review.ts";
+import { changeError, readRetractedFixes } from "../services/memory/review.ts";
 
 // A command line may be newer than its gateway, so unknown fields are ignored.
 const FromCheckout = z.object({ repository: Repository, workspace: z.string().optional() });
 const ErrorText = FromCheckout.extend({ text: z.string() });
+const Lookup = ErrorText.extend({ withRetracted: z.boolean().optional() });
 const FoundFix = z.object({ patch: z.string(), presence: Presence });
 const Sighting = ErrorText.extend({
   command: storable(500),
@@ -32,11 +33,11 @@ const Sighting = ErrorText.extend({
   foundFixes: z.array(FoundFix).max(20).optional(),
 });
 const Proofs = FromCheckout.extend({ proofs: z.array(Proof).min(1).max(MAX_PROOFS) });
-const Withdrawal = FromCheckout.extend({
+const Change = FromCheckout.extend({
   text: z.string().optional(),
   signature: z.string().max(100).optional(),
   project: z.string().max(500).optional(),
-  /** Which fix to retract, as `/proofs` named it. */
+  /** Which fix to retract or restore, as `/proofs` named it. */
   fix: z.number().optional(),
 });
 
@@ -52,9 +53,12 @@ memory.use((c, next) => {
 });
 
 memory.post("/lookup", async (c) => {
-  const { repository, workspace, text } = await parseBody(ErrorText, c.req.raw);
+  const { repository, workspace, text, withRetracted } = await parseBody(Lookup, c.req.raw);
   const caller = admit(c, workspace, "memory:read");
-  return c.json(showLookup(c, caller, await lookUpError(caller, text, { repository })));
+  const lookup = await lookUpError(caller, text, { repository });
+  const [{ id }, { signature, earlier_fixes }] = [lookup.choice.project, lookup.memory];
+  const retracted = withRetracted && id && earlier_fixes ? await readRetractedFixes(caller, id, signature) : undefined;
+  return c.json({ ...showLookup(c, caller, lookup), retracted_fixes: retracted });
 });
 
 // The answer is a lookup too, so that a failing command costs one request.
@@ -73,22 +77,23 @@ memory.post("/proofs", async (c) => {
   return c.json({ project: project.name, fixes });
 });
 
-for (const [path, type] of [
-  ["/retract", "retracted"],
-  ["/forget", "forgotten"],
+for (const [path, type, subject] of [
+  ["/retract", "retracted", "fix for that error"],
+  ["/restore", "restored", "retracted fix for that error"],
+  ["/forget", "forgotten", "error"],
 ] as const) {
   memory.post(path, async (c) => {
-    const { workspace, text, signature, fix, ...hints } = await parseBody(Withdrawal, c.req.raw);
+    const { workspace, text, signature, fix, ...hints } = await parseBody(Change, c.req.raw);
     const caller = admit(c, workspace, "memory:read", "memory:write");
     const error = signature ? { signature } : text && toErrorKey(recognise(text).errors[0]);
     if (!error) throw new Failure("invalid_argument", "Name the error by its signature or its text.");
     const { project } = await chooseProject(caller, hints);
-    const was = await withdraw(caller, project.id, error, type, fix);
-    if (was) return c.json({ ...was, project: project.name });
+    const changed = await changeError(caller, project.id, error, type, fix);
+    if (changed) return c.json({ ...changed, project: project.name });
     if (hints.project && !project.id)
       throw new Failure("not_found", "No one project has that name. `dejabug project list` shows their ids.");
-    const missing = type === "forgotten" ? "such error" : `${fix === undefined ? "" : "such "}fix for that error`;
-    throw new Failure("not_found", `The project ${project.name} has no ${missing}.`);
+    const isNamed = type === "forgotten" || fix !== undefined;
+    throw new Failure("not_found", `The project ${project.name} has no ${isNamed ? "such " : ""}${subject}.`);
   });
 }
 

@@ -57,6 +57,50 @@ test("a verdict, a correction and a retraction touch only the fix that they name
   expect(fixesOf(fold(...both, correction))).toEqual(["c confirmed", "b confirmed"]);
 });
 
+const retracted = (fixAt: number, at: number, fields = {}) => sighted({ type: "retracted", fixAt, at, ...fields });
+const restored = (fixAt: number, at: number, fields = {}) => sighted({ type: "restored", fixAt, at, ...fields });
+
+test("restored fixes have the state, evidence, holders and rank that they had", () => {
+  const correction = sighted({ type: "corrected", at: 5, fixAt: 4, fix: { text: "e", kind: "code" } });
+  const past = [observed("a", 1), observed("b", 2), held("c", 3), held("d", 4), correction];
+  past.push(cameBack("x", { 1: "present" }));
+  const before = allFixes(fold(...past));
+  for (const times of [[1], [2], [3], [5], [2, 3], [3, 2], [1, 2, 3]]) {
+    const undone = [...times.map((at) => retracted(at, 200)), ...times.map((at) => restored(at, 300))];
+    const record = fold(...past, ...undone);
+    expect(
+      allFixes(record).map((fix) => ({ ...fix, restored: undefined })),
+      times.join(),
+    ).toEqual(before);
+    expect(record.earlierFixes).toMatchObject([{ text: "d", ended: "replaced" }]);
+  }
+});
+
+test("a restored fix stays behind a stronger one, takes the place of a weaker copy, and pushes none out", () => {
+  const restoredAfter = (first, ...since) => fold(first, retracted(1, 2), ...since, restored(1, 99));
+  expect(fixesOf(restoredAfter(held("a", 1), observed("b", 3)))).toEqual(["b confirmed", "a confirmed"]);
+  const copy = reported({ held: { text: "copy", kind: "code", diff: diff("a") } }, { at: 3 });
+  expect(allFixes(restoredAfter(observed("a", 1), copy))).toMatchObject([{ at: 1, evidence: "observed" }]);
+  expect(allFixes(restoredAfter(held("a", 1), held("a", 3)))).toMatchObject([{ at: 3 }]);
+  const ten = Array.from({ length: 10 }, (_, index) => held(`fix ${index}`, 3 + index));
+  expect(fixesOf(restoredAfter(held("a", 1), ...ten))).toEqual(fixesOf(fold(...ten)));
+});
+
+test("an imported retraction or restoring does not undo a later one", () => {
+  const imported = { origin: { source: "elsewhere", seq: 1 } };
+  expect(fixesOf(fold(held("a", 1), retracted(1, 5), restored(1, 3, imported)))).toEqual([]);
+  expect(fixesOf(fold(held("a", 1), retracted(1, 4), restored(1, 5), retracted(1, 3, imported)))).toEqual([
+    "a confirmed",
+  ]);
+});
+
+test("replaced fixes never crowd a retracted one out of the history, which stays bounded", () => {
+  const large = Array.from({ length: 30 }, (_, index) => held(`${index} ${"x".repeat(30_000)}`, 10 + index));
+  const record = fold(held("a", 1), retracted(1, 2), ...large);
+  expect(JSON.stringify(record.earlierFixes).length).toBeLessThan(220_000);
+  expect(fixesOf(applyEvent(record, restored(1, 99)))).toContain("a confirmed");
+});
+
 test("fixes of one moment have a time each, and past ten the last become history", () => {
   const record = fold(...Array.from({ length: 12 }, (_, index) => held(`fix ${index}`, 1)));
   expect(new Set(allFixes(record).map(({ at }) => at)).size).toBe(10);

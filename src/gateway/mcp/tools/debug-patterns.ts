@@ -17,6 +17,8 @@ export const debugPatterns = defineTool({
 
   async handler(hints, context) {
     const { project, note } = await chooseProject(context, hints);
-    return { ...(await findPatterns(context, project.id)), project: project.name, notes: collectNotes(note) };
+    const found = await findPatterns(context, project.id);
+    const patterns = found.patterns.map(({ members: _members, ...pattern }) => pattern);
+    return { ...found, patterns, project: project.name, notes: collectNotes(note) };
   },
 });

@@ -4,6 +4,7 @@ import { parseLogProjectId } from "../../../core/ids.ts";
 import {
   buildSuggestions,
   buildTelemetry,
+  type DetectedPattern,
   detectPatterns,
   listEncounters,
   Pattern,
@@ -50,7 +51,11 @@ export async function noteActivity(
 }
 
 export const Patterns = z.object({
-  patterns: z.array(Pattern).describe("Regressions, recurring errors, hot files and clusters, up to five of each."),
+  patterns: z
+    .array(Pattern)
+    .describe(
+      "Regressions, recurring errors, hot files and clusters, up to five of each. `count` is for all of a pattern's `errors` together, and `error` is the latest.",
+    ),
   suggestions: z
     .array(z.object({ patterns: z.array(z.number()), text: z.string() }))
     .describe("What would prevent them. Each names its patterns by position, from 1."),
@@ -59,8 +64,10 @@ export const Patterns = z.object({
   ),
 });
 
+type FoundPatterns = Omit<z.infer<typeof Patterns>, "patterns"> & { patterns: DetectedPattern[] };
+
 /** A project with no id has stored nothing yet. */
-export async function findPatterns(caller: Caller, projectId: string | undefined): Promise<z.infer<typeof Patterns>> {
+export async function findPatterns(caller: Caller, projectId: string | undefined): Promise<FoundPatterns> {
   const events = projectId ? await readLatest(caller, { projectId }, EVENTS_READ) : [];
   const signatures = [...new Set(events.map(({ signature }) => signature))];
   const briefs = projectId ? await tenantFor(caller).memory(projectId, (memory) => memory.readBriefs(signatures)) : [];
@@ -69,7 +76,7 @@ export async function findPatterns(caller: Caller, projectId: string | undefined
   return { patterns, suggestions: buildSuggestions(patterns), telemetry: buildTelemetry(events, encounters) };
 }
 
-/** The workspace's `debug_error` calls, newest first. */
+/** The workspace's `debug_error` calls and failed runs, newest first. */
 export function listLogs(caller: Caller, after: Position | undefined, limit: number): Promise<ListedLog[]> {
   return rows.listLogs(journalFor(caller), after, limit);
 }

@@ -1,10 +1,11 @@
 import type { ErrorDetails } from "../../../../durable-objects/memory/memory-store.ts";
-import type { Withdrawal, Withdrawn } from "../../../../durable-objects/memory/withdrawals.ts";
+import type { ChangedError, Withdrawal } from "../../../../durable-objects/memory/withdrawals.ts";
 import { unwrap } from "../../../core/failure.ts";
 import { isProjectId } from "../../../core/ids.ts";
 import type { StoredSession } from "../../../core/journal/rows.ts";
 import type { ErrorKey } from "../../../core/memory/error-key.ts";
 import { noSuchError, type Review } from "../../../core/memory/outcomes.ts";
+import { type ShownRetractedFix, showRetractedFixes } from "../../../core/memory/recollection.ts";
 import type { ProjectRef } from "../../../core/projects/project.ts";
 import { Signature } from "../../../core/transfer/backup.ts";
 import { recordAudit } from "../../../db/audit.ts";
@@ -15,7 +16,7 @@ import { findSignature } from "./look-up.ts";
 
 export type { ErrorDetails };
 
-const AUDIT_ACTIONS = { retracted: "fix_retracted", forgotten: "error_forgotten" } as const;
+const AUDIT_ACTIONS = { retracted: "fix_retracted", restored: "fix_restored", forgotten: "error_forgotten" } as const;
 
 /** One error of one project. Memory may not hold it. */
 export interface ErrorRef {
@@ -49,23 +50,39 @@ export async function reviewFix(caller: Caller, { project, signature }: ErrorRef
   return unwrap(await tenantFor(caller).memory(project.id, (memory) => memory.review(actor, signature, review)));
 }
 
-/** Retracts an error's fix or forgets the error, with a line in the audit trail. Gives what was there, if anything. */
-export async function withdraw(
+/**
+ * Retracts or restores an error's fix, or forgets the error, with a line in the audit trail. Undefined when there is no
+ * such fix or error.
+ */
+export async function changeError(
   caller: Caller,
   projectId: string | undefined,
   error: ErrorKey,
-  type: Withdrawal,
+  type: Withdrawal | "restored",
   fixAt?: number,
-): Promise<Withdrawn | undefined> {
+): Promise<ChangedError | undefined> {
   if (!projectId) return undefined;
   const { env, workspace, user } = caller;
-  const actor = createActor(caller, projectId);
-  const was = await tenantFor(caller).memory(projectId, (memory) => memory.withdraw(actor, error, type, fixAt));
-  if (!was) return undefined;
-  const entry = { action: AUDIT_ACTIONS[type], subject: projectId, detail: was.signature };
+  const [actor, tenant] = [createActor(caller, projectId), tenantFor(caller)];
+  const changed: ChangedError | undefined =
+    type === "restored"
+      ? unwrap(await tenant.memory(projectId, (memory) => memory.restoreFix(actor, error, fixAt)))
+      : await tenant.memory(projectId, (memory) => memory.withdraw(actor, error, type, fixAt));
+  if (!changed) return undefined;
+  const entry = { action: AUDIT_ACTIONS[type], subject: projectId, detail: changed.signature };
   // The event is the record. With Postgres down, a missing line in the trail must not report the change as undone.
   await recordAudit(env, { ...entry, workspaceId: workspace.id, actor: user.email }).catch(() => {});
-  return was;
+  return changed;
+}
+
+/** Whole, where a lookup gives only the start of each. */
+export async function readRetractedFixes(
+  caller: Caller,
+  projectId: string,
+  signature: string,
+): Promise<ShownRetractedFix[]> {
+  const details = await tenantFor(caller).memory(projectId, (memory) => memory.readDetails(signature));
+  return showRetractedFixes(details?.record);
 }
 
 /** Delivers a project's latest changes to Postgres, which the dashboard's lists are read from. */

@@ -74,7 +74,7 @@ const ROWS = { latest: 6, returning: 5 };
 
 export interface ReturningError extends ListedError {
   /** Read from memory itself and not from Postgres, so that a verdict names the very fix that was shown. */
-  fix: Pick<StoredFix, "text" | "at"> | undefined;
+  fix: StoredFix | undefined;
 }
 
 interface Overview {

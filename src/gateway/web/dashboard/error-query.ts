@@ -9,7 +9,7 @@ import type { ListPlace } from "../../services/search/errors.ts";
 export const SEARCH_CHARS = CHARS.long;
 export const SORTS = { last_seen: "Last seen", most_seen: "Most seen" } as const;
 
-const CURSOR = /^(\d{1,9})\.(\d{1,16})\.(prj_[0-9a-f]+)\.(v\d{1,3}:[0-9a-f]{32})$/;
+const CURSOR = /^(\d{1,9})\.(\d{1,16})\.(prj_[0-9a-f]+)\.(v\d{1,3}:(?:weak-)?[0-9a-f]{32})$/;
 
 const Cursor = z
   .string()

@@ -1,10 +1,12 @@
 import type { FC } from "hono/jsx";
 import { percent } from "../../../core/journal/stats.ts";
 import { type LimitUsage, type Period, parseLimit } from "../../../core/limits.ts";
+import { withoutProofWords } from "../../../core/memory/observation.ts";
 import { errorPath, pathTo } from "../../http/paths.ts";
 import { type DayCounts, type ReturningError, readOverview, surveyProjects } from "../../services/search/errors.ts";
 import { Action, Badge, Card, Details, Empty, State, Time } from "./components.tsx";
 import { Connect } from "./connect.tsx";
+import { FixBody } from "./error/fix-body.tsx";
 import { ErrorRows, Headline, Incomplete, listDetails, type ShownError, withProjects } from "./error-list.tsx";
 import { formatCount, formatNumber, oneLine } from "./format.ts";
 import { type Member, may } from "./member.tsx";
@@ -21,7 +23,7 @@ const formatDay = (day: number): string => dates.format(day * 86_400_000);
 
 const PERIOD_NAMES: Record<Period, string> = { daily: "Today", monthly: "This month" };
 
-const CHARS = { fix: 240, label: 80 };
+const LABEL_CHARS = 80;
 
 type ShownFix = NonNullable<ReturningError["fix"]>;
 
@@ -139,7 +141,7 @@ const ComingBack: FC<{ member: Member; errors: (ShownError & ReturningError)[] }
               <Details
                 items={[<State state={error.state} />, formatCount(error.seenCount, "time"), ...listDetails(error)]}
               />
-              {error.fix && <p class="clamp its-fix">Fix: {oneLine(error.fix.text, CHARS.fix)}</p>}
+              {error.fix && <ItsFix fix={error.fix} />}
             </div>
             {error.fix && may(member, "write") && <Verdict member={member} error={error} fix={error.fix} />}
           </li>
@@ -149,11 +151,18 @@ const ComingBack: FC<{ member: Member; errors: (ShownError & ReturningError)[] }
   </Card>
 );
 
+const ItsFix: FC<{ fix: ShownFix }> = ({ fix }) => (
+  <div class="its-fix">
+    <Details items={[`Its fix, ${fix.evidence} by ${oneLine(fix.by.email)}`, <Time at={fix.at} />]} />
+    <FixBody fix={{ ...fix, text: withoutProofWords(fix.text) }} />
+  </div>
+);
+
 const Verdict: FC<{ member: Member; error: ShownError; fix: ShownFix }> = ({ member, error, fix }) => {
   const { c } = member;
   const action = pathTo(member, `${errorPath(error.projectId, error.signature)}/verdict`);
   const send = { fix: String(fix.at), next: pathTo(member) };
-  const about = oneLine(error.headline, CHARS.label);
+  const about = oneLine(error.headline, LABEL_CHARS);
   return (
     <div class="end">
       <small>{error.state === "anti_pattern" ? "Did it hold after all?" : "Did the fix hold?"}</small>

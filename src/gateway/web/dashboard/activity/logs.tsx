@@ -1,6 +1,6 @@
 import type { Child, FC } from "hono/jsx";
 import * as z from "zod";
-import type { Reported, Sighted } from "../../../../core/memory/events.ts";
+import type { Observed, Reported, Sighted } from "../../../../core/memory/events.ts";
 import { printable } from "../../../../core/text/printable.ts";
 import { errorPath, logPath, pathTo } from "../../../http/paths.ts";
 import { listFeedback, listLogs, type Outcome, type Position, requireLog } from "../../../services/journal/history.ts";
@@ -41,15 +41,22 @@ const After = z.object({
 export function showLogs(member: Member): Promise<Response> {
   const empty = (
     <Empty title="No debug logs">
-      Each <code>debug_error</code> call leaves one, with the files that it read and how it turned out.
+      Each <code>debug_error</code> call and each failure under <code>dejabug run</code> leaves one, with how it turned
+      out.
     </Empty>
   );
   return showPagedList(member, "Debug logs", listLogs, empty, (item, project) => {
-    const { id, at, headline, author, engine, filesRead, outcome } = item;
+    const { id, at, headline, author, engine, isFromRun, filesRead, outcome } = item;
     const read = filesRead.length > 0 && `${formatCount(filesRead.length, "file")} read`;
-    const details = [<Time at={at} />, project, oneLine(author), ANSWERED_BY[engine], read];
+    const details = [
+      <Time at={at} />,
+      project,
+      oneLine(author),
+      isFromRun ? "Seen in a run" : ANSWERED_BY[engine],
+      read,
+    ];
     return (
-      <Row details={details} end={<OutcomeBadge outcome={outcome} />}>
+      <Row details={details} end={<OutcomeBadge outcome={outcome} isFromRun={isFromRun} />}>
         <a class="clamp" href={pathTo(member, logPath(id))}>
           {oneLine(headline) || "An error"}
         </a>
@@ -94,14 +101,14 @@ async function showPagedList<Item extends Position & { projectId: string }>(
 
 export async function showLog(member: Member): Promise<Response> {
   const found = await requireLog(member, member.c.req.param("id") ?? "");
-  const { sighting, reports, projectId, signature, filesRead } = found;
+  const { sighting, reports, proof, isFromRun, projectId, signature, filesRead } = found;
   const title = oneLine(found.headline) || "An error";
   const project = (await readProjectNames(member)).get(projectId);
   const facts = {
-    Outcome: <OutcomeBadge outcome={found.outcome} />,
+    Outcome: <OutcomeBadge outcome={found.outcome} isFromRun={isFromRun} />,
     When: <Time at={found.at} />,
     Who: oneLine(found.author),
-    Answer: sighting.isFromRun ? "None. It was seen in a run's output" : ANSWERED_BY[found.engine],
+    Answer: isFromRun ? "None. It was seen in a run's output" : ANSWERED_BY[found.engine],
     Command: sighting.reproCommand && <code>{printable(sighting.reproCommand)}</code>,
     Memory: <a href={pathTo(member, errorPath(projectId, signature))}>All about this error</a>,
   };
@@ -112,10 +119,11 @@ export async function showLog(member: Member): Promise<Response> {
           <Trace text={sighting.text} />
           <Passage name="What was expected" text={sighting.expected} />
         </Card>
-        {!sighting.isFromRun && <Answer sighting={sighting} />}
+        {!isFromRun && <Answer sighting={sighting} />}
         {reports.map((reported) => (
           <Report reported={reported} />
         ))}
+        {proof && <Proof proof={proof} />}
       </div>
       <div class="stack">
         <Card>
@@ -153,5 +161,17 @@ const Report: FC<{ reported: Reported }> = ({ reported: { report, by, at } }) =>
   </Card>
 );
 
-const OutcomeBadge: FC<{ outcome: Outcome | null }> = ({ outcome }) =>
-  outcome ? <Badge tone={OUTCOMES[outcome][1]}>{OUTCOMES[outcome][0]}</Badge> : <small>No outcome</small>;
+const Proof: FC<{ proof: Observed }> = ({ proof: { fix, by, at } }) => (
+  <Card title="The fix that was proved" aside={<OutcomeBadge outcome="verified" />}>
+    <Details items={[<Time at={at} />, oneLine(by.email), <code>{oneLine(fix.command)}</code>]} />
+    <FixBody fix={fix} />
+  </Card>
+);
+
+/** A run gets no answer, so nobody can report an outcome for it. */
+const OutcomeBadge: FC<{ outcome: Outcome | null; isFromRun?: boolean }> = ({ outcome, isFromRun }) =>
+  outcome ? (
+    <Badge tone={OUTCOMES[outcome][1]}>{OUTCOMES[outcome][0]}</Badge>
+  ) : (
+    <small>{isFromRun ? "No fix proved" : "No outcome"}</small>
+  );

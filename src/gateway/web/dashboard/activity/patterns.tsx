@@ -1,12 +1,11 @@
 import type { FC } from "hono/jsx";
 import * as z from "zod";
 import { Failure } from "../../../../core/failure.ts";
-import type { Pattern } from "../../../../core/insights/patterns.ts";
-import { printable } from "../../../../core/text/printable.ts";
-import { pathTo } from "../../../http/paths.ts";
+import type { DetectedPattern, Pattern } from "../../../../core/insights/patterns.ts";
+import { errorPath, pathTo } from "../../../http/paths.ts";
 import { EVENTS_READ, findPatterns, listLogs } from "../../../services/journal/history.ts";
 import { parseQuery } from "../../pages/session.ts";
-import { Card, Empty, Facts, LabelledTime, Row, Select, State, Time } from "../components.tsx";
+import { Card, Details, Empty, Facts, LabelledTime, Row, Select, State, Time } from "../components.tsx";
 import { formatCount, formatNumber, oneLine } from "../format.ts";
 import type { Member } from "../member.tsx";
 import { render } from "../shell.tsx";
@@ -18,6 +17,8 @@ const TITLES: Record<Pattern["type"], string> = {
   hot_file: "Hot files",
   error_cluster: "Clusters",
 };
+
+const ERRORS_LISTED = 20;
 
 const Query = z.object({ project: z.string().optional() });
 
@@ -63,7 +64,7 @@ export async function showPatterns(member: Member): Promise<Response> {
             ))}
             <ul class="rows ruled">
               {members.map((pattern) => (
-                <PatternRow member={member} project={project} pattern={pattern} />
+                <PatternRow member={member} project={project ?? ""} pattern={pattern} />
               ))}
             </ul>
           </Card>
@@ -80,24 +81,48 @@ export async function showPatterns(member: Member): Promise<Response> {
   return render(member, { title: "Patterns", section: "Patterns", aside }, content);
 }
 
-const PatternRow: FC<{ member: Member; project?: string; pattern: Pattern }> = ({ member, project, pattern }) => {
-  const { type, error, file, count, percent, state, to } = pattern;
-  const subject = printable(error ?? file ?? "");
+type InProject = { member: Member; project: string };
+
+/** A pattern of several errors links to nothing itself: each error has its own link and count. */
+const PatternRow: FC<InProject & { pattern: DetectedPattern }> = ({ pattern, ...where }) => {
+  const { type, errorType, error, file, count, errors, members, percent, to } = pattern;
+  const rows = members.slice(0, ERRORS_LISTED).map((each) => <ErrorRow {...where} error={each} />);
+  if (errors === 1) return <>{rows}</>;
+  const several = formatCount(errors, "different error");
+  const kind = file ? [errorType, file].filter(Boolean).join(" in ") : error;
   const details = [
-    error && file && <code>{oneLine(file)}</code>,
-    type !== "error_cluster" && formatCount(count, "time"),
+    type !== "error_cluster" && `${several}, met ${formatCount(count, "time")} together`,
     percent !== undefined && `${percent}% of all`,
-    <LabelledTime label="last seen" at={new Date(to)} />,
+    <LabelledTime label="last met" at={new Date(to)} />,
   ];
   return (
-    <Row details={details} end={state && <State state={state} />}>
-      {subject ? (
-        <a class="clamp" href={pathTo(member, "/errors", { project, q: subject })}>
-          {oneLine(subject)}
-        </a>
-      ) : (
-        `${formatCount(count, "different error")} within two hours`
-      )}
+    <li>
+      <div>
+        <div class="subject">{type === "error_cluster" ? `${several} within two hours` : oneLine(kind ?? "")}</div>
+        <Details items={details} />
+        <details class="pattern-errors" open={type === "recurring_error"}>
+          <summary class="quiet">{errors > rows.length ? `The ${rows.length} most frequent` : "Its errors"}</summary>
+          <ul class="rows">{rows}</ul>
+        </details>
+      </div>
+    </li>
+  );
+};
+
+/** Its page counts every sighting. A pattern also counts sessions and proofs, and only within its own span. */
+const ErrorRow: FC<InProject & { error: DetectedPattern["members"][number] }> = ({ member, project, error }) => {
+  const { signature, headline, file, state, seenCount, count, lastSeenAt } = error;
+  const details = [
+    file && <code>{oneLine(file)}</code>,
+    formatCount(seenCount, "sighting"),
+    count !== seenCount && `met ${formatCount(count, "time")} in this pattern`,
+    <LabelledTime label="last seen" at={lastSeenAt} />,
+  ];
+  return (
+    <Row details={details} end={<State state={state} />}>
+      <a class="clamp" href={pathTo(member, errorPath(project, signature))}>
+        {oneLine(headline) || "(no message)"}
+      </a>
     </Row>
   );
 };

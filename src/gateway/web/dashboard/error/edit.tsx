@@ -13,7 +13,7 @@ import { printable } from "../../../../core/text/printable.ts";
 import { setErrorStatus } from "../../../http/failures.ts";
 import { pathTo } from "../../../http/paths.ts";
 import { storable } from "../../../http/storable.ts";
-import { flushChanges, readError, reviewFix, withdraw } from "../../../services/memory/review.ts";
+import { changeError, flushChanges, readError, reviewFix } from "../../../services/memory/review.ts";
 import { Form, Problem, Submit } from "../../pages/layout.tsx";
 import { type LongForm, parseForm, readField } from "../../pages/session.ts";
 import { Card, Select } from "../components.tsx";
@@ -63,7 +63,8 @@ const Correction = z.object({
   diff: Typed.pipe(TypedDiff).optional(),
   kind: z.enum(FIX_KINDS).default("code"),
 });
-const Verdict = z.object({ fix: FixAt, held: z.enum(["yes", "no"]), next: z.string().max(2_000).optional() });
+const WhichFix = z.object({ fix: FixAt });
+const Verdict = WhichFix.extend({ held: z.enum(["yes", "no"]), next: z.string().max(2_000).optional() });
 
 export async function showCorrection(subject: Subject): Promise<Response> {
   const { record } = await readError(subject.member, subject);
@@ -99,17 +100,27 @@ export async function judge(subject: Subject): Promise<Response> {
 
 export async function retract(subject: Subject): Promise<Response> {
   const { member, project, signature } = subject;
-  const { fix } = parseForm(z.object({ fix: FixAt }), member.c);
-  if (await withdraw(member, project.id, { signature }, "retracted", fix))
-    return finish(subject, "The fix is retracted, and stays as history.");
+  const { fix } = parseForm(WhichFix, member.c);
+  if (await changeError(member, project.id, { signature }, "retracted", fix))
+    return finish(subject, "The fix is retracted. It stays on this page, and can be restored.");
   const { record } = await readError(subject.member, subject);
   throw new Failure("invalid_argument", record.fix ? FIX_CHANGED : "This error has no fix to retract.");
+}
+
+export async function restore(subject: Subject): Promise<Response> {
+  const { member, project, signature } = subject;
+  const { fix } = parseForm(WhichFix, member.c);
+  if (await changeError(member, project.id, { signature }, "restored", fix))
+    return finish(subject, "The fix is restored, as it was before.");
+  const { record } = await readError(member, subject);
+  if (findFixAt(record, fix)) return finish(subject, "That fix is in place already.");
+  throw new Failure("invalid_argument", FIX_CHANGED);
 }
 
 export async function forget(subject: Subject): Promise<Response> {
   const { member, project, signature } = subject;
   if (readField(member.c, "confirm") !== "yes") return showForgetForm(subject);
-  if (!(await withdraw(member, project.id, { signature }, "forgotten"))) throw noSuchError();
+  if (!(await changeError(member, project.id, { signature }, "forgotten"))) throw noSuchError();
   return finish(subject, "The error is forgotten.", pathTo(member, "/errors"));
 }
 

@@ -1,8 +1,9 @@
-import type { FC } from "hono/jsx";
+import type { Child, FC } from "hono/jsx";
 import { isTrusted, rankFixes } from "../../../../core/memory/recollection.ts";
 import type { ErrorRecord } from "../../../../core/memory/record.ts";
+import { findObstacle, listRetractedFixes, type RetractedFix } from "../../../../core/memory/restoring.ts";
 import { fixState, type StoredFix } from "../../../../core/memory/stored-fixes.ts";
-import { Action, Badge, Card, Empty, Facts, Time } from "../components.tsx";
+import { Action, Badge, Card, Empty, Facts, State, Time } from "../components.tsx";
 import { oneLine } from "../format.ts";
 import { may } from "../member.tsx";
 import { FixBody } from "./fix-body.tsx";
@@ -29,7 +30,7 @@ export const FixCards: FC<{ subject: Subject; record: ErrorRecord }> = ({ subjec
   if (fixes.length === 0) {
     return (
       <Card title="Fix" id="fix">
-        <Empty title="No fix yet">
+        <Empty title={record.earlierFixes ? "No fix is offered" : "No fix yet"}>
           One is stored when an agent proves or reports it.{" "}
           {may(subject.member, "write") && <a href={`${subject.path}/fix`}>Add a fix</a>}
         </Empty>
@@ -56,31 +57,75 @@ interface FixProps {
 const FixCard: FC<FixProps> = (props) => {
   const { subject, record, fix, index } = props;
   const doubt = describeDoubt(record, fix);
-  const isWatched = fix.evidence === "reported" && fix.watched !== undefined;
-  const evidence = isWatched ? "watched" : fix.controlled ? "controlled" : fix.evidence;
-  const { label, meaning } = EVIDENCE[evidence];
+  const evidence = classifyEvidence(fix);
   const tone = evidence === "reported" || doubt ? "plain" : "good";
-  const facts = {
-    Evidence: meaning,
-    Page: fix.watched && oneLine(fix.watched),
-    Author: [`${oneLine(fix.by.email)}, `, <Time at={fix.at} />],
-    Command: fix.command && <code>{oneLine(fix.command)}</code>,
-    "On commit": fix.commit && <code>{oneLine(fix.commit).slice(0, COMMIT_CHARS)}</code>,
-    Kind: fix.kind === "action" && "An action, which each machine needs again.",
-  };
   const [title, id] = index === 0 ? ["Fix", "fix"] : ["Another fix", `fix-${index + 1}`];
   return (
-    <Card title={title} id={id} aside={<Badge tone={tone}>{label}</Badge>}>
+    <Card title={title} id={id} aside={<Badge tone={tone}>{EVIDENCE[evidence].label}</Badge>}>
       {index === 1 && (
-        <p class="quiet">This error has had several causes. An agent gets first the fix that fits its checkout.</p>
+        <p class="quiet">One error can have several causes. An agent gets first the fix that fits its checkout.</p>
       )}
       {doubt && <p class={fixState(fix) === "anti_pattern" ? "problem" : "notice doubt"}>{doubt}</p>}
       <FixBody fix={fix} />
-      <Facts facts={facts} />
+      <Facts facts={listFacts(fix)} />
       {may(subject.member, "write") && <Actions {...props} />}
     </Card>
   );
 };
+
+/** A card for each fix that was retracted, the latest first. */
+export const RetractedFixCards: FC<{ subject: Subject; record: ErrorRecord }> = (props) => (
+  <>
+    {listRetractedFixes(props.record).map((retracted) => (
+      <RetractedFixCard {...props} {...retracted} />
+    ))}
+  </>
+);
+
+const RetractedFixCard: FC<Omit<FixProps, "index"> & RetractedFix> = ({ subject, record, fix, retraction }) => {
+  const { member, path } = subject;
+  const obstacle = findObstacle(record, fix);
+  const facts = { ...listFacts(fix), "State before": <State state={fixState(fix)} /> };
+  return (
+    <Card title="Retracted fix" aside={<Badge>{EVIDENCE[classifyEvidence(fix)].label}</Badge>}>
+      <p class="notice doubt">
+        Retracted by {formatAuthor(retraction)}. {obstacle ?? "It is not offered to agents."}
+      </p>
+      <div class="past-fixes">
+        <FixBody fix={fix} />
+      </div>
+      <Facts facts={facts} />
+      {may(member, "write") && !obstacle && (
+        <footer class="line">
+          <Action c={member.c} action={`${path}/restore`} send={{ fix: String(fix.at) }}>
+            Restore
+          </Action>
+        </footer>
+      )}
+    </Card>
+  );
+};
+
+function classifyEvidence({ evidence, watched, controlled }: StoredFix): keyof typeof EVIDENCE {
+  if (evidence === "reported" && watched !== undefined) return "watched";
+  return controlled ? "controlled" : evidence;
+}
+
+function listFacts(fix: StoredFix): Record<string, Child> {
+  return {
+    Evidence: EVIDENCE[classifyEvidence(fix)].meaning,
+    Page: fix.watched && oneLine(fix.watched),
+    Author: formatAuthor(fix),
+    "Restored by": fix.restored && formatAuthor(fix.restored),
+    Command: fix.command && <code>{oneLine(fix.command)}</code>,
+    "On commit": fix.commit && <code>{oneLine(fix.commit).slice(0, COMMIT_CHARS)}</code>,
+    Kind: fix.kind === "action" && "An action, which each machine needs again.",
+  };
+}
+
+function formatAuthor({ by, at }: Pick<StoredFix, "by" | "at">): Child {
+  return [`${oneLine(by.email)}, `, <Time at={at} />];
+}
 
 function describeDoubt(record: ErrorRecord, fix: StoredFix): string | undefined {
   if (isTrusted(record, Date.now(), [fix])) return undefined;

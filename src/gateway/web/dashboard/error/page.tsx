@@ -12,8 +12,8 @@ import { Card, Details, Facts, LabelledTime, Row, State, Time } from "../compone
 import { formatCount, formatNumber, oneLine } from "../format.ts";
 import { type Member, may } from "../member.tsx";
 import { render } from "../shell.tsx";
-import { Advice } from "./fix-body.tsx";
-import { FixCards } from "./fix-card.tsx";
+import { Advice, FixBody } from "./fix-body.tsx";
+import { FixCards, RetractedFixCards } from "./fix-card.tsx";
 import { type Subject, tryPostgres } from "./subject.ts";
 import { TIMELINE_EVENTS, Timeline } from "./timeline.tsx";
 import { parseTrace, TraceView } from "./trace.tsx";
@@ -66,6 +66,7 @@ export async function showError(subject: Subject): Promise<Response> {
         )}
         <RuledOutCauses record={record} />
         <FixCards subject={subject} record={record} />
+        <RetractedFixCards subject={subject} record={record} />
         <FailedFixes record={record} />
         <EarlierFixes record={record} />
         <SimilarErrors subject={subject} similar={similar} />
@@ -122,10 +123,12 @@ const FailedFixes: FC<{ record: ErrorRecord }> = ({ record }) => {
   return <ListCard title="Fixes that failed" aside={aside} look="rows past-fixes" rows={rows} />;
 };
 
-const EarlierFixes: FC<{ record: ErrorRecord }> = ({ record: { earlierFixes } }) => {
-  const rows = (earlierFixes ?? []).map(({ text, evidence, ended, by, at }) => (
-    <Row details={[ENDINGS[ended], `${evidence} by ${oneLine(by.email)}`, <Time at={at} />]}>
-      <Advice text={text} />
+/** Those that have no card of their own. */
+const EarlierFixes: FC<{ record: ErrorRecord }> = ({ record: { earlierFixes = [] } }) => {
+  const listed = earlierFixes.filter(({ whole, retraction }) => !(whole && retraction));
+  const rows = listed.map(({ text, whole, evidence, ended, by, at }) => (
+    <Row details={[ENDINGS[ended], `${evidence} by ${oneLine(by.email)}`, <Time at={at} />, !whole && "Shortened"]}>
+      {whole ? <FixBody fix={whole} /> : <Advice text={text} />}
     </Row>
   ));
   return <ListCard title="Earlier fixes" look="rows past-fixes" rows={rows} />;

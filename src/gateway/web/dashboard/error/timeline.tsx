@@ -15,20 +15,22 @@ type Caption = [title: string, tone: Tone];
 const BY_KIND: Record<HistoryEntry["kind"], Caption> = {
   debug_error: ["Debugged", "plain"],
   debug_investigate: ["Investigated", "plain"],
-  debug_verify: ["Verified, with no proof", "plain"],
+  debug_verify: ["Verification was inconclusive", "plain"],
   report_outcome: ["Outcome reported", "plain"],
   run: ["A run failed", "plain"],
   session: ["Session opened", "plain"],
   watched: ["Stopped on a live page", "good"],
   retracted: ["Fix retracted", "warn"],
+  restored: ["Fix restored", "good"],
   corrected: ["Fix written by hand", "good"],
   judged: ["Fix judged", "plain"],
 };
 
 /** Where the result says more than the kind. */
 const BY_RESULT = new Map<string, Caption>([
-  ["debug_verify still_failing", ["Verified: still failing", "bad"]],
-  ["debug_verify different_error", ["Verified: a different error", "warn"]],
+  ["debug_verify verified", ["Verified, and no fix stored", "plain"]],
+  ["debug_verify still_failing", ["Run again: still failing", "bad"]],
+  ["debug_verify different_error", ["Run again: a different error", "warn"]],
   ["report_outcome failed", ["A fix failed", "bad"]],
   ["report_outcome unused", ["Answer not used", "plain"]],
   ["report_outcome diagnosis_wrong", ["Diagnosis was wrong", "bad"]],
