@@ -145,7 +145,7 @@ export function scoreConfidence(bug: PastBug, drifts: Drift[], now: number): Con
 
 function scoreEvidence({ fix, state, isDisputed }: PastBug): Factor {
   if (!fix) return factor(0.5, "A diagnosis with no fix that held.");
-  if (state === "anti_pattern") return factor(0.1, "The error kept coming back after this fix.");
+  if (state === "anti_pattern") return factor(0.1, "This fix did not hold.");
   if (state === "unproven") return factor(0.4, "The error came back after this fix.");
   if (isDisputed) return factor(0.4, "Somebody saw this fix fail in the last week.");
   if (fix.watched) return factor(0.9, "Somebody reported the fix, and a live page stopped having the error.");

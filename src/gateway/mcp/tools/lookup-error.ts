@@ -13,7 +13,7 @@ const NEXT: Record<MemoryState, string> = {
   confirmed: "A fix held before. Check that it fits the code as it is now, apply it, and run the command again.",
   unproven:
     "The error came back after this fix, perhaps from another cause. Check it against the code as it is now, or call debug_error.",
-  anti_pattern: "Do not apply this fix: the error kept coming back after it. Call debug_error.",
+  anti_pattern: "Do not apply this fix: it did not hold. Call debug_error.",
 };
 
 export const lookupError = defineTool({
