@@ -37,7 +37,7 @@ import {
 } from "./memory-store.ts";
 import { type Learned, OutcomeWriter, type ReportResult, type WatchedRun } from "./outcome-writer.ts";
 import type { RebuildProgress } from "./rebuild.ts";
-import { type Withdrawal, Withdrawals, type Withdrawn } from "./withdrawals.ts";
+import { type ChangedError, type Withdrawal, Withdrawals } from "./withdrawals.ts";
 
 const MIGRATIONS = [
   MEMORY_TABLES + UNCOLLECTED_TABLE + OUTBOX_TABLE,
@@ -122,11 +122,16 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     return toResult(() => this.#outcomes.review(actor, signature, review));
   }
 
-  withdraw(actor: Actor, error: ErrorKey, type: Withdrawal, fixAt?: number): Withdrawn | undefined {
+  withdraw(actor: Actor, error: ErrorKey, type: Withdrawal, fixAt?: number): ChangedError | undefined {
     const signature = this.#store.currentSignature(error.signature);
     const withdrawn = this.#withdrawals.withdraw(actor, { ...error, signature }, type, fixAt);
     if (withdrawn) this.#journal.forgetStoredFixes(Date.now());
     return withdrawn;
+  }
+
+  restoreFix(actor: Actor, error: ErrorKey, fixAt?: number): Promise<Result<ChangedError | undefined>> {
+    const signature = this.#store.currentSignature(error.signature);
+    return toResult(() => this.#withdrawals.restoreFix(actor, { ...error, signature }, fixAt));
   }
 
   startSession(actor: Actor, session: StoredSession, receivedAt: number): Promise<Result<string>> {

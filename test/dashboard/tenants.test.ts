@@ -26,7 +26,7 @@ const ROUTES = {
     .concat(`GET ${ERROR}`),
   member: [
     ...["fix", "forget"].map((path) => `GET ${ERROR}/${path}`),
-    ...["fix", "verdict", "retract", "forget"].map((path) => `POST ${ERROR}/${path}`),
+    ...["fix", "verdict", "retract", "restore", "forget"].map((path) => `POST ${ERROR}/${path}`),
   ],
   admin: [
     ...["audit", "export", "projects/:project/delete"].map((path) => `GET ${W}/settings/${path}`),
@@ -175,7 +175,7 @@ test("the matrix's own requests do their work for the owner", async () => {
   for (const path of ["errors", "logs/:id", "sessions/:id", "feedback", "relays", "errors/:project/:signature"])
     expect((await target.aim(target, `GET ${W}/${path}`, target.team)).text, path).toContain(MARK);
   for (const path of [
-    ...[`${ERROR}/verdict`, `${ERROR}/retract`, `${ERROR}/forget`, `${W}/relays/disconnect`],
+    ...[`${ERROR}/verdict`, `${ERROR}/retract`, `${ERROR}/restore`, `${ERROR}/forget`, `${W}/relays/disconnect`],
     ...["clients/revoke", "keys/revoke", "members/withdraw", "projects/:project/delete"].map(
       (each) => `${W}/settings/${each}`,
     ),

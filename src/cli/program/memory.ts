@@ -64,7 +64,11 @@ export function describeMemoryCommands(program: Command): void {
     .command("experiments <root>", { hidden: true })
     .action(async (root) => (await import("../commands/experiments.ts")).runExperiments(root));
 
-  const memory = addCommand(program, "memory", "see what is stored about an error, retract its fix, or forget it");
+  const memory = addCommand(
+    program,
+    "memory",
+    "see what is stored about an error, retract or restore its fix, or forget it",
+  );
   const commands = () => import("../commands/memory.ts");
   const addMemoryCommand = (usage: string, description: string): Command =>
     addCommand(memory, usage, description)
@@ -74,16 +78,16 @@ export function describeMemoryCommands(program: Command): void {
   addMemoryCommand("show", "look up the error on standard input").action(async (options) =>
     (await commands()).show(options),
   );
-  for (const [how, description] of [
-    ["retract", "stop offering an error's fix, and keep it as history"],
-    ["forget", "delete an error, with its fixes and logs, for the whole workspace"],
+  for (const [how, description, whichFix] of [
+    ["retract", "stop offering an error's fix, and keep it as history", "it was learned (default: the best)"],
+    ["restore", "bring back a retracted fix, as it was", "it was retracted (default: the last)"],
+    ["forget", "delete an error, with its fixes and logs, for the whole workspace", undefined],
   ] as const) {
     const command = addMemoryCommand(`${how} [signatures...]`, description)
       .option("--project <name>", "a project other than this repository's")
       .addHelpText("after", "\nWith no signature, the error's text is read from standard input.")
-      .action(async (signatures, options) => (await commands()).withdraw(how, signatures, options));
-    if (how === "retract")
-      command.option("--fix <numbers>", "which fix of each, as printed when it was learned (default: the best)");
+      .action(async (signatures, options) => (await commands()).change(how, signatures, options));
+    if (whichFix) command.option("--fix <numbers>", `which fix of each, as printed when ${whichFix}`);
   }
 
   const transfer = (usage: string, description: string): Command =>

@@ -36,6 +36,7 @@ workspace.get(`${ERROR}/forget`, onError("write", edit.showForgetForm));
 workspace.post(`${ERROR}/fix`, onError("write", edit.correct));
 workspace.post(`${ERROR}/verdict`, onError("write", edit.judge));
 workspace.post(`${ERROR}/retract`, onError("write", edit.retract));
+workspace.post(`${ERROR}/restore`, onError("write", edit.restore));
 workspace.post(`${ERROR}/forget`, onError("write", edit.forget));
 
 workspace.get("/logs", asMember("read", showLogs));
