@@ -132,8 +132,16 @@ const TOPICS: Record<string, Row[]> = {
     ["Fetches of clients' documents, from one IP address", rate("document"), "429, with `Retry-After`"],
     ["Password checks, from one IP address", rate("password-hash"), "429, with `Retry-After`"],
     ["Sign-ups by password, from one IP address", rate("sign-up"), "429, with `Retry-After`"],
-    ["Wrong passwords for an account, from one IP address", rate("password-from-address"), "429, with `Retry-After`"],
-    ["Wrong passwords for an account, from anywhere", rate("password-from-anywhere"), "429, with `Retry-After`"],
+    [
+      "Wrong passwords for an account, from one IP address or one browser that has signed in to it",
+      rate("password-from-address"),
+      "429, with `Retry-After`",
+    ],
+    [
+      "Wrong passwords for an account, from anywhere",
+      rate("password-from-anywhere"),
+      "429, except where it has signed in before",
+    ],
     ["Wrong device codes, by one user", rate("user-code"), "429, with `Retry-After`"],
     ["Changes to accounts, teams and keys, by one user", rate("account-change"), "429, with `Retry-After`"],
     ["Passwords waiting to be checked in the gateway", count(hasher.MAX_WAITING), "503"],

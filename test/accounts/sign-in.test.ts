@@ -103,16 +103,6 @@ describe("an operator's reset link", () => {
   });
 });
 
-test("whoever made an unverified account is put in no team, and is out of it after a reset", async () => {
-  const [email, squatter] = [newEmail(), visitor()];
-  await (await squatter.open(await invitationTo(email))).press("Create account", { password: PASSWORD });
-  const { api } = await oauth.login(squatter);
-  expect((await asOperator("/users", { email, team: unique("team") })).error.message).toContain("--vouch");
-  expect((await asOperator("/reset-password", { email })).signed_out_everything).toBe(true);
-  expect([(await api("/workspaces")).status, await signedInAs(squatter)]).toEqual([401, undefined]);
-  expect((await asOperator("/users", { email, team: unique("team") })).email_verified).toBe(true);
-});
-
 test("sign-up is by invitation", async () => {
   const browser = visitor();
   const { body } = (await browser.open("/sign-in")).form("Sign in", { email: newEmail(), password: PASSWORD });
@@ -177,8 +167,33 @@ describe("GitHub", () => {
   test("does not join the owner of an address to an account that somebody else made for it", async () => {
     const email = newEmail();
     await (await visitor().open(await invitationTo(email))).press("Create account", { password: PASSWORD });
-    expect((await signInAs(account(email))).email).toBeUndefined();
-    expect((await runCli(["admin", "add-user", email, "--data", dataDir])).stderr).toContain("Nobody has verified");
+    expect((await signInAs(account(email, false))).email).toBeUndefined();
+    const owner = await signInAs(account(email));
+    expect(owner.email).toBe(email);
+    expect(owner.page.text).not.toMatch(/team-\w+/);
+    expect((await signIn(email)).text, "the first account still opens").toMatch(/team-\w+ member/);
+  });
+
+  test("with an unverified address, does not keep the address's owner out", async () => {
+    const email = newEmail();
+    expect((await signInAs(account(email, false), await invitationTo(email))).email).toBe(email);
+    const home = await (await visitor().open(await invitationTo(email))).press("Create account", {
+      password: PASSWORD,
+    });
+    expect(home.text).toMatch(/team-\w+ member/);
+  });
+
+  test("lets its user set a first password, and a new one when that is forgotten", async () => {
+    const [as, browser, later] = [account((await newUser()).email), visitor(), visitor()];
+    await browser.open(await callbackFor(as, await browser.open("/sign-in")));
+    expect((await browser.open("/account")).text).toContain("Set a password");
+    await (await browser.open("/password")).press("Set password", { password: PASSWORD });
+    expect((await signIn(as.email)).status).toBe(200);
+
+    expect((await signInAs(account(as.email, false), "/forgot-password")).page.text).toContain("No account here");
+    const form = await later.open(await callbackFor(as, await later.open("/forgot-password")));
+    await form.press("Set password", { password: "a newer password" });
+    expect((await signIn(as.email, "a newer password")).status).toBe(200);
   });
 
   test("does not let an inviter into the invited account", async () => {

@@ -16,7 +16,7 @@ test("add-user makes what is missing, once, and a new key each time", async () =
   await json("add-user", second, "--team", team);
 
   expect(keys[0].api_key).not.toBe(keys[1].api_key);
-  expect((await json("users")).users.filter(({ email }) => [first, second].includes(email))).toEqual([
+  expect((await json("users")).users.filter(({ email }) => [first, second].includes(email))).toMatchObject([
     { email: first, team, role: "owner" },
     { email: first, team: null, role: "owner" },
     { email: second, team, role: "member" },

@@ -126,7 +126,7 @@ async function tryPassword(env: Env, attempt: Attempt, password: string): Promis
   const { email, source, known, templates } = attempt;
   const [first, second] = attempt.first;
   // A new password begins a new epoch, and so new counts. A stranger with the same address must not be able to do that.
-  const epoch = first?.emailVerified || !second ? (first?.epoch ?? 0) : "shared";
+  const epoch = first?.emailVerified || !second ? `${first?.id} ${first?.epoch}` : "shared";
   const refundSource = await throttle(env, "password-from-address", `${email} ${epoch} ${source}`);
   const counted = throttle(env, "password-from-anywhere", `${email} ${epoch}`);
   const refundAnywhere = await (known.length > 0 ? counted.catch(ignoreThrottled) : counted);
