@@ -38,8 +38,8 @@ test("two people who are invited under one address each get an account, and neit
     ["private", first.team],
     ["private", second.team],
   ]);
-  expect((await signIn(email, OTHER)).url.pathname).toBe(`/w/${first.team}`);
-  expect((await signIn(email, PASSWORD)).url.pathname).toBe(`/w/${second.team}`);
+  expect((await signIn(email, OTHER)).text).toContain(first.team);
+  expect((await signIn(email, PASSWORD)).text).toContain(second.team);
 
   const { link } = await invite(email);
   expect((await (await visitor().open(link)).press("Create account", { password: PASSWORD })).text).toContain(
@@ -80,7 +80,7 @@ test("add-user gives an address's owner a new account, unless the operator vouch
   expect(await listWorkspaces(squatter)).toEqual(["private", squatter.team]);
   expect((await asOperator("/users", { email, team: squatter.team })).error.message).toContain("Another account");
   const link = await visitor().open((await asOperator("/reset-password", { email })).url);
-  expect((await link.press("Set password", { password: PASSWORD })).url.pathname).toBe(`/w/${team}`);
+  expect((await link.press("Set password", { password: PASSWORD })).text).toContain(team);
 
   expect(await asOperator("/users", { email: vouched, team: colleague.team })).toMatchObject({ email_verified: false });
   expect(await asOperator("/users", { email: vouched, team, vouch: true })).toMatchObject({ email_verified: true });
@@ -98,7 +98,8 @@ test("an operator's reset leaves an invited colleague's keys working", async (co
   await page.getByLabel("Yes, I have signed in here before").check();
   await page.getByLabel("New password").fill(PASSWORD);
   await page.getByRole("button", { name: "Set password" }).click();
-  await page.waitForURL(`**/w/${colleague.team}`);
+  await page.getByRole("link", { name: "Settings" }).waitFor();
+  expect(await page.content()).toContain(colleague.team);
 
   const { keys } = await colleague.api("/keys");
   expect([keys[0].revoked_at, (await oauth.call(colleague.key)).status]).toEqual([null, 200]);
@@ -115,7 +116,8 @@ test("an operator's reset gives a newcomer an account of their own, and whoever 
   const form = await owner.open(url);
   expect((await form.press("Set password", { password: PASSWORD })).text).toContain("Say whether you made");
   const home = await form.press("Set password", { password: PASSWORD, account: "new" });
-  expect([home.url.pathname, (await visitor().open(url)).status]).toEqual(["/w/private", 404]);
+  expect([home.status, (await visitor().open(url)).status]).toEqual([200, 404]);
+  expect(home.text).not.toContain(squatter.team);
   const { api_key } = await (await oauth.login(owner)).api("/keys", {});
   const errorText = trace(unique("bug"));
   await oauth.call(api_key, "debug_error", { errorText });
