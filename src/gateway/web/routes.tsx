@@ -8,11 +8,12 @@ import { dashboard } from "./dashboard-routes.ts";
 import { consentPages, explainBadRequest } from "./pages/consent.tsx";
 import { invitationPage } from "./pages/invitation.tsx";
 import { ICON, Problem, STYLE, showPage, Unsaved } from "./pages/layout.tsx";
+import { passwordPages } from "./pages/password.tsx";
 import { providerPages } from "./pages/provider-sign-in.ts";
 import { type PageContext, type PageEnv, setPageHeaders } from "./pages/session.ts";
 import { signInPages } from "./pages/sign-in.tsx";
 
-const PAGES = [dashboard, signInPages, providerPages, invitationPage, consentPages];
+const PAGES = [dashboard, signInPages, passwordPages, providerPages, invitationPage, consentPages];
 
 export const pages = new Hono<PageEnv>();
 

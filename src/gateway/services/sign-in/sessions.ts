@@ -8,10 +8,13 @@ import { createSecret } from "../auth/seal.ts";
 
 export { SESSION_SECONDS } from "../../../db/sign-in.ts";
 
+/** Starts each secret. Those of 0.2.0 have none. */
+export const SESSION_PREFIX = "user_";
+
 /** Gives the secret. */
 export async function startSession(env: Env, user: User): Promise<string> {
-  const { secret, hash } = createSecret();
-  await insertSession(env, hash, user);
+  const secret = SESSION_PREFIX + createSecret().secret;
+  await insertSession(env, digest(secret), user);
   return secret;
 }
 

@@ -11,7 +11,6 @@ import { findOwnAccount, linkAccount, matchAccount } from "../../services/sign-i
 import { createPasswordLink } from "../../services/sign-in/password-links.ts";
 import { listProviders } from "../../services/sign-in/providers/index.ts";
 import type { Attempt, Provider } from "../../services/sign-in/providers/provider.ts";
-import { passwordPages } from "./password.tsx";
 import { cookie, type PageContext, type PageEnv, preparePage, readField, redirectTo } from "./session.ts";
 import { FORGOT_PATH, signInAndRemember } from "./sign-in.tsx";
 
@@ -22,7 +21,7 @@ const ATTEMPT_SECONDS = 15 * 60;
 
 const AttemptCookie = z.object({ seed: z.string(), link: z.boolean() });
 
-export const providerPages = new Hono<PageEnv>().route("/", passwordPages);
+export const providerPages = new Hono<PageEnv>();
 
 providerPages.post("/sign-in/:provider", preparePage, async (c) => {
   const provider = requireProvider(c);
