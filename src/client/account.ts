@@ -3,10 +3,19 @@ import * as z from "zod/mini";
 import { PRIVATE } from "../core/accounts/private.ts";
 import { Failure } from "../core/failure.ts";
 import { parseJson } from "../core/json.ts";
-import { type CheckoutFolders, findBoundWorkspace } from "./binding.ts";
-import { type Config, editConfig, readConfig } from "./config.ts";
+import {
+  addTeamIds,
+  type Binding,
+  type CheckoutFolders,
+  findBinding,
+  readKeyWorkspaceId,
+  storedKey,
+} from "./binding.ts";
+import { editConfig, readConfig } from "./config.ts";
 import { chosenOrigin, type Gateway, getCredentials } from "./gateway.ts";
 import { callGateway, send, toFailure } from "./http.ts";
+
+export { storedKey };
 
 const Version = z.object({ name: z.literal("dejabug"), version: z.string() });
 
@@ -36,18 +45,29 @@ export async function loadAccount(folders: CheckoutFolders): Promise<Account> {
   const fromEnvironment = process.env.DEJABUG_API_KEY?.trim();
   if (fromEnvironment) return { origin, token: validateKey(fromEnvironment), workspace: undefined };
 
-  const workspace = findBoundWorkspace(config, folders);
+  const binding = findBinding(config, origin, folders);
+  const workspace = binding?.workspace ?? PRIVATE;
   const key =
     storedKey(config, workspace) ?? (getCredentials(config, origin).login && (await storeNewKey(origin, workspace)));
-  if (key) return { origin, token: validateKey(key), workspace };
   const remedy = "Run `dejabug login`, or set DEJABUG_API_KEY.";
-  throw new Failure("unauthorized", `There is no API key for ${origin}. ${remedy}`);
+  if (!key) throw new Failure("unauthorized", `There is no API key for ${origin}. ${remedy}`);
+
+  const account = { origin, token: validateKey(key), workspace };
+  if (binding) await requireSameTeam(binding, account);
+  // A config that cannot be written still works.
+  if (addTeamIds(config).length > 0) await editConfig(addTeamIds).catch(() => {});
+  return account;
 }
 
-export function storedKey(config: Config, workspace: string): string | undefined {
-  const { api_key, team_keys = {}, login } = getCredentials(config, chosenOrigin(config));
-  if (workspace === PRIVATE || !login) return api_key?.trim() || undefined;
-  return Object.hasOwn(team_keys, workspace) ? team_keys[workspace] : undefined;
+/** The name that a checkout was bound to may now be another team's, whose key must not be used there. */
+async function requireSameTeam({ workspace, team_id }: Binding, gateway: Gateway): Promise<void> {
+  if (!team_id || team_id === readKeyWorkspaceId(gateway.token)) return;
+  // A key for a workspace of another name is refused wherever it is used.
+  if ((await whoAmI(gateway)).workspace !== workspace) return;
+  throw new Failure(
+    "forbidden",
+    `This checkout is bound to a team ${workspace} that has been deleted. Another team has that name now, and nothing was sent to it. Run \`dejabug workspace use NAME\` here to choose its workspace.`,
+  );
 }
 
 /**
@@ -59,7 +79,8 @@ export async function storeNewKey(origin: string, workspace: string): Promise<st
   const made = z.object({ api_key: z.string() });
   const { loadLogin } = await import("./login.ts");
   const { api_key } = await callGateway(await loadLogin(origin), "/api/account/keys", made, request);
-  await editConfig(() => [[workspace === PRIVATE ? ["api_key"] : ["team_keys", workspace], api_key]]);
+  const path = workspace === PRIVATE ? ["api_key"] : ["team_keys", workspace];
+  await editConfig((config) => [...addTeamIds(config), [path, api_key]]);
   return api_key;
 }
 

@@ -1,13 +1,13 @@
 import { join, relative } from "node:path";
 import { PRIVATE } from "../core/accounts/private.ts";
 import { type Config, editConfig } from "./config.ts";
-import { chosenOrigin } from "./gateway.ts";
+import { chosenOrigin, getCredentials } from "./gateway.ts";
 import { findMainRepository } from "./git-folder.ts";
 import type { Edit } from "./jsonc-edit.ts";
 
 // Which workspace a checkout's errors and fixes go to. A git worktree follows its repository.
 
-type Binding = NonNullable<Config["checkouts"]>[string];
+export type Binding = NonNullable<Config["checkouts"]>[string];
 
 /** A checkout's root, and the repository that holds it. */
 export type CheckoutFolders = [root?: string | undefined, repository?: string | undefined];
@@ -27,18 +27,44 @@ export function findBoundWorkspace(config: Config, folders: CheckoutFolders): st
   return findBinding(config, chosenOrigin(config), folders)?.workspace ?? PRIVATE;
 }
 
-/** Returns the folder that was bound, which for a worktree is its repository. */
+/** Call it once the team's key is stored. Returns the folder that was bound, which for a worktree is its repository. */
 export async function bindCheckout(
   { path, repository }: { path: string; repository: string | undefined },
   binding: Binding,
 ): Promise<string> {
   const folder = toMainFolder(path, repository);
-  await editConfig(({ checkouts = {} }): Edit[] => {
+  await editConfig((config): Edit[] => {
+    const team_id =
+      binding.workspace === PRIVATE ? undefined : readKeyWorkspaceId(storedKey(config, binding.workspace));
     // A worktree's own entry would win over its repository's.
-    const replaced: Edit[] = folder !== path && checkouts[path] ? [[["checkouts", path], undefined]] : [];
-    return [[["checkouts", folder], binding], ...replaced];
+    const replaced: Edit[] = folder !== path && config.checkouts?.[path] ? [[["checkouts", path], undefined]] : [];
+    return [[["checkouts", folder], { ...binding, team_id }], ...replaced];
   });
   return folder;
+}
+
+export function storedKey(config: Config, workspace: string): string | undefined {
+  const { api_key, team_keys = {}, login } = getCredentials(config, chosenOrigin(config));
+  if (workspace === PRIVATE || !login) return api_key?.trim() || undefined;
+  return Object.hasOwn(team_keys, workspace) ? team_keys[workspace] : undefined;
+}
+
+/** A key begins with the digits of its workspace's id. */
+export function readKeyWorkspaceId(key = ""): string | undefined {
+  const digits = /^djb_([0-9a-f]{20})/.exec(key)?.[1];
+  return digits && `ws_${digits}`;
+}
+
+/** Gives each binding that has only its team's name the id of the team whose key is stored under that name. */
+export function addTeamIds(config: Config): Edit[] {
+  const origin = chosenOrigin(config);
+  // A pasted key can be for any workspace.
+  if (!getCredentials(config, origin).login) return [];
+  return Object.entries(config.checkouts ?? {}).flatMap(([folder, { gateway, workspace, team_id }]): Edit[] => {
+    const isLacking = gateway === origin && workspace !== PRIVATE && !team_id;
+    const id = isLacking && readKeyWorkspaceId(storedKey(config, workspace));
+    return id ? [[["checkouts", folder, "team_id"], id]] : [];
+  });
 }
 
 /** For a folder of a worktree, the same folder of its repository. */

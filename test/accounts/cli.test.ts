@@ -92,6 +92,29 @@ test("from login, through a team and a bound checkout, to a logout that ends it 
   expect((await oauth.call(ci.api_key)).status).toBe(200);
 });
 
+test("a checkout of a deleted team says so, and never follows the name to a new team", async () => {
+  const [dev, user, team] = [machine(), await person(), unique("team")];
+  const [bound, older, other] = [repository(), repository(), repository()];
+  const refusalIn = async (cwd: string) => (await dev.run(["project", "list"], { cwd })).stderr;
+  await dev.login(user);
+  await dev.json("team", "create", team);
+  await dev.json("workspace", "use", team, "--root", bound);
+  const config = await readConfig(dev.config);
+  const checkouts = { ...config.checkouts, [older]: { gateway: url, workspace: team } };
+  write(dev.home, { "settings/config.json": JSON.stringify({ ...config, checkouts }) });
+
+  await dev.json("team", "delete", team, "--yes");
+  await dev.json("team", "create", team);
+  await expect.poll(async () => (await oauth.call(config.team_keys[team])).status).toBe(401);
+  await dev.json("workspace", "use", team, "--root", other);
+  for (const root of [bound, older]) expect(await refusalIn(root)).toContain(`${team} that has been deleted`);
+  expect(await refusalIn(other)).toBe("");
+  await dev.login(user, ["--force"]);
+  expect(await refusalIn(bound)).toContain(`${team} that has been deleted`);
+  await dev.json("workspace", "use", team, "--root", bound);
+  expect(await refusalIn(bound)).toBe("");
+});
+
 test("commands that race to refresh all work, --force ends the old sign-in, and a denial changes nothing", async () => {
   const [dev, user] = [machine(), await person()];
   await dev.login(user, ["--no-browser"]);

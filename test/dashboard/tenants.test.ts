@@ -34,6 +34,7 @@ const ROUTES = {
       (path) => `POST ${W}/settings/${path}`,
     ),
   ],
+  owner: ["GET", "POST"].map((method) => `${method} /account/teams/:id/delete`),
 };
 const ALL = Object.values(ROUTES).flat();
 
@@ -55,6 +56,7 @@ async function victim() {
     logs: /log_\w+/.exec((await open(`${home}/logs`)).html)[0],
     sessions: session_id,
     relays: await sent(`${home}/relays`, "Disconnect"),
+    teams: /teams\/(\w+)\/delete/.exec((await open(`${home}/settings`)).html)[1],
     keys: agent.keyId,
     clients: await sent(`${home}/settings/clients`, "Disconnect"),
   };
@@ -70,7 +72,7 @@ async function victim() {
     const { html } = await browser.open("/account");
     const body = new URLSearchParams({
       form_token: /name="form_token" value="([^"]*)"/.exec(html)[1],
-      ...{ id, fix, held: "no", text: "planted", team: owner.team, role: "viewer" },
+      ...{ id, fix, held: "no", text: "planted", team: owner.team, role: "viewer", confirmed: "yes" },
       email: path.endsWith("withdraw") ? `${MARK}@example.com` : owner.email,
       confirm: { true: "yes", false: path.includes("projects") ? MARK : owner.email }[path.endsWith("forget")],
       ...changes,
@@ -161,7 +163,7 @@ test.each([
   const joined = await joining(target, role);
   const statusOf = async (route: string) => (await target.aim(joined, route, target.team)).status;
   await harmless(target, async () => {
-    for (const route of refused) expect(await statusOf(route), route).toBe(403);
+    for (const route of [...refused, ...ROUTES.owner]) expect(await statusOf(route), route).toBe(403);
     for (const route of allowed.filter((each) => each.startsWith("GET")))
       expect(await statusOf(route), route).toBe(200);
     for (const route of ROUTES.self.filter((each) => /revoke|relays/.test(each)))

@@ -36,7 +36,7 @@ async function signedIn(email: string) {
   return { browser, run: (...args: string[]) => runCli(args, options) };
 }
 
-test("a deleted project leaves nothing in Postgres or the objects, and its neighbours are untouched", async () => {
+test("a deleted project leaves only its name in the audit trail, and its neighbours are untouched", async () => {
   const [team, marker, name] = [unique("team"), newMarker(), newMarker()];
   const [owner, member, stranger] = [await user({ team }), await user({ team }), await user()];
   const { error, answer, session_id } = await plant(member, marker, { project: name });
@@ -65,10 +65,12 @@ test("a deleted project leaves nothing in Postgres or the objects, and its neigh
     code: "SESSION_NOT_FOUND",
   });
 
-  expect(await tablesWith(gateway, marker, name)).toEqual([]);
+  expect(await tablesWith(gateway, marker, name)).toEqual(["audit_events"]);
   expect(filesWith(gateway, marker)).toEqual([]);
-  const [trail] = await gateway.sql(`select actor, action from audit_events where subject = '${id}'`);
-  expect(trail).toEqual([{ actor: owner.email, action: "project_deleted" }]);
+  const [trail] = await gateway.sql(
+    `select actor, action, subject, detail from audit_events t where t::text ~ '${id}|${marker}|${name}'`,
+  );
+  expect(trail).toEqual([{ actor: owner.email, action: "project_deleted", subject: id, detail: name }]);
   expect(await owner.lookup(kept.error_message, { project: "other" })).toMatchObject({ state: "confirmed" });
   await project(owner, "delete", "other", "--yes");
   expect(await stranger.lookup(trace(), { project: "other" })).toMatchObject({ fix: { text: "their fix" } });
@@ -199,6 +201,36 @@ test("a deleted account leaves its work to its teams without its address, and no
     `select author from journal_sessions where id in ('${shared.session_id}', '${session_id}') order by created_at`,
   );
   expect(authors).toEqual([{ author: unnamed }, { author: email }]);
+});
+
+test("a team's deletion stops everyone at once, carries on after a failure, and leaves nothing", async () => {
+  const [team, marker] = [unique("team"), newMarker()];
+  const [owner, mate] = [await user({ team }), await user({ team })];
+  await plant(mate, marker, { project: marker });
+  const relay = await mate.relay(repository({ name: marker }));
+  const [owners, mates] = await Promise.all([signedIn(owner.email), signedIn(mate.email)]);
+  await owners.run("team", "invite", team, `${marker}@example.com`);
+  expect((await mates.run("team", "delete", team, "--yes")).stderr).toContain("Only an owner");
+  expect((await owners.run("team", "delete", team)).stderr).toMatch(new RegExp(`${marker}.*2 members.*--yes`));
+  const [, , [{ id }]] = await gateway.sql(
+    "create function fail() returns trigger language plpgsql as $$ begin raise 'no'; end $$",
+    "create trigger fail before delete on debug_logs for each row execute function fail()",
+    `select id from workspaces where slug = '${team}'`,
+  );
+
+  expect((await owners.run("team", "delete", team, "--yes")).stderr).toContain("the same command carries on");
+  expect(await relay.ended).toMatchObject({ code: 1, stderr: expect.stringContaining("This team was deleted") });
+  await expect.poll(() => isRefused(mate)).toBe(true);
+  expect((await project(mate, "list")).stderr).toContain("has been deleted");
+  expect((await owners.browser.open("/account")).text).toContain(`${team} Partly deleted`);
+  const successor = await user({ team, email: owner.email });
+  await successor.teach(trace(), "the new team's fix");
+
+  await gateway.sql("drop function fail cascade");
+  expect((await owners.run("team", "delete", team, "--yes")).stdout).toContain("what is left of the team");
+  expect(await tablesWith(gateway, marker, id)).toEqual([]);
+  expect(filesWith(gateway, marker)).toEqual([]);
+  expect(await successor.lookup(trace())).toMatchObject({ fix: { text: "the new team's fix" } });
 });
 
 test("the operator cannot delete a team's last owner, and a call that outlasts a user does not name them", async () => {
