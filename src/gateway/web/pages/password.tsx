@@ -123,8 +123,13 @@ async function showChangeForm(c: PageContext, user: User, problem?: string): Pro
         <NewPasswordField />
         <Submit>{isChange ? "Change password" : "Set password"}</Submit>
       </Form>
+      {isChange && (
+        <p class="quiet">
+          <a href={FORGOT_PATH}>Forgot your password?</a>
+        </p>
+      )}
       <p class="quiet">
-        {isChange && <a href={FORGOT_PATH}>Forgot your password?</a>} <a href="/account">Back to your account</a>.
+        <a href="/account">Back to your account</a>
       </p>
     </>
   );
