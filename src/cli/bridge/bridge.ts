@@ -1,19 +1,30 @@
 import { type CallToolResult, ProtocolError, type Tool } from "@modelcontextprotocol/server";
 import * as z from "zod";
-import { type Account, loadAccount } from "../../client/account.ts";
+import { type Account, loadAccount, whoAmI } from "../../client/account.ts";
 import { type Gateway, timeoutMs } from "../../client/gateway.ts";
 import { type RequestLimits, send, toFailure } from "../../client/http.ts";
+import { PRIVATE } from "../../core/accounts/private.ts";
 import { Failure } from "../../core/failure.ts";
 import { parseJson } from "../../core/json.ts";
 import { THROUGH_HEADER, type Through } from "../../core/protocol/messages.ts";
 import { parseStatusUri } from "../../core/protocol/offerings.ts";
+import { describeRepository } from "../../relay/git/repository.ts";
 import { type GrantFlags, Grants } from "../../relay/grants/grants.ts";
 import type { Root } from "../../relay/root.ts";
+import { describeOutsider, type Outsider } from "../checkouts/outsider.ts";
 import { resumeExperiments } from "../run/catch-up.ts";
+import { explainRefusedKey } from "../stored-keys.ts";
 import { oneLine } from "../terminal.ts";
 import { builtInTools, ToolList } from "./catalogue.ts";
 import { Relays } from "./relays.ts";
-import { AllowedFolders, type Call, CallRouter, type ClientFolders } from "./routing.ts";
+import {
+  AllowedFolders,
+  type Call,
+  CallRouter,
+  type ClientFolders,
+  type Destination,
+  describeServing,
+} from "./routing.ts";
 import { ChatSignIn } from "./sign-in.ts";
 
 /** The gateway answers every call within 50 s. */
@@ -105,7 +116,7 @@ export class Bridge {
   async read(uri: string, clientFolders: ClientFolders, signal: AbortSignal): Promise<z.infer<typeof Resource>> {
     const call = { name: uri, args: parseStatusUri(uri) };
     try {
-      const { account, through } = await this.#route(call, clientFolders);
+      const { account, through } = await this.#connect(call, await this.#route(call, clientFolders));
       const request = { path: this.#options.path, method: "resources/read", params: { uri }, through, signal };
       return await sendMcpRequest(account, { ...request, ms: CALL_MS }, Resource);
     } catch (error) {
@@ -123,35 +134,63 @@ export class Bridge {
   }
 
   async #forwardCall(call: Call, clientFolders: ClientFolders, signal: AbortSignal): Promise<Result> {
-    const { name, args } = call;
-    const { root, account, through } = await this.#route(call, clientFolders);
-    // The gateway compares paths as text, and cannot follow a link or a relative path.
-    const params = { name, arguments: args.projectRoot ? { ...args, projectRoot: root?.path } : args };
+    const destination = await this.#route(call, clientFolders);
+    const { root, outsider } = destination;
+    const { account, through } = await this.#connect(call, destination);
+    const params = { name: call.name, arguments: addressArguments(call, destination) };
     const request = { path: this.#options.path, method: "tools/call", params, through, signal };
     const result = await sendMcpRequest(account, { ...request, ms: timeoutMs(CALL_MS) }, Result);
 
-    if (root && !result.isError) this.#routing.recordHandles(call, root, result.structuredContent);
-    return result;
+    if (root && !result.isError) this.#routing.recordHandles(call, destination, result.structuredContent);
+    if (!outsider) return result;
+    const diverted = "So it went to your private workspace, and nothing went to the team.";
+    return addNotice(result, `${describeOutsider(outsider)} ${diverted} ${describeServing(outsider)}`);
   }
 
-  async #route(call: Call, clientFolders: ClientFolders): Promise<{ root?: Root; account: Account; through: Through }> {
+  async #route(call: Call, clientFolders: ClientFolders): Promise<Destination> {
     await this.#relays.stop(await this.#folders.listWithdrawn());
-    const root = await this.#routing.findRoot(call, clientFolders);
-    const account = await this.#signIn.requireAccount(root);
-    return { root, account, through: root ? await this.#relays.serve(root, account) : { bridge: this.#relays.bridge } };
+    return this.#routing.findDestination(call, clientFolders);
+  }
+
+  async #connect({ isCheck }: Call, { root, outsider }: Destination): Promise<{ account: Account; through: Through }> {
+    const { bridge } = this.#relays;
+    const account = outsider ? await this.#requirePrivateAccount(outsider) : await this.#signIn.requireAccount(root);
+    if (!root) return { account, through: { bridge } };
+    if (!outsider && !isCheck) return { account, through: await this.#relays.serve(root, account) };
+    const repository = await describeRepository(outsider?.root ?? root);
+    return { account, through: { bridge, repository, workspace: account.workspace } };
+  }
+
+  /** A key that was pasted, or is in the environment, may be the team's. */
+  async #requirePrivateAccount(outsider: Outsider): Promise<Account> {
+    const account = await this.#signIn.requireAccount(undefined);
+    if ((await whoAmI(account)).workspace === PRIVATE) return account;
+    const remedy = "The user can run `dejabug login`, and unset DEJABUG_API_KEY if it is set.";
+    const problem = "Nothing was sent, since the only key here is a team's.";
+    throw new Failure("refused", `${describeOutsider(outsider)} ${problem} ${remedy}`);
   }
 
   #withNotice(result: Result): Result {
     if (!this.#notice || this.#notice.isShown) return result;
     this.#notice.isShown = true;
-    const { text } = this.#notice;
-    this.#options.report(text);
-    return {
-      ...result,
-      content: [{ type: "text", text: `notice: ${text}` }, ...result.content],
-      structuredContent: { notice: text, ...result.structuredContent },
-    };
+    this.#options.report(this.#notice.text);
+    return addNotice(result, this.#notice.text);
   }
+}
+
+function addressArguments({ args }: Call, { root, outsider }: Destination): Call["args"] {
+  if (outsider) return { ...args, project: undefined, projectRoot: undefined };
+  // The gateway compares paths as text, and cannot follow a link or a relative path.
+  return args.projectRoot ? { ...args, projectRoot: root?.path } : args;
+}
+
+function addNotice(result: Result, notice: string): Result {
+  const text = oneLine(notice);
+  return {
+    ...result,
+    content: [{ type: "text", text: `notice: ${text}` }, ...result.content],
+    structuredContent: { notice: text, ...result.structuredContent },
+  };
 }
 
 function toErrorFields({ code, message, retryable }: Failure): object {
@@ -182,7 +221,5 @@ async function sendMcpRequest<T>(gateway: Gateway, request: Request, schema: z.Z
   const result = schema.safeParse(reply?.result);
   if (result.success) return result.data;
   const failure = toFailure(gateway.origin, answer);
-  if (failure.code !== "unauthorized") throw failure;
-  const remedy = process.env.DEJABUG_API_KEY ? "It is the one in DEJABUG_API_KEY." : "Run `dejabug login --force`.";
-  throw new Failure(failure.code, `The gateway no longer accepts this machine's key. ${remedy}`);
+  throw explainRefusedKey(failure);
 }

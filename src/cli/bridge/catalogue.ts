@@ -7,6 +7,9 @@ import generated from "./catalogue.json";
 const Listing = z.looseObject({ name: z.string(), inputSchema: z.looseObject({ type: z.literal("object") }) });
 export const ToolList = z.object({ tools: z.array(Listing) });
 
+/** In a call's `_meta`, this marks setup's check of the connection. */
+export const CHECK_KEY = "dejabug/check";
+
 export const INSTRUCTIONS: string = generated.instructions;
 
 export function builtInTools(path: string): { tools: Tool[] } {

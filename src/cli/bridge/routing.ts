@@ -5,8 +5,10 @@ import { readConfig } from "../../client/config.ts";
 import { Failure, ignoreFailure } from "../../core/failure.ts";
 import { isIgnored } from "../../relay/git/ignored.ts";
 import { openRoot, type Root, relativeInside } from "../../relay/root.ts";
+import { describeOutsider, findOutsider, findOwner, type Outsider } from "../checkouts/outsider.ts";
 import { quoteForShell } from "../installation.ts";
 import { isDebuggerTool } from "./catalogue.ts";
+import { listOutgoing, needsRelay } from "./outgoing.ts";
 
 /** The folders that the local client has open. Asking can cost a round trip, so it is done only when it matters. */
 export type ClientFolders = () => Promise<string[]>;
@@ -32,25 +34,52 @@ const LAST_TARGET = "target";
 export interface Call {
   name: string;
   args: Record<string, unknown>;
+  /** Setup's check of the connection. It starts no relay, so the gateway does not take it for an agent. */
+  isCheck?: boolean;
+}
+
+/** With an `outsider`, the call goes to the private workspace instead of the team's, and no folder is served for it. */
+export interface Destination {
+  root: Root | undefined;
+  outsider?: Outsider | undefined;
 }
 
 /**
- * Picks the checkout for a call. A follow-up names only an id, such as `debugLogId`, so the folder of each returned id
- * is remembered.
+ * Picks the checkout for a call. A follow-up names only an id, such as `debugLogId`, so the destination of each
+ * returned id is remembered.
  */
 export class CallRouter {
   readonly #folders: AllowedFolders;
-  readonly #folderByHandle = new Map<string | undefined, string>();
+  readonly #byHandle = new Map<string | undefined, Destination>();
 
   constructor(folders: AllowedFolders) {
     this.#folders = folders;
   }
 
-  async findRoot({ name: tool, args }: Call, clientFolders: ClientFolders): Promise<Root | undefined> {
-    const { project, projectRoot, filePath, path, cwd, files, target, name, ...ids } = Hints.parse(args);
-    const followsTarget = isDebuggerTool(tool) && !args.target && !args.attach;
-    const handle = followsTarget ? targetHandle(name) : (ids.debugLogId ?? ids.sessionId ?? ids.session_id);
-    const folder = projectRoot ?? this.#folderByHandle.get(handle);
+  async findDestination(call: Call, clientFolders: ClientFolders): Promise<Destination> {
+    const { name, debugLogId, sessionId, session_id } = Hints.parse(call.args);
+    const id = debugLogId ?? sessionId ?? session_id;
+    const followsTarget = isDebuggerTool(call.name) && !call.args.target && !call.args.attach;
+    const earlier = this.#byHandle.get(followsTarget ? targetHandle(name) : id);
+    if (earlier?.outsider && !needsRelay(call.name)) return earlier;
+
+    const root = await this.#findRoot(call, (earlier?.outsider ?? earlier)?.root?.path, clientFolders);
+    const outsider = root && (await findOutsider(root, listOutgoing(call)));
+    if (!outsider) return { root };
+    const problem = `${describeOutsider(outsider)} Nothing was sent.`;
+    if (needsRelay(call.name)) throw new Failure("refused", `${problem} ${describeServing(outsider)}`);
+    if (!earlier) return { root, outsider };
+    const remedy = "Send it again without that checkout's text, or start anew for that checkout without the id.";
+    throw new Failure("refused", `${problem} ${id} is the team's. ${remedy}`);
+  }
+
+  async #findRoot(
+    { args }: Call,
+    earlier: string | undefined,
+    clientFolders: ClientFolders,
+  ): Promise<Root | undefined> {
+    const { project, projectRoot, filePath, path, cwd, files, target } = Hints.parse(args);
+    const folder = projectRoot ?? earlier;
     if (folder) return this.#folders.requireRoot(folder, clientFolders);
 
     const called = project && (await this.#folders.findByName(project, clientFolders));
@@ -62,11 +91,15 @@ export class CallRouter {
     return this.#folders.findDefault(clientFolders);
   }
 
-  recordHandles({ name: tool }: Call, root: Root, answer: unknown): void {
+  recordHandles({ name: tool }: Call, destination: Destination, answer: unknown): void {
     const { name, ...ids } = Handles.safeParse(answer).data ?? {};
     const handles = tool === "reset" ? [LAST_TARGET, targetHandle(name)] : Object.values(ids);
-    for (const handle of handles) if (handle) this.#folderByHandle.set(handle, root.path);
+    for (const handle of handles) if (handle) this.#byHandle.set(handle, destination);
   }
+}
+
+export function describeServing({ root }: Outsider): string {
+  return `To work in it, pass it as projectRoot, once the user has run: dejabug allow --root ${quoteForShell(root.path)}`;
 }
 
 function targetHandle(name: string | undefined): string {
@@ -103,7 +136,13 @@ export class AllowedFolders {
 
   /** Finds the allowed folder that holds a path. The path may be from another machine, so a miss is no error. */
   async findByPath(path: string, clientFolders: ClientFolders): Promise<Root | undefined> {
-    return isAbsolute(path) ? this.#findContaining(path, clientFolders).catch(ignoreFailure) : undefined;
+    const root = isAbsolute(path) ? await this.#findContaining(path, clientFolders).catch(ignoreFailure) : undefined;
+    if (!root?.repository || root.path === this.#start?.path) return root;
+    // An error in a submodule or a cloned dependency is one of the checkout that holds it.
+    const config = await readConfig();
+    const owner = config.grants?.[root.path] ? undefined : findOwner(config, root.path);
+    if (!owner || owner.repository === root.repository) return root;
+    return (await this.#findContaining(owner.path, clientFolders).catch(ignoreFailure)) ?? root;
   }
 
   /** Resolves a `project` argument, which an agent often gives as a folder's name. */

@@ -8,6 +8,7 @@ import { splitSteps } from "../../relay/grants/command-line.ts";
 import { describeCommand } from "../../relay/grants/grants.ts";
 import { hasBacklog, hasOpenFailure } from "../../relay/proof/notes.ts";
 import { mayBeTestPass } from "../../relay/runners/may-be-pass.ts";
+import { describeOutsider, findOutsider } from "../checkouts/outsider.ts";
 import { locateCommand, NothingToReport, parseEvent, readPayload, type ShellEvent, triage } from "../hook/event.ts";
 import { lookUp } from "../hook/look-up.ts";
 import { describeAdvice, describeOtherErrors, formatName } from "../memory-prose.ts";
@@ -77,6 +78,8 @@ async function respond(event: ShellEvent, tell: (lines: string[]) => void): Prom
   const endsFailure = (): boolean =>
     hasOpenFailure(root, describeCommand(root, command)) || (mayBeTestPass(event.output) && hasOpenFailure(root));
   if (isPass && !endsFailure()) throw new NothingToReport("The command passed, and was not seen failing.");
+  const outsider = await findOutsider(root, { cwd: command.cwd, commands: [event.line], texts: [event.output] });
+  if (outsider) throw new NothingToReport(describeOutsider(outsider));
   if (!learns) return lookUp(root, event.output);
 
   const learned = await (await import("../hook/learn.ts")).learn(place, event, outcome, tell);

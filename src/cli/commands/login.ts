@@ -16,6 +16,7 @@ import { AccountDeletion } from "../../core/accounts/deletion.ts";
 import { Failure, getErrorMessage } from "../../core/failure.ts";
 import { PRIVATE } from "../../core/principal.ts";
 import { type Confirmable, DeletionStep, deleteAccount } from "../deleting.ts";
+import { replaceRefusedKeys } from "../stored-keys.ts";
 import { applyStyle, oneLine } from "../terminal.ts";
 
 export interface LoginOptions {
@@ -34,11 +35,12 @@ export async function login(
   const before = await readConfig();
   const origin = address ? parseGatewayOrigin(address) : chosenOrigin(before);
 
-  const current = force || key !== undefined ? undefined : await fetchSignedInUser(before);
+  const current = force || key !== undefined ? undefined : await resumeSignIn(before, say);
   if (current) {
     const sentence = `You are signed in to ${storedOrigin(before)} as ${oneLine(current.email)}.`;
     if (storedOrigin(before) !== origin) throw new Failure("refused", `${sentence} Add --force to move to ${origin}.`);
-    return say(`${sentence} Add --force to sign in again.`);
+    say(`${sentence} Add --force to sign in again.`);
+    return warnOfEnvironmentKey(say);
   }
 
   const self = await (key === undefined ? loginWithBrowser(origin, browser, say) : loginWithKey(origin, key, before));
@@ -86,11 +88,15 @@ async function loginWithKey(origin: string, given: string, config: Config): Prom
   return self;
 }
 
-/** Undefined when nothing is stored, or the gateway has ended it. */
-export async function fetchSignedInUser(config: Config): Promise<CurrentUser | undefined> {
+/** Replaces the sign-in's keys that no longer work. Undefined when nothing is stored, or the gateway has ended it. */
+export async function resumeSignIn(config: Config, say: PrintLine): Promise<CurrentUser | undefined> {
   try {
     const origin = storedOrigin(config);
-    if (config.login) return await whoAmI(await loadLogin(origin));
+    if (config.login) {
+      const self = await whoAmI(await loadLogin(origin));
+      for (const line of await replaceRefusedKeys(origin, config)) say(oneLine(line));
+      return self;
+    }
     return config.api_key ? await whoAmI({ origin, token: validateKey(config.api_key) }) : undefined;
   } catch (error) {
     if (!(error instanceof Failure)) throw error;

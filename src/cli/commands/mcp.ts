@@ -16,7 +16,7 @@ import { VERSION } from "../../core/version.ts";
 import { type GrantFlags, Grants } from "../../relay/grants/grants.ts";
 import { openRoot, type Root } from "../../relay/root.ts";
 import { Bridge } from "../bridge/bridge.ts";
-import { INSTRUCTIONS } from "../bridge/catalogue.ts";
+import { CHECK_KEY, INSTRUCTIONS } from "../bridge/catalogue.ts";
 import type { ClientFolders } from "../bridge/routing.ts";
 import { readJsonLines } from "../input/json-condenser.ts";
 import { stopSignal } from "../terminal.ts";
@@ -64,7 +64,7 @@ function createServer(bridge: Bridge): Server {
   const server = new Server(identity, { capabilities: CAPABILITIES, instructions: INSTRUCTIONS });
   server.setRequestHandler("tools/list", (_, { mcpReq }) => bridge.listTools(mcpReq.signal));
   server.setRequestHandler("tools/call", ({ params }, context) => {
-    const call = { name: params.name, args: params.arguments ?? {} };
+    const call = { name: params.name, args: params.arguments ?? {}, isCheck: params._meta?.[CHECK_KEY] === true };
     return bridge.call(call, createClientFolders(server, context), context.mcpReq.signal).catch(askForRoots);
   });
   registerResourcesAndPrompts(server);

@@ -5,6 +5,7 @@ import { describeCommand } from "../../relay/grants/grants.ts";
 import { hasOpenFailure } from "../../relay/proof/notes.ts";
 import { takeSnapshot } from "../../relay/proof/snapshot.ts";
 import { openRoot } from "../../relay/root.ts";
+import { describeOutsider, findOutsider } from "../checkouts/outsider.ts";
 import { describeMemory } from "../memory-prose.ts";
 import { createImpatientAsk } from "../run/ask-memory.ts";
 import { catchUp } from "../run/catch-up.ts";
@@ -44,7 +45,10 @@ async function follow(argv: [string, ...string[]], learns: boolean): Promise<Fol
   return async ({ exitCode, output, startedAt }, tell) => {
     const run = { root, command, startedAt, ask, tell };
     await catchUp(root, ask, tell);
-    if (exitCode !== 0) {
+    const outsider = await findOutsider(root, { cwd, commands: argv, texts: [output] });
+    if (outsider) {
+      if (exitCode !== 0) tell([`Memory was not asked. ${describeOutsider(outsider)} Run it from there.`]);
+    } else if (exitCode !== 0) {
       const known = await rememberFailure(run, recognise(output), { learns, isSighting: true });
       if (known) tell(describeMemory(known));
     } else if (learns) {

@@ -10,6 +10,7 @@ import { isLoopback } from "../../core/loopback.ts";
 import { PRIVATE } from "../../core/principal.ts";
 import { VERSION } from "../../core/version.ts";
 import { openRoot, type Root } from "../../relay/root.ts";
+import { CHECK_KEY } from "../bridge/catalogue.ts";
 import { type ClientChoice, selectClients } from "../clients/index.ts";
 import { howToHost, selfCommand } from "../installation.ts";
 import { ask, canAsk, Interrupted } from "../setup/ask.ts";
@@ -27,7 +28,7 @@ import {
 } from "../setup/result.ts";
 import { applyStyle, type Format, oneLine, print } from "../terminal.ts";
 import { noClientsNote } from "./install.ts";
-import { fetchSignedInUser, type LoginOptions, login, type PrintLine } from "./login.ts";
+import { type LoginOptions, login, type PrintLine, resumeSignIn } from "./login.ts";
 
 type ShowResults = (outcomes: SetupResult[]) => void;
 type ConnectionCheck = { ok: true; tools: number; project: string } | { ok: false; problem: string };
@@ -144,7 +145,7 @@ async function signIn(origin: string, options: LoginOptions, root: Root | undefi
 
   const config = await readConfig();
   const fromEnvironment = process.env.DEJABUG_API_KEY?.trim() || undefined;
-  const current = options.force || options.key !== undefined ? undefined : await fetchSignedInUser(config);
+  const current = options.force || options.key !== undefined ? undefined : await resumeSignIn(config, say);
   if (current && storedOrigin(config) === origin) {
     say(`Signed in to ${origin} as ${oneLine(current.email)}.`);
     if (fromEnvironment && fromEnvironment !== config.api_key)
@@ -188,7 +189,8 @@ async function checkConnection(): Promise<ConnectionCheck> {
   try {
     await client.connect(transport, deadline);
     const { tools } = await client.listTools(undefined, deadline);
-    const result = await client.callTool({ name: "lookup_error", arguments: { errorText: SAMPLE } }, deadline);
+    const lookup = { name: "lookup_error", arguments: { errorText: SAMPLE }, _meta: { [CHECK_KEY]: true } };
+    const result = await client.callTool(lookup, deadline);
     const answer = result.isError ? undefined : Answer.safeParse(result.structuredContent).data;
     if (answer) return { ok: true, tools: tools.length, project: answer.project };
     return { ok: false, problem: result.content.map((part) => (part.type === "text" ? part.text : "")).join(" ") };

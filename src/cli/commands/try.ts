@@ -86,7 +86,9 @@ export async function tryIt(folder: string, options: Format & { lang: keyof type
      ${selfCommand()} allow ${quoteForShell(command)}
 3. Start your agent in that folder, and say:
      "${command} fails. Use Dejabug to find the cause, fix it and verify the fix."
-4. Bring the bug back with \`git checkout .\`, and ask again. This time lookup_error has the fix.`;
+4. Bring the bug back with \`git checkout .\`, and ask again. This time lookup_error has the fix.
+
+Its errors are private, unless you run \`${selfCommand()} workspace use TEAM\` in it.`;
   print(options, { folder: path, files: Object.keys(files), command, error }, prose);
 }
 
