@@ -42,10 +42,11 @@ const FIRST_SENTENCES = /^[ -~]{0,122}\.(?= |$)/;
 const DISMISSED = "This relay was disconnected in the dashboard, and stays off until it is started again.";
 /** The ids of the processes that their owner disconnected. One that was asleep never heard, and dials again. */
 const DISMISSED_KEY = "dismissed_relays";
+const HAD_BRIDGE_KEY = "had_bridge";
 const DISMISSALS_KEPT = 100;
 const ProcessIds = z.array(z.string()).default([]);
 /** A close frame holds 123 bytes, and the rest of the sentence takes the others. */
-const MAX_ORIGIN_CHARS = 68;
+const MAX_ORIGIN_CHARS = 123 - describeOldClient("").length;
 
 /** One for each user in each workspace: their relays' sockets. Nobody else's calls can name it. */
 export class RelayHub extends DurableObject<ObjectEnv> {
@@ -74,8 +75,11 @@ export class RelayHub extends DurableObject<ObjectEnv> {
     return listOnlineRelays(this.#sockets.live(), this.#folders);
   }
 
-  hasHadRelay(): boolean {
-    return this.#folders.hasAny();
+  /** What has ever connected. An agent shows by its bridge, or with no relay by having stored something. */
+  history(): { hasHadRelay: boolean; hasHadAgent: boolean } {
+    const hasHadRelay = this.#folders.hasAny();
+    const hasStored = !hasHadRelay && this.#folders.lastProject() !== undefined;
+    return { hasHadRelay, hasHadAgent: hasStored || this.ctx.storage.kv.get(HAD_BRIDGE_KEY) === true };
   }
 
   /** Ends one process's relay for as long as that process lives. False when it is not connected. */
@@ -192,6 +196,7 @@ export class RelayHub extends DurableObject<ObjectEnv> {
 
     const project = { id: found.value.id, name: found.value.name };
     this.#folders.put({ ...folder, project });
+    if (bridge) this.ctx.storage.kv.put(HAD_BRIDGE_KEY, true);
     const relayId = buildRelayId(folder.id, bridge ?? server);
     socket.serializeAttachment({ ...session, relayId, process } satisfies Session);
     const details = { project, workspace: workspace.name, user: user.email, version: VERSION };

@@ -1,5 +1,6 @@
 import lt from "semver/functions/lt.js";
 import valid from "semver/functions/valid.js";
+import { buildInstallCommand } from "../core/protocol/versions.ts";
 import { VERSION } from "../core/version.ts";
 
 export function isOlder(version: string, than: string): boolean {
@@ -7,7 +8,7 @@ export function isOlder(version: string, than: string): boolean {
 }
 
 export function howToUpdate(origin: string): string {
-  return `Run \`npm i -g ${origin}/dejabug.tgz\`. npm 12 also needs --allow-remote=root.`;
+  return `Run \`${buildInstallCommand(origin)}\`.`;
 }
 
 /** What to tell the user when the gateway is newer than this program. */

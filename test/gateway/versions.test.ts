@@ -12,7 +12,7 @@ import { repository, trace } from "../support/projects.ts";
 import { newUser } from "../support/users.ts";
 
 const { url } = inject("gateway");
-const UPDATE = "This Dejabug is too old: run `npm i -g https://bugs.example.com/dejabug.tgz`.";
+const UPDATE = "This Dejabug is too old: run `npm i -g https://bugs.example.com/dejabug.tgz --allow-remote=root`.";
 const WHERE = { folder: { id: "f", root: "/f" }, repository: { folderId: "f", folderName: "f" } };
 
 test("every release before 0.3.0 is too old", () => {

@@ -76,7 +76,9 @@ test("a proxy's page, a newer gateway, and none at all", async () => {
   expect((await dev.run(["setup"])).stderr).toContain("not as a Dejabug gateway");
 
   body = '{"name": "dejabug", "version": "99.0.0"}';
-  expect((await faultsOf(dev))[0]).toContain(`older than the gateway. Run \`npm i -g ${origin}/dejabug.tgz\``);
+  expect((await faultsOf(dev))[0]).toContain(
+    `older than the gateway. Run \`npm i -g ${origin}/dejabug.tgz --allow-remote=root\``,
+  );
 
   server.close().closeAllConnections();
   expect(await faultsOf(dev)).toEqual(matching(/^Gateway: Cannot reach/));

@@ -9,9 +9,14 @@ export function isTooOld(version: string): boolean {
   return /^\d+\.\d+\.\d+/.test(version) && version.localeCompare(OLDEST_SUPPORTED, "en", { numeric: true }) < 0;
 }
 
+/** npm 12 refuses a tarball's URL without the flag. Earlier versions take it, at most with a warning. */
+export function buildInstallCommand(origin: string): string {
+  return `npm i -g ${origin}/dejabug.tgz --allow-remote=root`;
+}
+
 /** For a relay or a command line. It is short, since it may have to fit in a WebSocket's close frame. */
 export function describeOldClient(origin: string): string {
-  return `This Dejabug is too old: run \`npm i -g ${origin}/dejabug.tgz\`.`;
+  return `This Dejabug is too old: run \`${buildInstallCommand(origin)}\`.`;
 }
 
 export function describeOldGateway(origin: string): string {

@@ -2,11 +2,12 @@ import { ACCOUNT_SCOPE } from "../../../core/principal.ts";
 import { readFirstSteps } from "../../../db/errors/list.ts";
 import { readRoster } from "../../../db/teams.ts";
 import { type Caller, journalFor, tenantFor } from "../caller.ts";
-import { isLiveKey, listClients, listOwnKeys } from "./credentials.ts";
-/** How far a member has got with setting up. Clients, keys and relays are their own. The rest is the workspace's. */
+import { listClients } from "./credentials.ts";
+
+/** How far a member has got with setting up. Agents and relays are their own. The rest is the workspace's. */
 export interface Progress {
   clientNames: string[];
-  keyNames: (string | null)[];
+  hasHadAgent: boolean;
   relaysOnline: number;
   hasHadRelay: boolean;
   hasError: boolean;
@@ -16,21 +17,20 @@ export interface Progress {
 
 export async function readProgress(caller: Caller): Promise<Progress> {
   const { env, user, workspace } = caller;
-  const [clients, keys, relays, hasHadRelay, steps, roster] = await Promise.all([
+  const [clients, relays, history, steps, roster] = await Promise.all([
     listClients(caller, workspace.id),
-    listOwnKeys(caller, workspace.id),
     tenantFor(caller).hub(user.id, (hub) => hub.online()),
-    tenantFor(caller).hub(user.id, (hub) => hub.hasHadRelay()),
+    tenantFor(caller).hub(user.id, (hub) => hub.history()),
     readFirstSteps(journalFor(caller)),
     workspace.kind === "team" ? readRoster(env, workspace.name) : undefined,
   ]);
   return {
-    // `dejabug login` is no agent. The key that it makes for one is listed.
+    // `dejabug login` is no agent. Nor is a key, which setup makes before any agent has run.
     clientNames: clients.filter(({ scopes }) => !scopes.includes(ACCOUNT_SCOPE)).map(({ client }) => client),
-    // A gateway's first run makes a key with no name unasked, so such a key counts only once an error is stored.
-    keyNames: keys.filter((key) => isLiveKey(key) && (key.name || steps.hasError)).map(({ name }) => name),
+    // An agent that has only a key leaves no sign of its own while a relay runs.
+    hasHadAgent: history.hasHadAgent || (history.hasHadRelay && steps.hasError),
     relaysOnline: relays.length,
-    hasHadRelay,
+    hasHadRelay: history.hasHadRelay,
     ...steps,
     hasTeammate: roster !== undefined && roster.members.length + roster.invitations.length > 1,
   };

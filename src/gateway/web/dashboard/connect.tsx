@@ -1,5 +1,6 @@
 import type { Child, FC, PropsWithChildren } from "hono/jsx";
 import { isLoopback } from "../../../core/loopback.ts";
+import { buildInstallCommand } from "../../../core/protocol/versions.ts";
 import { getGatewayOrigin } from "../../http/addresses.ts";
 import { pathTo } from "../../http/paths.ts";
 import { type Progress, readProgress } from "../../services/accounts/onboarding.ts";
@@ -22,24 +23,45 @@ export function showConnect(member: Member): Response | Promise<Response> {
   return render(member, { title: "Connect", section: "Overview" }, <Connect member={member} />);
 }
 
+/** A viewer's agent only reads, which leaves nothing to tick. */
+export const Connect: FC<{ member: Member }> = async ({ member }) =>
+  may(member, "write") ? (
+    <Steps steps={listSteps(member, await readProgress(member))} opensNext />
+  ) : (
+    <Card title="Connect an agent">
+      <div class="how">
+        <p>As a viewer, your agent can look up this team's errors and fixes, and stores none.</p>
+        <LocalSteps member={member} />
+        <RemoteSteps member={member} />
+      </div>
+    </Card>
+  );
+
+/** For the top of a page that has other things to show. Nothing once every step is done. */
+export async function renderUnfinishedSteps(member: Member): Promise<Child> {
+  const steps = may(member, "write") ? listSteps(member, await readProgress(member)) : [];
+  return steps.some(({ evidence }) => !evidence) && <Steps steps={steps} opensNext={false} />;
+}
+
 /** The steps that this member's role allows, each ticked once it has happened. */
-export const Connect: FC<{ member: Member }> = async ({ member }) => {
-  const progress = await readProgress(member);
-  const steps = [
+function listSteps(member: Member, progress: Progress): Step[] {
+  const invites = member.workspace.kind === "team" && may(member, "manage");
+  return [
     connectStep(member, progress),
-    ...(may(member, "write") ? agentSteps(member, progress) : []),
-    ...(member.workspace.kind === "team" && may(member, "manage") ? [inviteStep(member, progress)] : []),
+    ...agentSteps(member, progress),
+    ...(invites ? [inviteStep(member, progress)] : []),
   ];
+}
+
+const Steps: FC<{ steps: Step[]; opensNext: boolean }> = ({ steps, opensNext }) => {
   const next = steps.find(({ evidence }) => !evidence);
-  // A key alone ticks the first, so its steps stay in view until an agent has done something.
-  const isOpen = (step: Step): boolean => step === next || (step === steps[0] && !progress.hasError);
   const done = steps.filter(({ evidence }) => evidence).length;
   return (
     <Card title="Get started" aside={<small>{`${done} of ${steps.length} done`}</small>}>
       <ol class="steps">
         {steps.map((step) => (
           <li class={step.evidence ? "ticked" : undefined}>
-            <details open={isOpen(step)}>
+            <details open={opensNext && step === next}>
               <summary>
                 <b>{step.title}</b> {step.evidence && <small>Done: {step.evidence}</small>}
               </summary>
@@ -52,13 +74,13 @@ export const Connect: FC<{ member: Member }> = async ({ member }) => {
   );
 };
 
-function connectStep(member: Member, { clientNames, keyNames }: Progress): Step {
-  const keys = keyNames.map((name) => (name ? `the key “${oneLine(name, 60)}”` : "a key"));
-  const connected = [...new Set([...clientNames.map((name) => oneLine(name, 60)), ...keys])];
+function connectStep(member: Member, { clientNames, hasHadAgent }: Progress): Step {
+  const connected = [...new Set(clientNames.map((name) => oneLine(name, 60)))];
   const more = connected.length > NAMES_SHOWN ? ` and ${connected.length - NAMES_SHOWN} more` : "";
   return {
     title: "Connect an agent",
-    evidence: connected.length > 0 && connected.slice(0, NAMES_SHOWN).join(", ") + more,
+    evidence:
+      connected.length > 0 ? connected.slice(0, NAMES_SHOWN).join(", ") + more : hasHadAgent && "an agent has called",
     how: [<LocalSteps member={member} />, <RemoteSteps member={member} />],
   };
 }
@@ -83,10 +105,25 @@ function agentSteps(member: Member, { relaysOnline, hasHadRelay, hasError, hasFi
       title: "Debug a first error",
       evidence: hasError && "an error is in memory",
       how: (
-        <p>
-          When a command fails, tell your agent: “Debug this with Dejabug.” With no bug at hand,{" "}
-          <code>dejabug try</code> makes a small repository that has one.
-        </p>
+        <>
+          <p>
+            When a command fails, tell your agent: “Debug this with Dejabug.” With no bug at hand, make a small
+            repository that has one:
+          </p>
+          <Verbatim
+            text={[
+              "cd ~",
+              "dejabug try --lang js",
+              "cd dejabug-first-bug",
+              ...listBindingCommands(member),
+              'dejabug allow "node main.mjs"',
+            ].join("\n")}
+          />
+          <p>
+            Start your agent in that folder, and say: “node main.mjs fails. Use Dejabug to find the cause, fix it and
+            verify the fix.”
+          </p>
+        </>
       ),
     },
     {
@@ -114,10 +151,18 @@ function inviteStep(member: Member, { hasTeammate }: Progress): Step {
   };
 }
 
-const LocalSteps: FC<{ member: Member }> = ({ member: { c, workspace } }) => {
-  const origin = getGatewayOrigin(c);
-  const binding = workspace.kind === "team" ? [`dejabug workspace use ${workspace.name}`] : [];
-  const commands = [`npm i -g ${origin}/dejabug.tgz`, "cd your-project", `dejabug setup ${origin}`, ...binding];
+function listBindingCommands({ workspace }: Member): string[] {
+  return workspace.kind === "team" ? [`dejabug workspace use ${workspace.name}`] : [];
+}
+
+const LocalSteps: FC<{ member: Member }> = ({ member }) => {
+  const origin = getGatewayOrigin(member.c);
+  const commands = [
+    buildInstallCommand(origin),
+    "cd your-project",
+    `dejabug setup ${origin}`,
+    ...listBindingCommands(member),
+  ];
   return (
     <>
       <p>
@@ -125,9 +170,10 @@ const LocalSteps: FC<{ member: Member }> = ({ member: { c, workspace } }) => {
         restart the client:
       </p>
       <Verbatim text={commands.join("\n")} />
-      {workspace.kind === "team" && (
+      {member.workspace.kind === "team" && (
         <p class="quiet">Run the last in each of the team's checkouts. Until then, a checkout is private.</p>
       )}
+      <p>In that project, tell your agent: “Call Dejabug's debug_patterns.”</p>
     </>
   );
 };

@@ -5,7 +5,7 @@ import { withoutProofWords } from "../../../core/memory/observation.ts";
 import { errorPath, pathTo } from "../../http/paths.ts";
 import { type DayCounts, type ReturningError, readOverview, surveyProjects } from "../../services/search/errors.ts";
 import { Action, Badge, Card, Details, Empty, State, Time } from "./components.tsx";
-import { Connect } from "./connect.tsx";
+import { Connect, renderUnfinishedSteps } from "./connect.tsx";
 import { FixBody } from "./error/fix-body.tsx";
 import { ErrorRows, Headline, Incomplete, listDetails, type ShownError, withProjects } from "./error-list.tsx";
 import { formatCount, formatNumber, oneLine } from "./format.ts";
@@ -30,7 +30,7 @@ type ShownFix = NonNullable<ReturningError["fix"]>;
 const HEADING = { title: "Overview", section: "Overview" } as const;
 
 export async function showOverview(member: Member): Promise<Response> {
-  const surveyed = await surveyProjects(member);
+  const [surveyed, unfinishedSteps] = await Promise.all([surveyProjects(member), renderUnfinishedSteps(member)]);
   const { projects, standings, isComplete } = surveyed;
   const { latest, days, returning } = await readOverview(member, projects);
   if (latest.length === 0 && isComplete) return render(member, HEADING, <Connect member={member} />);
@@ -44,6 +44,7 @@ export async function showOverview(member: Member): Promise<Response> {
   const content = (
     <>
       <Incomplete survey={surveyed} />
+      {unfinishedSteps}
       <div class="columns overview">
         <OverTime days={days} />
         <div class="stack">
