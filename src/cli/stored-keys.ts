@@ -12,6 +12,7 @@ import type { Root } from "../relay/root.ts";
 // A sign-in makes one key for each workspace. Either can end while the other still works.
 
 const Workspaces = z.object({ workspaces: z.array(z.object({ name: z.string() })) });
+const Keys = z.object({ keys: z.array(z.object({ key_id: z.string(), revoked_at: z.string().nullish() })) });
 
 /** A checkout's key and its user. Fails with what to do about a key that does not work. */
 export async function checkKey(root: Root | undefined): Promise<{ account: Account; self: CurrentUser }> {
@@ -47,7 +48,7 @@ export async function hasSignInEnded(origin: string): Promise<boolean> {
 
 /** Makes a new key for each that is refused, and forgets those of teams that the user has left. Returns what to say. */
 export async function replaceRefusedKeys(origin: string, config: Config): Promise<string[]> {
-  const joined = await listWorkspaceNames(origin);
+  const [joined, revoked] = await Promise.all([listWorkspaceNames(origin), listRevokedKeys(origin)]);
   const keys = new Map([[PRIVATE, config.api_key], ...Object.entries(config.team_keys ?? {})]);
   const bound = Object.values(config.checkouts ?? {}).flatMap((each) =>
     each.gateway === origin ? each.workspace : [],
@@ -58,7 +59,7 @@ export async function replaceRefusedKeys(origin: string, config: Config): Promis
     if (!joined.includes(workspace)) {
       if (token) await editConfig(() => [[["team_keys", workspace], undefined]]);
       if (bound.includes(workspace)) lines.push(describeLostTeam(workspace));
-    } else if (token && (await isRefused(origin, token))) {
+    } else if (token && (await isRefused(origin, token, revoked))) {
       await storeNewKey(origin, workspace);
       lines.push(`The key for the ${workspace} workspace no longer worked, and is replaced. Restart any relay.`);
     }
@@ -66,10 +67,17 @@ export async function replaceRefusedKeys(origin: string, config: Config): Promis
   return lines;
 }
 
-async function isRefused(origin: string, token: string): Promise<boolean> {
+/** The gateway still accepts a key for a few seconds after it is revoked, so its list of keys is read too. */
+async function isRefused(origin: string, token: string, revoked: string[]): Promise<boolean> {
   const answer = await toResult(() => whoAmI({ origin, token }));
-  if (answer.ok || answer.error.code === "unauthorized") return !answer.ok;
+  if (answer.ok) return revoked.includes(answer.value.credential);
+  if (answer.error.code === "unauthorized") return true;
   throw new Failure(answer.error.code, answer.error.message);
+}
+
+async function listRevokedKeys(origin: string): Promise<string[]> {
+  const { keys } = await callGateway(await loadLogin(origin), "/api/account/keys", Keys);
+  return keys.flatMap(({ key_id, revoked_at }) => (revoked_at ? key_id : []));
 }
 
 async function listWorkspaceNames(origin: string): Promise<string[]> {

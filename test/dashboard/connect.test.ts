@@ -59,7 +59,7 @@ async function inviteNewcomer(role: string) {
   const settings = await owner.open(`${owner.home}/settings`);
   const invited = await settings.press("Invite", { email: `${unique("new")}@example.com`, role });
   const newcomer = { ...visitor(), gateway: owner.gateway };
-  const invitation = await newcomer.open(/\/invitations\/[\w-]{20,}/.exec(invited.text)[0]);
+  const invitation = await newcomer.open(/\/invitations\/[\da-f]{40}/.exec(invited.text)[0]);
   await invitation.press("Create account and join", { password: PASSWORD });
   return { newcomer, home: owner.home };
 }

@@ -27,7 +27,7 @@ test("status and login agree after a key is revoked, the user leaves the team, a
   expect(await dev.succeed(["login"])).toMatch(/private workspace.*replaced.*team-.*replaced.*You are signed in/s);
   expect(await dev.json(["status"])).toMatchObject({ workspace: team, sign_in_ended: false });
 
-  await dev.succeed(["team", "remove", team, user.email]);
+  await dev.succeed(["team", "leave", team]);
   await statusError().toContain(`no longer in the team ${team}`);
   expect(await dev.succeed(["login"])).toContain(`no longer in the team ${team}`);
   await statusError().toContain(`no longer in the team ${team}`);

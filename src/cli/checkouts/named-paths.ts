@@ -42,7 +42,7 @@ export function* findNamedPaths(text: string, cwd: string): Iterable<NamedPath> 
 /** Takes paths out of URLs, and out of JSON's escapes. */
 export function unwrapPaths(text: string): string {
   return printable(text)
-    .replace(/\\[nt](?=\/)|\\(?=\/)/g, (found) => (found.length > 1 ? " " : ""))
+    .replace(/\\[nt](?=\\?\/)|\\(?=\/)/g, (found) => (found.length > 1 ? " " : ""))
     .replace(PATH_IN_URL, (_, path: string) => ` ${decodePercents(path).replace(/^\/(?=[A-Za-z]:)/, "")}`);
 }
 
