@@ -32,8 +32,9 @@ export async function showExport(member: Member): Promise<Response> {
         <Verbatim text="dejabug import backup.jsonl" />
         <p>For a very large workspace, since it retries what fails:</p>
         <Verbatim text="dejabug export backup.jsonl" />
-        <p>For one project:</p>
-        <Verbatim text="dejabug export backup.jsonl --project NAME" />
+        <p>
+          Add <code>--project NAME</code> to either, for one project.
+        </p>
       </Card>
     </div>
   );
