@@ -1,6 +1,6 @@
 import { deletedName } from "../../src/core/accounts/audit.ts";
 import { isCurrent } from "../../src/core/errors/signature/sign.ts";
-import { Failure, getErrorMessage } from "../../src/core/failure.ts";
+import { Failure } from "../../src/core/failure.ts";
 import { MemoryEvent } from "../../src/core/memory/events.ts";
 import type { ErrorRecord } from "../../src/core/memory/record.ts";
 import { listChangedErrors, resign } from "../../src/core/memory/resign.ts";
@@ -23,7 +23,6 @@ import { Upgrade } from "./upgrade.ts";
 
 const REFOLD_ATTEMPTS = 5;
 const NO_LOG = { invalid: "it is about a debug_error answer that is missing, or was left out" };
-const RECORD_TOO_LARGE = { invalid: "with it, what is stored about its error would be too large" };
 
 /** Marks a deleted account. What it contributed stays, with a placeholder for its email address. */
 const deletedUserKey = (userId: string): string => `departed:${userId}`;
@@ -88,13 +87,8 @@ export class EventLog {
       if (sent.type === "reported" && !this.#store.log(sent.logId)) return NO_LOG;
       const event = isContribution ? this.#limitContribution(sent) : sent;
       if (!event) return "skipped";
-      try {
-        this.append(event);
-        return "imported";
-      } catch (error) {
-        if (getErrorMessage(error).includes("SQLITE_TOOBIG")) return RECORD_TOO_LARGE;
-        throw error;
-      }
+      this.append(event);
+      return "imported";
     });
     this.#ctx.waitUntil(this.outbox.send());
     return outcomes;

@@ -178,25 +178,3 @@ test("a row of any size or depth is named, and the rows after it are imported", 
   expect(stderr).toMatch(/sessions\[0\]: it has more than 4,000,000 characters.*sessions\[1\]: tags/s);
   expect((await dev.get("c")).title).toBe("Bug c");
 });
-
-test("an event that would make its error too large to store is named, and the rest are imported", async () => {
-  const dev = await transferUser();
-  const [header, project, sighted] = linesOf(fixture("backup-v1.jsonl"));
-  const texts = (count: number) => Array.from({ length: count }, (_, at) => `${at} ${"请".repeat(39_990)}`);
-  const edits = texts(12).map((new_string) => ({ file: "a.js", old_string: "a", new_string }));
-  const reports = [
-    ...texts(20).map((failed) => ({ failed })),
-    ...texts(5).map((wrongCause) => ({ wrongCause })),
-    { held: { text: "Rewrite it", kind: "code", edits } },
-  ].map((lesson) => ({ type: "reported", report: { result: "failed" }, lesson }));
-  const events = [{ isFromRun: false }, ...reports].map((fields, seq) => ({
-    ...sighted,
-    event: { ...sighted.event, origin: { source: "elsewhere", seq }, ...fields },
-  }));
-  const preset = linesOf(fixture("backup-v1.jsonl")).find(({ kind }) => kind === "preset");
-  expect(await dev.importFile(textOf([header, project, ...events, preset, { kind: "end", rows: 29 }]))).toMatchObject({
-    code: 1,
-    stderr: expect.stringContaining("line 29: with it, what is stored about its error would be too large"),
-    imported: { presets: 1 },
-  });
-});
