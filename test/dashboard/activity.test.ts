@@ -155,7 +155,7 @@ test("patterns are those of the project last debugged, and each count is that of
   await page.getByText("3 different errors within two hours").waitFor();
   await expectUsable(page, "patterns");
   const recurring = page.locator("section", { hasText: "Recurring errors" });
-  expect(await recurring.innerText()).toMatch(/TypeError in .*cart\.mjs\s+3 different errors, met \d times together/);
+  expect(await recurring.innerText()).toMatch(/TypeError in .*cart\.mjs\s+3 different errors, met \d times in all/);
   const rows = await recurring.locator("details li").all();
   expect(rows).toHaveLength(3);
   for (const row of rows) {

@@ -186,9 +186,9 @@ test("a refused correction says why and keeps what was typed, and the longest on
   const dev = await withFix();
   const form = await dev.open(`${dev.url}/fix`);
   for (const [typed, why] of [
-    [{ text: "é".repeat(4_001) }, "text has 4001 characters, and the limit is 4000"],
+    [{ text: "é".repeat(4_001) }, "it has 4,001 characters, and the limit is 4,000"],
     [{ text: "Mine", diff: "just words" }, "so it is no diff"],
-    [{ text: " ", diff: "+mine" }, "text is required"],
+    [{ text: " ", diff: "+mine" }, "Fill in the description of the fix"],
     [{ text: "Mine", fix: "1e999" }, "time of the stored fix"],
   ]) {
     const refused = await form.press("Save the fix", typed);
@@ -203,7 +203,7 @@ test("a refused correction says why and keeps what was typed, and the longest on
 test("a page that is out of date changes no newer fix, and a correction can then be saved again", async () => {
   const dev = await withFix();
   const [page, form] = [await dev.open(dev.url), await dev.open(`${dev.url}/fix`)];
-  await form.press("Save the fix", { text: "Newer" });
+  await (await dev.open(`${dev.url}/fix`)).press("Save the fix", { text: "Newer" });
   expect((await form.press("Save the fix", { text: "Newer" })).text).toContain("says that already");
   for (const button of ["It did not hold", "Retract"])
     expect(await page.press(button)).toMatchObject({ status: 400, text: expect.stringContaining("has changed") });
@@ -231,12 +231,12 @@ test("a fix can be retracted, and an error is forgotten only once that is confir
     /No fix is offered.*Retracted by.*Guard the coupon/s,
   );
   expect(await dev.known()).toMatchObject({ state: "seen", earlier_fixes: [{ ended: "retracted" }] });
-  const asked = await dev.open(`${dev.url}/forget`);
+  const [asked, otherTab] = [await dev.open(`${dev.url}/forget`), await dev.open(`${dev.url}/forget`)];
   expect((await asked.press("Forget it", { confirm: "" })).text).toContain("cannot be undone");
   expect((await dev.known()).state).toBe("seen");
   expect((await asked.press("Forget it")).url.pathname).toBe(`${dev.home}/errors`);
   expect((await dev.known()).state).toBe("unseen");
-  expect([(await dev.open(dev.url)).status, (await asked.press("Forget it")).status]).toEqual([404, 404]);
+  expect([(await dev.open(dev.url)).status, (await otherTab.press("Forget it")).status]).toEqual([404, 404]);
 });
 
 test("a retracted fix is shown whole, and is restored as it was, on its page and by the command line", async (context) => {

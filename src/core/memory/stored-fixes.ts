@@ -280,7 +280,7 @@ export function countReturn(fixes: Fixes, sighting: Sighted): Fixes {
     return {
       ...fix,
       // The answer to this sighting hands the fix over, so only this person's next one can count against it.
-      holders: fix === lead && !isHolder && !isFromRun ? [...fix.holders, by.id] : fix.holders,
+      holders: fix === lead && !isHolder && !isFromRun && !isFurther ? [...fix.holders, by.id] : fix.holders,
       watched: isReturn ? undefined : fix.watched,
       returns: isReturn ? [...fix.returns, witness] : fix.returns,
     };

@@ -14,6 +14,7 @@ import {
 } from "../../../db/errors/list.ts";
 import { listSummarisedProjects } from "../../../db/errors/summaries.ts";
 import { type Caller, journalFor, tenantFor } from "../caller.ts";
+import { listProjects } from "../projects/projects.ts";
 
 export { type ListedError, type ListPlace, TREND_DAYS } from "../../../db/errors/list.ts";
 export type { DayCounts };
@@ -33,7 +34,8 @@ export interface Survey {
 /** Call it before reading a list of errors, since it starts the backfill of each project that has had none. */
 export async function surveyProjects(caller: Caller): Promise<Survey> {
   const tenant = tenantFor(caller);
-  const [{ projects, standings }, summarised] = await Promise.all([
+  const [projects, { standings }, summarised] = await Promise.all([
+    listProjects(caller),
     tenant.gate((gate) => gate.readProjectsAndUsage()),
     listSummarisedProjects(journalFor(caller)),
   ]);

@@ -21,7 +21,6 @@ import { render } from "./shell.tsx";
 const BAR = { step: 6, width: 4, least: 4, most: 22 };
 /** So that one sighting does not look like a flood. */
 const LEAST_SCALE = 4;
-const NAME_CHARS = 60;
 
 export type ShownError = ListedError & { project: string };
 
@@ -82,7 +81,7 @@ export const Incomplete: FC<{ survey: Survey }> = ({ survey: { isComplete } }) =
   );
 
 const Filters: FC<{ member: Member; projects: ProjectRef[]; query: ErrorsQuery }> = ({ member, projects, query }) => {
-  const projectOptions = projects.map((project): Option => [project.id, formatProjectName(project)]);
+  const projectOptions = projects.map((project): Option => [project.id, oneLine(project.name)]);
   const states = ListedState.options.map((state): Option => [state, STATES[state].label]);
   const languages = LANGUAGES.map((id): Option => [id, SPELLINGS[id] ?? id.charAt(0).toUpperCase() + id.slice(1)]);
   return (
@@ -173,10 +172,6 @@ const Trend: FC<{ days: number[] }> = ({ days }) => {
 export function withProjects(errors: ListedError[], projects: ProjectRef[]): ShownError[] {
   return errors.flatMap((error) => {
     const project = projects.find(({ id }) => id === error.projectId);
-    return project ? { ...error, project: formatProjectName(project) } : [];
+    return project ? { ...error, project: oneLine(project.name) } : [];
   });
-}
-
-function formatProjectName({ name }: ProjectRef): string {
-  return oneLine(name, NAME_CHARS);
 }

@@ -140,7 +140,11 @@ const ComingBack: FC<{ member: Member; errors: (ShownError & ReturningError)[] }
                 <Headline member={member} error={error} />
               </div>
               <Details
-                items={[<State state={error.state} />, formatCount(error.seenCount, "time"), ...listDetails(error)]}
+                items={[
+                  <State state={error.state} />,
+                  `seen ${formatCount(error.seenCount, "time")} in all`,
+                  ...listDetails(error),
+                ]}
               />
               {error.fix && <ItsFix fix={error.fix} />}
             </div>

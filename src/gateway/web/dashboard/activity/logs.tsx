@@ -162,7 +162,7 @@ const Report: FC<{ reported: Reported }> = ({ reported: { report, by, at } }) =>
 );
 
 const Proof: FC<{ proof: Observed }> = ({ proof: { fix, by, at } }) => (
-  <Card title="The fix that was proved" aside={<OutcomeBadge outcome="verified" />}>
+  <Card title="The change after which it passed" aside={<OutcomeBadge outcome="verified" />}>
     <Details items={[<Time at={at} />, oneLine(by.email), <code>{oneLine(fix.command)}</code>]} />
     <FixBody fix={fix} />
   </Card>

@@ -91,8 +91,8 @@ const PatternRow: FC<InProject & { pattern: DetectedPattern }> = ({ pattern, ...
   const several = formatCount(errors, "different error");
   const kind = file ? [errorType, file].filter(Boolean).join(" in ") : error;
   const details = [
-    type !== "error_cluster" && `${several}, met ${formatCount(count, "time")} together`,
-    percent !== undefined && `${percent}% of all`,
+    type !== "error_cluster" && `${several}, met ${formatCount(count, "time")} in all`,
+    percent !== undefined && `${percent}% of all that were met`,
     <LabelledTime label="last met" at={new Date(to)} />,
   ];
   return (
