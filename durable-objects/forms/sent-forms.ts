@@ -8,9 +8,9 @@ const MIGRATIONS = [
    CREATE TABLE answers (id INTEGER PRIMARY KEY, ends_at INTEGER NOT NULL, answer TEXT NOT NULL);`,
 ];
 
-const ANSWER_MS = 60 * 60_000;
+export const ANSWER_MS = 60 * 60_000;
 const MAX_FORMS = 20_000;
-const MAX_ANSWER_BYTES = 1024 * 1024;
+export const MAX_ANSWER_BYTES = 1024 * 1024;
 const MAX_TOTAL_BYTES = 16 * MAX_ANSWER_BYTES;
 /** After this long, the Worker that claimed a form is taken to have died. */
 const CLAIM_MS = 60_000;

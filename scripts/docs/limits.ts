@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import * as z from "zod";
+import * as sentForms from "../../durable-objects/forms/sent-forms.ts";
 import * as projects from "../../durable-objects/gate/project-store.ts";
 import * as sockets from "../../durable-objects/hub/sockets.ts";
 import * as hasher from "../../durable-objects/passwords/password-hasher.ts";
@@ -103,6 +104,11 @@ const TOPICS: Record<string, Row[]> = {
     ["Nesting in a JSON body", `${count(json.MAX_JSON_DEPTH)} levels`, "413, `too_large`"],
     ["A form", size(body.MAX_FORM_BYTES), "413"],
     ["The dashboard's form for a fix", size(fixForm.FIX_FORM.maxBytes), "413"],
+    [
+      "A form's answer, kept for a reload",
+      `${time(sentForms.ANSWER_MS)} and ${size(sentForms.MAX_ANSWER_BYTES)}`,
+      "The page says that the form was sent before, and nothing is done",
+    ],
     [
       "One tool call",
       time(dispatch.DEADLINE_MS),

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, expect, inject, test } from "vitest";
+import { digest } from "../../src/core/digest.ts";
 import { MAX_DEVICE_CODES, MAX_UNAPPROVED_CLIENTS } from "../../src/db/oauth.ts";
 import { launchGateway } from "../support/gateway.ts";
 import { asOperator, PASSWORD, person, visitor } from "../support/visitor.ts";
@@ -58,6 +59,7 @@ test("what should end with time does, what strangers store is capped, and no sec
   ];
   const gone = await person({ gateway });
 
+  const oldSession = "a".repeat(40);
   const tables = ["grants", "api_keys", "sessions", "passwords", "password_links", "invitations", "device_codes"];
   const stored = await gateway.sql(
     ...tables.map((table) => `select * from ${table}`),
@@ -66,6 +68,8 @@ test("what should end with time does, what strangers store is capped, and no sec
     "update oauth_clients set saved_at = saved_at - interval '1 day'",
     ...["invitations", "password_links", "device_codes"].map((table) => `update ${table} set expires_at = now()`),
     `update sessions set expires_at = now() from users where user_id = id and email = '${gone.email}'`,
+    `insert into sessions (hash, user_id, epoch, expires_at)
+     select '${digest(oldSession)}', id, epoch, now() + interval '1 day' from users where email = '${user.email}'`,
     `insert into oauth_clients select 'app_' || n, '{}' from generate_series(1, ${MAX_UNAPPROVED_CLIENTS + 9}) n`,
     `insert into device_codes (hash, user_code, client_id, scopes, resource, expires_at)
      select n, n, '', '{}', '', now() - interval '1 day' from generate_series(1, ${MAX_DEVICE_CODES + 9}) n`,
@@ -82,6 +86,8 @@ test("what should end with time does, what strangers store is capped, and no sec
   expect(poll.error).toBe("expired_token");
   for (const link of links) expect((await user.open(link)).status).toBe(404);
   expect((await gone.open("/")).url.pathname).toBe("/sign-in");
+  gone.cookies.set("dejabug_session", oldSession);
+  expect((await gone.open("/")).url.pathname, "a cookie of 0.2.0, over HTTP").toBe("/sign-in");
   expect((await user.open(oauth.request(broken.id).url)).text, "the last good copy").toContain("Published app");
   expect((await user.open(oauth.request(renamed.id).url)).text).toContain("A new name");
 

@@ -137,14 +137,12 @@ test("in Chromium, a second click and a reload keep the first result", async (co
   await page.context().clearCookies();
   await page.goto(link);
   await page.getByLabel("New password").fill(PASSWORD);
-  const posts = [];
-  page.on("request", (request) => request.method() === "POST" && posts.push(request));
   await page.getByRole("button", { name: "Create account and join" }).evaluate((button) => {
     button.click();
     setTimeout(() => button.click(), 100);
   });
   await page.getByRole("heading", { name: "Overview" }).waitFor();
-  expect(posts).toHaveLength(2);
+  expect(await page.locator("header.top").innerText()).toContain(dev.team);
 });
 
 test("consent keeps what was chosen after a refusal", async (context) => {
@@ -164,7 +162,7 @@ test("consent keeps what was chosen after a refusal", async (context) => {
   expect([body.get("workspace"), body.getAll("scope")]).toEqual([null, ["relay"]]);
 
   await page.goto("/oauth/authorize?client_id=app_unknown");
-  expect(await page.getByRole("alert").innerText()).toMatch(/^The app that sent you here/);
+  expect(await page.getByRole("alert").innerText()).toMatch(/^Something is wrong with the request of the app[^_]*$/);
   await expectUsable(page, "consent-bad-request");
 });
 
@@ -214,6 +212,22 @@ test("a refusal is a plain sentence that names the field", async () => {
   expect(readProblem(await dev.open(`${keys}?page=x`))).toBe("That page number is not one that this page offers.");
 });
 
+test("an address is taken out of a name and brackets, wherever a new one is entered", async () => {
+  const owner = await oauth.login(await member());
+  const page = await owner.open(`${owner.home}/settings/members`);
+  for (const wrap of ["<@>", "Bob <@>", '"Bob, B." <@>', "mailto:@"]) {
+    const [invited, called, added] = ["a", "b", "c"].map((name) => `${unique(name)}@example.com`);
+    const type = (email: string) => ({ email: wrap.replace("@", email) });
+    expect((await page.press("Invite", type(invited))).text).toContain(`The link for ${invited}`);
+    const { url } = await owner.api(`/teams/${owner.team}/invite`, type(called));
+    expect((await visitor().open(url)).text).toContain(`has invited ${called} `);
+    expect((await asOperator("/users", type(added))).email).toBe(added);
+  }
+  for (const email of ["<bob@example.com", "bob@example.com,", "a@example.com, Bob <bob@example.com>"]) {
+    expect((await page.press("Invite", { email })).status, email).toBe(400);
+  }
+});
+
 test("an unknown path gives a browser a page, and any other client JSON", async (context) => {
   const page = await newPage(context);
   const response = await page.goto(`${oauth.origin}/nowhere`);
@@ -235,6 +249,8 @@ test("a dev server on the same host gets none of the browser's cookies", async (
   const page = await newPage(context, { extraHTTPHeaders: newAddress() });
   for (const host of ["127.0.0.1", "localhost"]) {
     const gateway = oauth.origin.replace("127.0.0.1", host);
+    // As 0.2.0 left it.
+    await page.context().addCookies([{ name: "dejabug_session", value: "a".repeat(40), url: gateway }]);
     await page.goto(gateway + dev.home);
     await page.getByLabel("Email").fill(dev.email);
     await page.getByLabel("Password").fill(PASSWORD);

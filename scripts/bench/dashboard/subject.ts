@@ -7,7 +7,9 @@ import { PgDialect } from "drizzle-orm/pg-core";
 import pg from "pg";
 import * as z from "zod";
 import { addUser } from "../../../src/client/admin.ts";
+import { digest } from "../../../src/core/digest.ts";
 import { createSecret } from "../../../src/gateway/services/auth/seal.ts";
+import { SESSION_PREFIX } from "../../../src/gateway/services/sign-in/sessions.ts";
 import { readInstance } from "../../../src/host/instance.ts";
 import { startCli } from "../../../test/support/cli.ts";
 import { ownedDatabase } from "../../../test/support/owned-database.ts";
@@ -50,7 +52,7 @@ export async function filledGateway(errors: RealError[], size: number, cleanUps:
   // A gate with no storage reads its projects from Postgres.
   rmSync(join(dataDir, "objects"), { recursive: true });
 
-  const session = createSecret();
+  const session = SESSION_PREFIX + createSecret().secret;
   const connection: Connection = await (database ? connect(database.url) : PGlite.create(join(dataDir, "postgres")));
   const run = async (statement: SQL): Promise<unknown[]> => {
     const { sql: text, params } = new PgDialect().sqlToQuery(statement);
@@ -64,14 +66,14 @@ export async function filledGateway(errors: RealError[], size: number, cleanUps:
     );
     await run(sql`
       insert into sessions (hash, user_id, epoch, expires_at)
-      select ${session.hash}, id, epoch, now() + interval '1 day' from users where id = ${id}`);
+      select ${digest(session)}, id, epoch, now() + interval '1 day' from users where id = ${id}`);
     const made = await seed(run, { workspaceId, user: { id, email: EMAIL } }, errors, size);
     // Now, so that autovacuum does not do it during the timing. The embedded Postgres goes an hour without.
     if (database) await run(sql`vacuum analyze`);
     return made;
   }).finally(() => connection.close());
   console.log(`Stored ${size} errors in ${Math.round(ms / 1000)} s.`);
-  return { home: `${(await start()).url}/w/${TEAM}`, cookie: `dejabug_session=${session.secret}`, seeded };
+  return { home: `${(await start()).url}/w/${TEAM}`, cookie: `dejabug_session=${session}`, seeded };
 }
 
 interface Connection {

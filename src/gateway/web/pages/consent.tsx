@@ -211,9 +211,8 @@ function refuseRequest(c: PageContext, requester: Requester, error: OAuthError):
   return showPage(c, "This app cannot be connected", content);
 }
 
-/** The user can mend none of it, so the protocol's words are marked as being for somebody else. */
-export function explainBadRequest({ code, message }: OAuthError): string {
-  return `The app that sent you here made a request that cannot be used. Start again from the app. If that fails, give its makers this: \`${code}: ${message}\``;
+export function explainBadRequest({ message }: OAuthError): string {
+  return `Something is wrong with the request of the app that sent you here. ${message}`;
 }
 
 function describeDestination(uri: string): string {

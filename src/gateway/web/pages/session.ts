@@ -9,7 +9,13 @@ import type { Env } from "../../http/env.ts";
 import { discardBody, MAX_FORM_BYTES, readForm } from "../../http/request-body.ts";
 import { seal, secretsMatch } from "../../services/auth/seal.ts";
 import { throttleAddress } from "../../services/auth/throttle.ts";
-import { endSession, findSessionUser, SESSION_SECONDS, startSession } from "../../services/sign-in/sessions.ts";
+import {
+  endSession,
+  findSessionUser,
+  SESSION_PREFIX,
+  SESSION_SECONDS,
+  startSession,
+} from "../../services/sign-in/sessions.ts";
 import { dropBasePath, getBasePath, isPlainHttp, moveToBasePath } from "./browser-path.ts";
 import { parseFields } from "./fields.ts";
 import { sendOnce } from "./send-once.ts";
@@ -131,7 +137,7 @@ async function loadSession(c: PageContext, next: Next, longForm?: LongForm): Pro
   if (moved) return discardBody(c.req.raw).then(() => moved);
   await throttleAddress(c, "page");
 
-  const sent = cookie(c, SESSION).get();
+  const sent = await readSessionCookie(c);
   const session = sent || GUEST + randomHex(40);
   // Not on a POST: another site's comes without our cookie, and must not get to replace it.
   if (!sent && c.req.method !== "POST") cookie(c, SESSION).set(session, SESSION_SECONDS);
@@ -145,6 +151,15 @@ async function loadSession(c: PageContext, next: Next, longForm?: LongForm): Pro
     if (!secretsMatch(readField(c, "form_token"), c.var.formToken)) throw new Failure("forbidden", OUT_OF_DATE);
     return serveSession(c, session, next);
   });
+}
+
+/** Over plain HTTP, 0.2.0's cookie went to every port of the host. Any local server may have it, so its session is ended. */
+async function readSessionCookie(c: PageContext): Promise<string | undefined> {
+  const sent = cookie(c, SESSION).get();
+  if (!sent || !isPlainHttp(c) || sent.startsWith(SESSION_PREFIX) || sent.startsWith(GUEST)) return sent;
+  await endSession(c.env, sent);
+  deleteCookie(c, SESSION, { path: "/" });
+  return undefined;
 }
 
 async function serveSession(c: PageContext, session: string, next: Next): Promise<undefined> {
