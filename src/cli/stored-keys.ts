@@ -12,7 +12,7 @@ import type { Root } from "../relay/root.ts";
 // A sign-in makes one key for each workspace. Either can end while the other still works.
 
 const Workspaces = z.object({ workspaces: z.array(z.object({ name: z.string() })) });
-const Keys = z.object({ keys: z.array(z.object({ key_id: z.string(), revoked_at: z.string().nullish() })) });
+const Keys = z.object({ keys: z.array(z.object({ id: z.string(), revoked_at: z.string().nullish() })) });
 
 /** A checkout's key and its user. Fails with what to do about a key that does not work. */
 export async function checkKey(root: Root | undefined): Promise<{ account: Account; self: CurrentUser }> {
@@ -77,7 +77,7 @@ async function isRefused(origin: string, token: string, revoked: string[]): Prom
 
 async function listRevokedKeys(origin: string): Promise<string[]> {
   const { keys } = await callGateway(await loadLogin(origin), "/api/account/keys", Keys);
-  return keys.flatMap(({ key_id, revoked_at }) => (revoked_at ? key_id : []));
+  return keys.flatMap(({ id, revoked_at }) => (revoked_at ? id : []));
 }
 
 async function listWorkspaceNames(origin: string): Promise<string[]> {

@@ -66,7 +66,8 @@ export function findOwner(config: Config, path: string): Root | undefined {
 /** The real paths that say whose work this is. */
 function listPlaces(root: Root, { cwd = ".", paths = [], commands = [], texts = [] }: Outgoing): string[] {
   const folder = resolveArgument(root.path, cwd);
-  const words = commands.flatMap((command) => command.match(/(?<=")[^"]+(?=")|(?<=')[^']+(?=')|[^\s"'=;&|()]+/g) ?? []);
+  // Quotes may hold a name with spaces, or a whole command line.
+  const words = commands.flatMap((command) => [...command.split(/["']/), ...command.split(/[\s"'=;&|()]+/)]);
   const operands = [...new Set(words)].map((word) => resolveArgument(folder, word)).filter((path) => existsSync(path));
   const given = [folder, root.path].flatMap((base) => paths.map((path) => resolveArgument(base, path)));
   const text = [folder, ...given, ...operands, ...commands, ...texts].join("\n");

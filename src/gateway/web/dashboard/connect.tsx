@@ -29,10 +29,12 @@ export const Connect: FC<{ member: Member }> = async ({ member }) =>
     <Steps steps={listSteps(member, await readProgress(member))} opensNext />
   ) : (
     <Card title="Connect an agent">
-      <div class="how">
-        <p>As a viewer, your agent can look up this team's errors and fixes, and stores none.</p>
-        <LocalSteps member={member} />
-        <RemoteSteps member={member} />
+      <div>
+        <div class="how">
+          <p>As a viewer, your agent can look up this team's errors and fixes, and stores none.</p>
+          <LocalSteps member={member} />
+          <RemoteSteps member={member} />
+        </div>
       </div>
     </Card>
   );
