@@ -1,9 +1,10 @@
-import type { FC } from "hono/jsx";
+import type { FC, PropsWithChildren } from "hono/jsx";
 import { percent } from "../../../core/journal/stats.ts";
 import { type LimitUsage, type Period, parseLimit } from "../../../core/limits.ts";
 import { withoutProofWords } from "../../../core/memory/observation.ts";
 import { errorPath, pathTo } from "../../http/paths.ts";
 import { type DayCounts, type ReturningError, readOverview, surveyProjects } from "../../services/search/errors.ts";
+import { readStorage } from "../../services/storage.ts";
 import { Action, Badge, Card, Details, Empty, State, Time } from "./components.tsx";
 import { Connect, renderUnfinishedSteps } from "./connect.tsx";
 import { FixBody } from "./error/fix-body.tsx";
@@ -11,6 +12,7 @@ import { ErrorRows, Headline, Incomplete, listDetails, type ShownError, withProj
 import { formatCount, formatNumber, oneLine } from "./format.ts";
 import { type Member, may } from "./member.tsx";
 import { render } from "./shell.tsx";
+import { StorageUse } from "./storage-use.tsx";
 
 const PLOT = { height: 200, labels: 22, leastBar: 2 };
 const DAYS_PER_LABEL = 7;
@@ -30,7 +32,11 @@ type ShownFix = NonNullable<ReturningError["fix"]>;
 const HEADING = { title: "Overview", section: "Overview" } as const;
 
 export async function showOverview(member: Member): Promise<Response> {
-  const [surveyed, unfinishedSteps] = await Promise.all([surveyProjects(member), renderUnfinishedSteps(member)]);
+  const [surveyed, unfinishedSteps, storage] = await Promise.all([
+    surveyProjects(member),
+    renderUnfinishedSteps(member),
+    readStorage(member),
+  ]);
   const { projects, standings, isComplete } = surveyed;
   const { latest, days, returning } = await readOverview(member, projects);
   if (latest.length === 0 && isComplete) return render(member, HEADING, <Connect member={member} />);
@@ -49,7 +55,9 @@ export async function showOverview(member: Member): Promise<Response> {
         <OverTime days={days} />
         <div class="stack">
           <MemoryHits days={days} />
-          <Usage standings={standings} />
+          <Usage standings={standings}>
+            <StorageUse storage={storage} />
+          </Usage>
         </div>
       </div>
       <ComingBack member={member} errors={comingBack} />
@@ -88,7 +96,7 @@ function sumDays(days: DayCounts[], of: keyof DayCounts): number {
   return days.reduce((sum, day) => sum + day[of], 0);
 }
 
-const Usage: FC<{ standings: LimitUsage[] }> = ({ standings }) => (
+const Usage: FC<PropsWithChildren<{ standings: LimitUsage[] }>> = ({ standings, children }) => (
   <Card title="Usage">
     {standings.map((standing) => (
       <PeriodUsage standing={standing} />
@@ -96,6 +104,7 @@ const Usage: FC<{ standings: LimitUsage[] }> = ({ standings }) => (
     <p class="quiet">
       Only <code>debug_error</code> answers count.
     </p>
+    {children}
   </Card>
 );
 
