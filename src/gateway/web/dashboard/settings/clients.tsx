@@ -17,7 +17,12 @@ export async function showClients(member: Member): Promise<Response> {
   const content = (
     <>
       <Card title={title} aside={<a href="/account#clients">All of yours</a>}>
-        <Clients member={member} grants={shown} action={tabPath(member, "Clients", "/revoke")} />
+        <Clients
+          member={member}
+          grants={shown}
+          action={tabPath(member, "Clients", "/revoke")}
+          showsWhose={isManaging}
+        />
       </Card>
       {pager}
     </>
@@ -32,7 +37,10 @@ export async function revokeClient(member: Member): Promise<Response> {
   return redirectWithNotice(c, tabPath(member, "Clients"), `${oneLine(grant.client)} is disconnected.`);
 }
 
-export const Clients: FC<{ member: Member; grants: ListedGrant[]; action: string }> = ({ member, grants, action }) =>
+/** Each row names its workspace, or with `showsWhose` its user. */
+type ClientsProps = { member: Member; grants: ListedGrant[]; action: string; showsWhose?: boolean };
+
+export const Clients: FC<ClientsProps> = ({ member, grants, action, showsWhose }) =>
   grants.length === 0 ? (
     <Empty title="No client is signed in">
       Those that you allow in a browser, such as Claude or ChatGPT, are listed here.{" "}
@@ -43,8 +51,7 @@ export const Clients: FC<{ member: Member; grants: ListedGrant[]; action: string
       {grants.map(({ id, client, userId, email, workspace, scopes, createdAt }) => (
         <Row
           details={[
-            userId !== member.user.id && oneLine(email),
-            scopes.includes(ACCOUNT_SCOPE) ? "all workspaces" : workspace,
+            scopes.includes(ACCOUNT_SCOPE) ? "all workspaces" : showsWhose ? oneLine(email) : workspace,
             formatScopes(scopes),
             <LabelledTime label="connected" at={createdAt} />,
           ]}

@@ -113,7 +113,7 @@ async function checkChange(member: Member, email: string, check: typeof checkRem
 }
 
 function describeDeparture(whose: string, who: string): string {
-  return `${whose} keys, clients and relays in this team stop for good, including any key that its CI uses. What ${who} added to its memory stays. Coming back takes a new invitation.`;
+  return `${whose} keys, clients and relays in this team stop for good, including any of those keys that CI uses. What ${who} added to the team's memory stays. Coming back takes a new invitation.`;
 }
 
 type Question = { question: string; effects: string; button: string; send: Record<string, string> };
