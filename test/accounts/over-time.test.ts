@@ -25,7 +25,7 @@ test("the first run prints a link that signs the owner in", async () => {
 
 test("open sign-up makes an account, and cannot take one", async () => {
   const signUp = async (email: string) =>
-    (await visitor(gateway.url).open("/sign-up")).press("Create account", { email, password: PASSWORD });
+    (await visitor(gateway.url).open("/sign-up")).press("Create account", { email, password: "a password of its own" });
   expect((await signUp("new@example.com")).text).toContain("Signed in as new@example.com");
   expect((await signUp("OWNER@localhost")).text).toContain("has an account already");
 });
