@@ -54,7 +54,7 @@ describe("members", () => {
   test("a refused invitation keeps what was typed", async () => {
     const page = await (await settings(await member(), "members")).press("Invite", { email: "nobody", role: "admin" });
     expect(page.status).toBe(400);
-    expect(page.text).toContain("expected an address");
+    expect(page.text).toContain("enter an address");
     expect(page.html).toMatch(/value="nobody".*<option value="admin" selected/s);
   });
 
