@@ -3,19 +3,10 @@ import * as z from "zod/mini";
 import { PRIVATE } from "../core/accounts/private.ts";
 import { Failure } from "../core/failure.ts";
 import { parseJson } from "../core/json.ts";
-import {
-  addTeamIds,
-  type Binding,
-  type CheckoutFolders,
-  findBinding,
-  readKeyWorkspaceId,
-  storedKey,
-} from "./binding.ts";
-import { editConfig, readConfig } from "./config.ts";
+import { type Binding, type CheckoutFolders, findBinding, storedKey } from "./binding.ts";
+import { editConfig, readConfig, readKeyWorkspaceId } from "./config.ts";
 import { chosenOrigin, type Gateway, getCredentials } from "./gateway.ts";
 import { callGateway, send, toFailure } from "./http.ts";
-
-export { storedKey };
 
 const Version = z.object({ name: z.literal("dejabug"), version: z.string() });
 
@@ -54,8 +45,6 @@ export async function loadAccount(folders: CheckoutFolders): Promise<Account> {
 
   const account = { origin, token: validateKey(key), workspace };
   if (binding) await requireSameTeam(binding, account);
-  // A config that cannot be written still works.
-  if (addTeamIds(config).length > 0) await editConfig(addTeamIds).catch(() => {});
   return account;
 }
 
@@ -80,7 +69,7 @@ export async function storeNewKey(origin: string, workspace: string): Promise<st
   const { loadLogin } = await import("./login.ts");
   const { api_key } = await callGateway(await loadLogin(origin), "/api/account/keys", made, request);
   const path = workspace === PRIVATE ? ["api_key"] : ["team_keys", workspace];
-  await editConfig((config) => [...addTeamIds(config), [path, api_key]]);
+  await editConfig(() => [[path, api_key]]);
   return api_key;
 }
 

@@ -1,6 +1,6 @@
 import { join, relative } from "node:path";
 import { PRIVATE } from "../core/accounts/private.ts";
-import { type Config, editConfig } from "./config.ts";
+import { type Config, editConfig, readKeyWorkspaceId } from "./config.ts";
 import { chosenOrigin, getCredentials } from "./gateway.ts";
 import { findMainRepository } from "./git-folder.ts";
 import type { Edit } from "./jsonc-edit.ts";
@@ -47,24 +47,6 @@ export function storedKey(config: Config, workspace: string): string | undefined
   const { api_key, team_keys = {}, login } = getCredentials(config, chosenOrigin(config));
   if (workspace === PRIVATE || !login) return api_key?.trim() || undefined;
   return Object.hasOwn(team_keys, workspace) ? team_keys[workspace] : undefined;
-}
-
-/** A key begins with the digits of its workspace's id. */
-export function readKeyWorkspaceId(key = ""): string | undefined {
-  const digits = /^djb_([0-9a-f]{20})/.exec(key)?.[1];
-  return digits && `ws_${digits}`;
-}
-
-/** Gives each binding that has only its team's name the id of the team whose key is stored under that name. */
-export function addTeamIds(config: Config): Edit[] {
-  const origin = chosenOrigin(config);
-  // A pasted key can be for any workspace.
-  if (!getCredentials(config, origin).login) return [];
-  return Object.entries(config.checkouts ?? {}).flatMap(([folder, { gateway, workspace, team_id }]): Edit[] => {
-    const isLacking = gateway === origin && workspace !== PRIVATE && !team_id;
-    const id = isLacking && readKeyWorkspaceId(storedKey(config, workspace));
-    return id ? [[["checkouts", folder, "team_id"], id]] : [];
-  });
 }
 
 /** For a folder of a worktree, the same folder of its repository. */

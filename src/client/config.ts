@@ -54,11 +54,26 @@ export async function editConfig(decide: (config: Config) => Edit[] | Promise<Ed
   const path = configPath();
   return whileLocked(path, async () => {
     const before = readText(path);
-    const edits = await decide(parseConfig(before, path));
-    const after = edits.reduce(applyEdit, before);
+    const current = parseConfig(before, path);
+    const edits = await decide(current);
+    const after = [...addTeamIds(current), ...edits].reduce(applyEdit, before);
     const config = parseConfig(after, path);
     if (edits.length > 0) await replacePrivateFile(path, after);
     return config;
+  });
+}
+
+/** A key begins with the digits of its workspace's id. */
+export function readKeyWorkspaceId(key = ""): string | undefined {
+  const digits = /^djb_([0-9a-f]{20})/.exec(key)?.[1];
+  return digits && `ws_${digits}`;
+}
+
+/** For a binding that has only its team's name, the stored key says which team that is, until an edit drops the key. */
+function addTeamIds({ api_base, checkouts = {}, team_keys = {} }: Config): Edit[] {
+  return Object.entries(checkouts).flatMap(([folder, { gateway, workspace, team_id }]): Edit[] => {
+    const isLacking = !team_id && gateway === api_base && Object.hasOwn(team_keys, workspace);
+    return isLacking ? [[["checkouts", folder, "team_id"], readKeyWorkspaceId(team_keys[workspace])]] : [];
   });
 }
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { storedKey, storeNewKey, whoAmI } from "../../client/account.ts";
-import { bindCheckout } from "../../client/binding.ts";
+import { storeNewKey, whoAmI } from "../../client/account.ts";
+import { bindCheckout, storedKey } from "../../client/binding.ts";
 import { readConfig } from "../../client/config.ts";
 import { chosenOrigin, getCredentials } from "../../client/gateway.ts";
 import { callAccount } from "../../client/login.ts";
