@@ -23,7 +23,9 @@ export interface RetractedFix {
 /** The last to be retracted comes first. */
 export function listRetractedFixes(fixes: Fixes | undefined): RetractedFix[] {
   return (fixes?.earlierFixes ?? []).flatMap(({ whole: fix, retraction }) =>
-    fix && retraction ? { fix, retraction } : [],
+    fix && retraction?.by
+      ? { fix, retraction: { ...retraction, by: retraction.by, order: retraction.order ?? [] } }
+      : [],
   );
 }
 

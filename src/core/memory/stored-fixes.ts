@@ -62,7 +62,8 @@ const EarlierFix = StoredFix.pick({ text: true, evidence: true, by: true, at: tr
   ended: z.enum(ENDINGS),
   /** As it last stood, while the record has room for it. */
   whole: StoredFix.optional(),
-  retraction: Retraction.optional(),
+  /** One that was stored without its whole fix may have only its time and digest. */
+  retraction: Retraction.partial({ by: true, order: true }).optional(),
 });
 type EarlierFix = z.infer<typeof EarlierFix>;
 

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { fitToCheckout } from "../../../src/core/memory/fit.ts";
 import { recollect } from "../../../src/core/memory/recollection.ts";
-import { applyEvent, getMemoryState } from "../../../src/core/memory/record.ts";
-import { allFixes, fixState } from "../../../src/core/memory/stored-fixes.ts";
+import { applyEvent, ErrorRecord, getMemoryState } from "../../../src/core/memory/record.ts";
+import { allFixes, fixState, isRetractedSince } from "../../../src/core/memory/stored-fixes.ts";
 import { person, reported, sighted } from "../../support/events.ts";
 
 const diff = (line: string) => `--- a/a.js\n+++ b/a.js\n@@ -1 +1 @@\n-old\n+${line}\n`;
@@ -92,6 +92,15 @@ test("an imported retraction or restoring does not undo a later one", () => {
   expect(fixesOf(fold(held("a", 1), retracted(1, 4), restored(1, 5), retracted(1, 3, imported)))).toEqual([
     "a confirmed",
   ]);
+});
+
+test("a stored retraction with only its time and digest opens, and still keeps its fix out", () => {
+  const stored = fold(observed("a", 1), retracted(1, 2));
+  const [{ whole, retraction, ...entry }] = stored.earlierFixes;
+  const earlierFixes = [{ ...entry, retraction: { at: retraction.at, change: retraction.change } }];
+  const record = ErrorRecord.parse({ ...stored, earlierFixes });
+  expect(recollect(record, 3).earlier_fixes).toMatchObject([{ ended: "retracted" }]);
+  expect(isRetractedSince(record, whole, 1)).toBe(true);
 });
 
 test("replaced fixes never crowd a retracted one out of the history, which stays bounded", () => {
