@@ -1,11 +1,12 @@
-import { env as bindings } from "cloudflare:workers";
+import { env as bindings, waitUntil } from "cloudflare:workers";
 import * as z from "zod";
 import { diskIsFull, LOW_DISK_BYTES, requireDiskRoom } from "../src/core/disk.ts";
-import { FAILURE_CODES, Failure, getErrorMessage, unwrap } from "../src/core/failure.ts";
+import { FAILURE_CODES, Failure, getErrorMessage, ignoreFailure, unwrap } from "../src/core/failure.ts";
 import { estimateBytes } from "../src/core/limits.ts";
 import { type InputOf, type OperationName, type OutputOf, SCHEMAS } from "../src/core/protocol/operations.ts";
 import { wellFormed } from "../src/core/text/printable.ts";
 import type { ObjectEnv } from "./env.ts";
+import { setAllowance, spendAllowance } from "./gate/allowances.ts";
 import type { WorkspaceGate } from "./gate/workspace-gate.ts";
 import type { RelayHub } from "./hub/relay-hub.ts";
 import type { WhichTarget } from "./hub/target-names.ts";
@@ -17,6 +18,7 @@ const FIRST_BACKOFF_MS = 125;
 const ILL_FORMED = /\\u(?:0000|d[89a-f])/;
 
 type Call<Class extends Rpc.DurableObjectBranded, T> = (stub: DurableObjectStub<Class>) => T;
+type Retry = { mayRetry?: boolean };
 
 /**
  * The only way to a workspace's objects. Every name starts with the workspace, so no id that a caller
@@ -38,11 +40,24 @@ export class Tenant {
   /** Call before storing a row, or a list of rows. Throws `limit_reached` at the workspace's storage limit. */
   async reserveStorage(stored: object): Promise<void> {
     const bytes = estimateBytes(stored);
-    unwrap(await this.gate((gate) => gate.reserveStorage(this.#workspaceId, bytes)));
+    const reserving = this.gate((gate) => gate.reserveStorage(this.#workspaceId, bytes));
+    if (spendAllowance(this.#workspaceId, bytes)) waitUntil(reserving.catch(ignoreFailure));
+    else setAllowance(this.#workspaceId, unwrap(await reserving));
+  }
+
+  /** `memory`, for a call that adds `stored` to it. Deleting and retracting work at the limit, so they do not use this. */
+  async write<T>(
+    projectId: string,
+    stored: object,
+    call: Call<ProjectMemory, T>,
+    retry: Retry = {},
+  ): Promise<Awaited<T>> {
+    await this.reserveStorage(stored);
+    return await this.memory(projectId, call, retry);
   }
 
   /** Even a read creates an object's storage, so `projectId` must be one that the gate knows. */
-  memory<T>(projectId: string, call: Call<ProjectMemory, T>, { mayRetry = true } = {}): Promise<Awaited<T>> {
+  memory<T>(projectId: string, call: Call<ProjectMemory, T>, { mayRetry = true }: Retry = {}): Promise<Awaited<T>> {
     const name = `${this.#workspaceId}/${projectId}`;
     return callWithRetry(mayRetry ? ATTEMPTS : 1, () => call(this.#env.PROJECT_MEMORY.getByName(name)));
   }

@@ -64,6 +64,7 @@ UPDATE "workspaces" SET created_by = users.id FROM "audit_events" JOIN "users" O
 WHERE workspace_id = workspaces.id AND action = 'team_created';--> statement-breakpoint
 
 -- Runs as the owner, to add up the teams that share the tenant's limit. It gives a sum, and nothing else of theirs.
+-- A team shares only while its creator is a member, or somebody whom it had removed could use up its room.
 CREATE POLICY "measure" ON "storage_use" AS PERMISSIVE FOR SELECT TO CURRENT_USER USING (true);--> statement-breakpoint
 CREATE POLICY "measure" ON "workspace_limits" AS PERMISSIVE FOR SELECT TO CURRENT_USER USING (true);--> statement-breakpoint
 CREATE FUNCTION "measure_storage"(OUT "own" float8, OUT "other_teams" float8)
@@ -72,7 +73,10 @@ LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
     SELECT current_setting('dejabug.workspace_id', true) AS id
   ), others AS (
     SELECT id AS workspace_id FROM public.workspaces
-    WHERE created_by = (SELECT created_by FROM public.workspaces JOIN tenant USING (id)) AND id <> (TABLE tenant)
+    WHERE id <> (TABLE tenant) AND created_by = (
+        SELECT user_id FROM public.workspaces JOIN tenant USING (id)
+        JOIN public.memberships ON (workspace_id, user_id) = (id, created_by)
+      )
       AND NOT EXISTS (SELECT FROM public.workspace_limits WHERE workspace_id = id AND limits ? 'storage')
   ) SELECT
     (SELECT greatest(sum(bytes), 0) FROM public.storage_use WHERE workspace_id = (TABLE tenant)),

@@ -51,11 +51,14 @@ export class StorageMeter {
   reserve(bytes: number): void {
     if (this.isFull()) throw new Failure("limit_reached", describeStorageRefusal(this.read()));
     this.#addedSince += bytes;
-    // Saving costs a write, so it is done only when much would be forgotten, as it would be while Postgres is down.
-    const now = { ...this.#measured, own: this.#measured.own + this.#addedSince };
-    const saved = Saved.parse(this.#kv.get(KEY));
-    const unsaved = Math.abs(now.own - saved.own) + Math.abs(now.otherTeams - saved.otherTeams);
-    if (unsaved >= this.#readStep() || this.isFull()) this.#kv.put(KEY, now);
+    this.#save();
+  }
+
+  /** The bytes that a Worker may store before it must wait for `reserve`. None until the workspace has been measured. */
+  readAllowance(): number {
+    if (this.#kv.get(KEY) === undefined) return 0;
+    const { limit, used_bytes, other_teams_bytes } = this.read();
+    return Math.max(Math.min(this.#readStep(), parseSize(limit) - used_bytes - other_teams_bytes), 0);
   }
 
   /** Asks Postgres if that is due. It always is at the limit, so that a deletion makes room at once. */
@@ -72,12 +75,22 @@ export class StorageMeter {
     return parseSize(this.#usage.readStorageLimit().limit) / STEPS;
   }
 
+  /** Saving costs a write, so it is done only when much would be forgotten, or that the workspace is full. */
+  #save(): void {
+    const now = { ...this.#measured, own: this.#measured.own + this.#addedSince };
+    const stored = this.#kv.get(KEY);
+    const saved = Saved.parse(stored);
+    const unsaved = Math.abs(now.own - saved.own) + Math.abs(now.otherTeams - saved.otherTeams);
+    if (stored === undefined || unsaved > (this.isFull() ? 0 : this.#readStep())) this.#kv.put(KEY, now);
+  }
+
   async #ask(workspaceId: string): Promise<void> {
     const counted = this.#addedSince;
     try {
       this.#measured = await this.#measure(workspaceId);
       this.#measuredAt = Date.now();
       this.#addedSince -= counted;
+      this.#save();
     } catch (error) {
       log("storage_unmeasured", { workspace: workspaceId, reason: describeForLog(error) });
     } finally {

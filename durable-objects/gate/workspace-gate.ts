@@ -75,9 +75,9 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     workspaceId: string,
     handle: string,
     taken: number,
-  ): Promise<{ verdict: Result<Principal | undefined>; left: number | undefined }> {
+  ): Promise<{ verdict: Result<Principal | undefined>; left: number | undefined; allowance: number }> {
     const verdict = await this.authenticate(workspaceId, handle);
-    return { verdict, left: this.#bucket?.charge(taken, Date.now()) };
+    return { verdict, left: this.#bucket?.charge(taken, Date.now()), allowance: this.#storage.readAllowance() };
   }
 
   revoke(credentialId: string): void {
@@ -136,10 +136,13 @@ export class WorkspaceGate extends DurableObject<ObjectEnv> {
     return this.#directory.link(workspaceId, repository, targetId);
   }
 
-  /** Counts bytes that are about to be stored, or refuses them at the storage limit. */
-  async reserveStorage(workspaceId: string, bytes: number): Promise<Result<void>> {
+  /** Counts bytes that are about to be stored, or refuses them at the storage limit. Gives the next allowance. */
+  async reserveStorage(workspaceId: string, bytes: number): Promise<Result<number>> {
     await this.#storage.refresh(workspaceId);
-    return toResult(() => this.#storage.reserve(bytes));
+    return toResult(() => {
+      this.#storage.reserve(bytes);
+      return this.#storage.readAllowance();
+    });
   }
 
   async readStorage(workspaceId: string): Promise<StorageUsage> {

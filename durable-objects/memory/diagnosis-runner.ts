@@ -88,10 +88,8 @@ export class DiagnosisRunner {
       });
       return { value: analysis, isFree: analysis.isDegraded ?? false };
     };
-    const tenant = new Tenant(this.#env, actor.workspaceId);
-    await tenant.reserveStorage(request.failures);
     if (hasNothingToAnalyse(request)) return this.#recordSighting(actor, request, (await work()).value);
-    const { value: analysis, warning } = await runMetered(tenant, work);
+    const { value: analysis, warning } = await runMetered(new Tenant(this.#env, actor.workspaceId), work);
     return this.#recordSighting(actor, request, { ...analysis, notes: [...analysis.notes, warning ?? []].flat() });
   }
 

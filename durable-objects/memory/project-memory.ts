@@ -4,7 +4,6 @@ import type { Gist } from "../../src/core/errors/likeness.ts";
 import { type Result, toResult } from "../../src/core/failure.ts";
 import type { JournalEvent } from "../../src/core/journal/events.ts";
 import type { Authored, FixRow, StoredSession } from "../../src/core/journal/rows.ts";
-import { ignoreLimit } from "../../src/core/limits.ts";
 import type { ErrorKey } from "../../src/core/memory/error-key.ts";
 import type { Activity, Actor, MemoryEvent, Report } from "../../src/core/memory/events.ts";
 import type { FoundFix } from "../../src/core/memory/fit.ts";
@@ -22,7 +21,6 @@ import { Alarm } from "../support/alarm.ts";
 import { erase } from "../support/erasure.ts";
 import { type Backlog, OUTBOX_TABLE } from "../support/outbox.ts";
 import { migrate } from "../support/sqlite.ts";
-import { Tenant } from "../tenant.ts";
 import { type Answer, DiagnosisRunner, PENDING_TREES_TABLE } from "./diagnosis-runner.ts";
 import { UNCOLLECTED_TABLE } from "./double-sends.ts";
 import { type ComparedError, DROP_RECALL_TABLES, RECALL_TABLES, TEST_INDEX } from "./error-index.ts";
@@ -103,7 +101,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   }
 
   report(actor: Actor, logId: string, report: Report): Promise<Result<ReportResult | undefined>> {
-    return toResult(() => this.#withRoom(actor, report, () => this.#outcomes.report(actor, logId, report)));
+    return toResult(() => this.#outcomes.report(actor, logId, report));
   }
 
   findLogError(logId: string): ErrorKey | undefined {
@@ -112,17 +110,16 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   }
 
   /** Stores proofs, and gives each one's fix, or undefined where memory does not hold it. */
-  observe(actor: Actor, observations: Observation[], logId?: string): Promise<(Learned | undefined)[]> {
-    return this.#withRoom(actor, observations, () => this.#outcomes.observe(actor, observations, logId));
+  observe(actor: Actor, observations: Observation[], logId?: string): (Learned | undefined)[] {
+    return this.#outcomes.observe(actor, observations, logId);
   }
 
-  /** Undefined at the storage limit, where nothing is recorded. */
-  sightRun(actor: Actor, run: WatchedRun, found: FoundFix[]): Promise<Recollection | undefined> {
-    return this.#withRoom(actor, run.failures, () => this.#outcomes.sightRun(actor, run, found)).catch(ignoreLimit);
+  sightRun(actor: Actor, run: WatchedRun, found: FoundFix[]): Recollection {
+    return this.#outcomes.sightRun(actor, run, found);
   }
 
   review(actor: Actor, signature: string, review: Review): Promise<Result<boolean>> {
-    return toResult(() => this.#withRoom(actor, review, () => this.#outcomes.review(actor, signature, review)));
+    return toResult(() => this.#outcomes.review(actor, signature, review));
   }
 
   withdraw(actor: Actor, error: ErrorKey, type: Withdrawal, fixAt?: number): ChangedError | undefined {
@@ -133,15 +130,14 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   }
 
   restoreFix(actor: Actor, error: ErrorKey, fixAt?: number): Promise<Result<ChangedError | undefined>> {
-    const restore = (): ChangedError | undefined => {
+    return toResult(() => {
       const signature = this.#store.currentSignature(error.signature);
       return this.#withdrawals.restoreFix(actor, { ...error, signature }, fixAt);
-    };
-    return toResult(() => this.#withRoom(actor, error, restore));
+    });
   }
 
   startSession(actor: Actor, session: StoredSession, receivedAt: number): Promise<Result<string>> {
-    return toResult(() => this.#withRoom(actor, session, () => this.#journal.startSession(actor, session, receivedAt)));
+    return toResult(() => this.#journal.startSession(actor, session, receivedAt));
   }
 
   addFix(
@@ -150,13 +146,11 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     event: JournalEvent | undefined,
     abandonedAt?: number,
   ): Promise<Result<string>> {
-    return toResult(() =>
-      this.#withRoom(actor, [fix, event], () => this.#journal.addFix(actor, fix, event, abandonedAt)),
-    );
+    return toResult(() => this.#journal.addFix(actor, fix, event, abandonedAt));
   }
 
   importLines(actor: Actor, lines: StoredLine[], skipExisting: boolean): Promise<Result<Outcome[]>> {
-    return toResult(() => this.#withRoom(actor, lines, () => this.#journal.importLines(actor, lines, skipExisting)));
+    return toResult(() => this.#journal.importLines(actor, lines, skipExisting));
   }
 
   deleteSession(actor: Actor, sessionId: string, signature: string | null): Promise<Result<void>> {
@@ -167,8 +161,8 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     return this.#log.restore(events, isContribution);
   }
 
-  note(actor: Actor, signature: string, activity: Activity): Promise<void> {
-    return this.#withRoom(actor, activity, () => this.#outcomes.note(actor, signature, activity)).catch(ignoreLimit);
+  note(actor: Actor, signature: string, activity: Activity): void {
+    this.#outcomes.note(actor, signature, activity);
   }
 
   watch(actor: Actor, watches: LiveWatch[]): boolean {
@@ -229,12 +223,6 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     this.#doubleSends.expire();
     const { outbox, summariser, upgrade } = this.#log;
     await Promise.all([outbox.send(), summariser.resume(), upgrade.resume(), this.#journal.resume()]);
-  }
-
-  /** Throws `limit_reached` at the workspace's storage limit. Deleting and retracting never ask. */
-  async #withRoom<T>({ workspaceId }: Actor, stored: object, write: () => T | Promise<T>): Promise<T> {
-    await new Tenant(this.env, workspaceId).reserveStorage(stored);
-    return write();
   }
 
   #buildKey(signature: string): ErrorKey {

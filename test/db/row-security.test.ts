@@ -348,4 +348,8 @@ test("the teams that one user made are measured together, unless one has a limit
     { seq: 1, event: { type: "limits_saved", workspaceId: ids[2], limits: { storage: "9GB" } } },
   ]);
   expect((await countOthers()).slice(0, 2)).toEqual([1, 1]);
+
+  // Otherwise a creator whom the team has removed could use up its room.
+  await asAccounts(settings, (db) => [db.execute(sql`delete from memberships where workspace_id = ${ids[0]}`)]);
+  expect((await countOthers()).slice(0, 2)).toEqual([0, 1]);
 });

@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
+import { setAllowance, spendAllowance } from "../../durable-objects/gate/allowances.ts";
 import { StorageMeter } from "../../durable-objects/gate/storage-meter.ts";
 import { formatSize, parseSize } from "../../src/core/limits.ts";
 
@@ -46,6 +47,34 @@ test("fifty teams that share a limit pass it by a tenth at most", async () => {
 test("a team with a limit of its own shares nothing", async () => {
   const measure = async () => ({ own: 0, otherTeams: 9_000_000 });
   expect(await write(meterOver(measure, new Map(), false), 1)).toBe(true);
+});
+
+test("a Worker is allowed one step, and nothing in a workspace that is unmeasured or was last found full", async () => {
+  const saved = new Map();
+  const restart = (otherTeams: number) => meterOver(async () => ({ own: 0, otherTeams }), saved);
+  expect(restart(0).readAllowance()).toBe(0);
+  for (const [otherTeams, allowance] of [
+    [0, 2_000],
+    [999_500, 500],
+    [1_000_000, 0],
+    [0, 2_000],
+  ]) {
+    await restart(otherTeams).refresh("ws");
+    expect(restart(0).readAllowance()).toBe(allowance);
+  }
+});
+
+test("an allowance is for one workspace, and ends when it is spent or old", () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  setAllowance("ws", 1_000);
+  expect([spendAllowance("other", 1), spendAllowance("ws", 600), spendAllowance("ws", 600)]).toEqual([
+    false,
+    true,
+    false,
+  ]);
+  vi.advanceTimersByTime(3_001);
+  expect(spendAllowance("ws", 1)).toBe(false);
 });
 
 test("sizes are read and written in decimal units", () => {

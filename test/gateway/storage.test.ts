@@ -42,7 +42,6 @@ test("at the limit every way of storing is refused, and reading and deleting go 
   const { used_bytes } = await limit(team, "1KB");
 
   for (const [tool, args] of [
-    ["debug_error", { errorText: trace("third") }],
     ["report_outcome", { debugLogId, result: "worked_modified", finalFix: "Look first." }],
     ["start_debug_session", { title: "More" }],
     ["start_debug_session", { title: "More", project: "another" }],
@@ -75,6 +74,22 @@ test("at the limit every way of storing is refused, and reading and deleting go 
   const raised = await runCli(["admin", "limit", team, "--storage", "default", "--data", dataDir]);
   expect(raised.stdout).toMatch(/Storage: [\d.]+ KB used\. The limit is 2GB \(default\)/);
   await dev.debug(trace("third"));
+});
+
+test("at the limit debug_error still diagnoses, and says that nothing was stored", async () => {
+  const dev = await newUser();
+  await dev.teach(trace(), "Check for a coupon.");
+  const before = await dev.lookup(trace());
+  await limit(dev.email, "1KB");
+
+  const known = await dev.call("debug_error", { errorText: trace() });
+  expect(known.fixes[0]).toMatchObject({ source: "memory" });
+  const inNewProject = await dev.call("debug_error", { errorText: trace(), project: "another" });
+  for (const answer of [known, inNewProject]) {
+    expect(answer.notes.join()).toMatch(/Nothing was stored.*storage limit of 1 KB/);
+    expect([answer.debug_log_id, answer.url]).toEqual([undefined, undefined]);
+  }
+  expect(await dev.lookup(trace())).toEqual(before);
 });
 
 test("at the limit a relay for a new project is told why, and one for a known project connects", async () => {

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { classify } from "../../../analysis/classify.ts";
-import { Diagnosis } from "../../../analysis/diagnosis.ts";
+import { Diagnosis, type Findings } from "../../../analysis/diagnosis.ts";
 import { Lookup } from "../../../core/memory/lookup.ts";
 import { summariseTrace } from "../../../core/protocol/trace.ts";
 import { VERSION } from "../../../core/version.ts";
@@ -12,6 +12,9 @@ import { cwd, errorText, filePath, lineNumber, projectParameters } from "./share
 import { defineTool } from "./shared/tool.ts";
 
 const STILL_RUNNING = "The analysis is still running. Send the same call again to collect it, before editing any file.";
+
+const NOT_RECORDED =
+  "Check any fix above, or find the cause yourself. No outcome can be reported: tell the user that the workspace is at its storage limit.";
 
 const WITHOUT_ERROR = "With no error, what you expected and what happened. Not needed with reproCommand.";
 
@@ -42,13 +45,16 @@ export const debugError = defineTool({
     expected: shortText.describe("What that command does once the bug is fixed. Up to 500 characters."),
     ...projectParameters,
   }),
-  output: Diagnosis.extend({
+  output: Diagnosis.partial({ state_now: true }).extend({
+    debug_log_id: Diagnosis.shape.debug_log_id
+      .optional()
+      .describe("Names this answer in `report_outcome`. Absent at the storage limit, where nothing is stored."),
     status: z.literal("pending").optional().describe("Comes with only `project` and `next`: send the same call again."),
     cached: z.boolean().describe("True when this call was a double send, and got the first one's answer."),
     error: Recognised.describe("The failure that was recognised in the text."),
     memory: Lookup.extend({ project: z.string() }).describe("A lookup's answer from just before this sighting."),
     checkout: z.string().optional().describe("The folder that the relay serves."),
-    url,
+    url: url.optional(),
     ...projectFields,
     version: z.string().describe("The gateway's."),
     next,
@@ -69,15 +75,15 @@ export const debugError = defineTool({
       memory: { ...diagnosis.memory, project: project.name },
       project: project.name,
       checkout: checkout?.root,
-      url: errorUrl(context, project.id, signature),
+      url: project.id && diagnosis.debug_log_id && errorUrl(context, project.id, signature),
       version: VERSION,
       notes: collectNotes(...listRequestNotes(diagnosed), ...notes),
-      next: adviseNextStep(diagnosed.diagnosis),
+      next: diagnosis.debug_log_id ? adviseNextStep(diagnosed.diagnosis) : NOT_RECORDED,
     };
   },
 });
 
-function adviseNextStep({ fixes, memory, state_now }: Diagnosis): string {
+function adviseNextStep({ fixes, memory, state_now }: Findings & Partial<Diagnosis>): string {
   const close = "call debug_verify with the command, or else report_outcome";
   const own = `Find the cause and fix it. Then ${close} with worked_modified and your change as finalFix.`;
   if (memory.fix?.presence === "present" && fixes.length === 0)

@@ -1,3 +1,4 @@
+import { setAllowance } from "../../../../durable-objects/gate/allowances.ts";
 import { Tenant } from "../../../../durable-objects/tenant.ts";
 import { digest } from "../../../core/digest.ts";
 import { unwrap } from "../../../core/failure.ts";
@@ -56,13 +57,16 @@ export async function askGate(env: Env, workspaceId: string, handle: string): Pr
   return unwrap(await new Tenant(env, workspaceId).gate((gate) => gate.authenticate(workspaceId, handle)));
 }
 
-/** `askGate`, which also reports this Worker's count of requests, and learns how many the workspace has left. */
+/** `askGate`, which also reports this Worker's count of requests, and learns what requests and storage are left. */
 async function askGateAndSyncRate(env: Env, workspaceId: string, handle: string): Promise<Principal | undefined> {
   const bucket = getBucket(env, workspaceId);
   const taken = bucket?.report(Date.now()) ?? 0;
   const tenant = new Tenant(env, workspaceId);
-  const { verdict, left } = await tenant.gate((gate) => gate.authenticateAndCharge(workspaceId, handle, taken));
+  const { verdict, left, allowance } = await tenant.gate((gate) =>
+    gate.authenticateAndCharge(workspaceId, handle, taken),
+  );
   if (left !== undefined) bucket?.lowerTo(left, Date.now());
+  setAllowance(workspaceId, allowance);
   return unwrap(verdict);
 }
 

@@ -11,7 +11,6 @@ import { Failure, type Result, toResult, unwrap } from "../../../core/failure.ts
 import { listFailures } from "../../../core/memory/failures.ts";
 import { buildQuery, EMPTY_MEMORY, fitRecall, type Recall, recall } from "../../../core/memory/lookup.ts";
 import { type Checkout, isAbsolutePath, relativeTo } from "../../../core/projects/checkout.ts";
-import type { ProjectRef } from "../../../core/projects/project.ts";
 import { LIMITS } from "../../../core/protocol/debugging.ts";
 import type { OutputOf } from "../../../core/protocol/operations.ts";
 import type { ProjectFiles } from "../../../core/protocol/proof.ts";
@@ -36,6 +35,8 @@ const SCREENSHOT_MS = 20_000;
 const NO_RELAY =
   "No relay is connected for this project, so no local file was read. With `dejabug relay` running in its folder, this answer would hold the source around each line that the error names.";
 const NO_RELAY_SCOPE = "This key lacks the relay scope, so no local file was read.";
+const NOT_STORED = "Nothing was stored, and no model was asked.";
+const NO_ROOM = "This workspace is at its storage limit. Use debug_trace or debug_probe, which store nothing.";
 const HOLDS_SECRET =
   "It holds a credential or personal data, which was redacted. Use debug_probe, which stores nothing.";
 
@@ -61,8 +62,9 @@ export interface PreparedRequest {
 type MaybeWithoutText = Omit<ErrorDescription, "errorText"> & { errorText?: string | undefined };
 
 interface Diagnosed extends PreparedRequest {
-  project: ProjectRef;
-  diagnosis: Diagnosis;
+  project: ProjectChoice["project"];
+  /** At the storage limit it has no `debug_log_id`. */
+  diagnosis: Findings & Partial<Diagnosis>;
   /** This call was a double send, and got the first one's answer. */
   cached: boolean;
   /** Of the command, when it was run for its output. */
@@ -80,8 +82,17 @@ export async function diagnoseError(caller: Caller, args: MaybeWithoutText, sign
   const ending = trace && { ending: { status: trace.status ?? "exited", exit_code: trace.exit_code } };
   const request = { ...prepared.request, ...ending };
 
+  const tenant = tenantFor(caller);
+  const room = await toResult(() => tenant.reserveStorage(request.failures));
+  if (!room.ok && room.error.code === "limit_reached") {
+    const findings = await analyseByRules(caller, { ...request, reproObstacle: NO_ROOM }, prepared.choice);
+    const diagnosis = { ...findings, notes: [`${NOT_STORED} ${room.error.message}`, ...findings.notes] };
+    return { ...prepared, project: prepared.choice.project, diagnosis, cached: false, trace };
+  }
+  unwrap(room);
+
   const project = await useProject(caller, prepared.choice);
-  const [tenant, actor] = [tenantFor(caller), createActor(caller, project.id)];
+  const actor = createActor(caller, project.id);
   // What a command prints differs from run to run, in its timings at least, so it is no part of a double send's key.
   const sent = trace ? [args, request.relayId, request.query.signature] : request;
   const key = digest(JSON.stringify([caller.user.id, sent]));
@@ -120,22 +131,25 @@ export interface Investigation extends PreparedRequest {
 export async function investigateError(caller: Caller, args: ErrorDescription): Promise<Investigation> {
   const prepared = await prepareRequest(caller, args);
   const { request, choice, checkout } = prepared;
-  const { id } = choice.project;
-  const known: Recall = id
-    ? await tenantFor(caller).memory(id, (stub) => stub.recall(request.query))
-    : recall(request.query, EMPTY_MEMORY, Date.now());
   const classification = classify(request);
-  const [analysis, screenshot] = await Promise.all([
-    analyse(request, { askRelay: (...ask) => askRelay(caller, ...ask), recall: () => known }),
+  const [findings, screenshot] = await Promise.all([
+    analyseByRules(caller, request, choice),
     classification.category === "visual" && checkout
       ? toResult(() => askRelay(caller, choosePageRelay(checkout), "auto_capture", { waitMs: SCREENSHOT_MS }))
       : undefined,
   ]);
 
-  const findings = buildFindings(request, analysis, fitRecall(known, analysis.found));
   const rootCause = findings.root_cause ?? undefined;
-  await noteActivity(caller, id, findings.memory.signature, { tool: "debug_investigate", rootCause });
+  await noteActivity(caller, choice.project.id, findings.memory.signature, { tool: "debug_investigate", rootCause });
   return { ...prepared, classification, findings, screenshot };
+}
+
+async function analyseByRules(caller: Caller, request: DebugRequest, { project }: ProjectChoice): Promise<Findings> {
+  const known: Recall = project.id
+    ? await tenantFor(caller).memory(project.id, (stub) => stub.recall(request.query))
+    : recall(request.query, EMPTY_MEMORY, Date.now());
+  const analysis = await analyse(request, { askRelay: (...ask) => askRelay(caller, ...ask), recall: () => known });
+  return buildFindings(request, analysis, fitRecall(known, analysis.found));
 }
 
 /** Recognises the error, and finds the project and checkout that it is about. */

@@ -11,6 +11,7 @@ import {
   Telemetry,
 } from "../../../core/insights/patterns.ts";
 import { buildHistory, type HistoryEntry } from "../../../core/journal/history.ts";
+import { ignoreLimit } from "../../../core/limits.ts";
 import type { Activity, MemoryEvent } from "../../../core/memory/events.ts";
 import type { Feedback, ListedLog, Position } from "../../../db/activity.ts";
 import * as rows from "../../../db/activity.ts";
@@ -47,7 +48,9 @@ export async function noteActivity(
 ): Promise<void> {
   if (!projectId || !signature || !caller.scopes.includes("memory:write")) return;
   const actor = createActor(caller, projectId);
-  await tenantFor(caller).memory(projectId, (memory) => memory.note(actor, signature, activity), { mayRetry: false });
+  await tenantFor(caller)
+    .write(projectId, activity, (memory) => memory.note(actor, signature, activity), { mayRetry: false })
+    .catch(ignoreLimit);
 }
 
 export const Patterns = z.object({

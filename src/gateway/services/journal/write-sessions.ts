@@ -68,7 +68,9 @@ async function storeSession(caller: Caller, fields: SessionToStore): Promise<str
   const session = { ...BLANK_SESSION, ...fields, author: caller.user.email, created_at: now, updated_at: now };
   const actor = createActor(caller, session.project_id);
   const tenant = tenantFor(caller);
-  return unwrap(await tenant.memory(actor.projectId, (stub) => stub.startSession(actor, session, caller.receivedAt)));
+  return unwrap(
+    await tenant.write(actor.projectId, session, (stub) => stub.startSession(actor, session, caller.receivedAt)),
+  );
 }
 
 /** Returns the fix's id, which is the first call's if this one repeats it. Without `worked`, memory is not told. */
@@ -82,7 +84,9 @@ export async function addFix(caller: Caller, sent: NewFix, id: string = crypto.r
   const actor = createActor(caller, session.project_id);
   const abandonedAt = session.status === "abandoned" ? caller.receivedAt : undefined;
   const tenant = tenantFor(caller);
-  return unwrap(await tenant.memory(actor.projectId, (memory) => memory.addFix(actor, fix, event, abandonedAt)));
+  return unwrap(
+    await tenant.write(actor.projectId, [fix, event], (memory) => memory.addFix(actor, fix, event, abandonedAt)),
+  );
 }
 
 export async function recordCommand(caller: Caller, sent: NewCommand): Promise<string> {

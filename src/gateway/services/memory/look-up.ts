@@ -72,11 +72,9 @@ export async function recordFailedRun(
   const run = { failures: listFailures(recognition, files), reproCommand: command, witness };
   const [tenant, actor] = [tenantFor(caller), createActor(caller, id)];
   const once = { mayRetry: false };
-  const after: Recollection | undefined = await tenant.memory(
-    id,
-    (stub) => stub.sightRun(actor, run, found ?? []),
-    once,
-  );
+  const after: Recollection | undefined = await tenant
+    .write(id, run.failures, (stub) => stub.sightRun(actor, run, found ?? []), once)
+    .catch(ignoreLimit);
   return after ? { stateNow: fitToCheckout(after, found ?? []).state } : {};
 }
 

@@ -30,7 +30,9 @@ export interface ReportedOutcome {
 export async function recordOutcome(caller: Caller, logId: string, report: Report): Promise<ReportedOutcome> {
   const project = await findLogProject(caller, logId);
   const actor = createActor(caller, project.id);
-  const receipt = unwrap(await tenantFor(caller).memory(project.id, (memory) => memory.report(actor, logId, report)));
+  const receipt = unwrap(
+    await tenantFor(caller).write(project.id, report, (memory) => memory.report(actor, logId, report)),
+  );
   if (!receipt) throw unknownLog();
   const wasWatched = receipt.lesson?.held ? await checkLivePages(caller, project.id) : false;
   return { ...receipt, project, wasWatched };
@@ -51,7 +53,7 @@ export async function storeProofs(
   logId?: string,
 ): Promise<StoredProofs> {
   const [actor, observations] = [createActor(caller, projectId), readObservations(proofs)];
-  const all: (Learned | undefined)[] = await tenantFor(caller).memory(projectId, (memory) =>
+  const all: (Learned | undefined)[] = await tenantFor(caller).write(projectId, observations, (memory) =>
     memory.observe(actor, observations, logId),
   );
   return { first: all[0], offered: all.flatMap((each) => (each && each.state !== "anti_pattern" ? each : [])) };

@@ -47,7 +47,7 @@ export function listErrorSessions(caller: Caller, error: ErrorRef, limit: number
 /** Stores a person's correction of a fix, or verdict on it. False when memory says so already. */
 export async function reviewFix(caller: Caller, { project, signature }: ErrorRef, review: Review): Promise<boolean> {
   const actor = createActor(caller, project.id);
-  return unwrap(await tenantFor(caller).memory(project.id, (memory) => memory.review(actor, signature, review)));
+  return unwrap(await tenantFor(caller).write(project.id, review, (memory) => memory.review(actor, signature, review)));
 }
 
 /**
@@ -66,7 +66,7 @@ export async function changeError(
   const [actor, tenant] = [createActor(caller, projectId), tenantFor(caller)];
   const changed: ChangedError | undefined =
     type === "restored"
-      ? unwrap(await tenant.memory(projectId, (memory) => memory.restoreFix(actor, error, fixAt)))
+      ? unwrap(await tenant.write(projectId, error, (memory) => memory.restoreFix(actor, error, fixAt)))
       : await tenant.memory(projectId, (memory) => memory.withdraw(actor, error, type, fixAt));
   if (!changed) return undefined;
   const entry = { action: AUDIT_ACTIONS[type], subject: projectId, detail: changed.signature };

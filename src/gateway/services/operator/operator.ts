@@ -1,3 +1,4 @@
+import { setAllowance } from "../../../../durable-objects/gate/allowances.ts";
 import type { RebuildProgress } from "../../../../durable-objects/memory/rebuild.ts";
 import type { Backlog } from "../../../../durable-objects/support/outbox.ts";
 import { Tenant } from "../../../../durable-objects/tenant.ts";
@@ -151,6 +152,7 @@ export async function changeLimits(env: Env, name: string, changes: LimitChanges
   const workspaceId = await findWorkspaceId(env, name);
   const tenant = new Tenant(env, workspaceId);
   const limits = await tenant.gate((gate) => gate.changeLimits(workspaceId, changes));
+  setAllowance(workspaceId, 0);
   const detail = LIMIT_NAMES.flatMap((limit) => (changes[limit] ? [`${limit} ${changes[limit]}`] : [])).join(", ");
   if (detail) await recordAudit(env, { workspaceId, actor: OPERATOR, action: "limit_changed", subject: name, detail });
   return { limits, storage: await tenant.gate((gate) => gate.readStorage(workspaceId)) };

@@ -142,7 +142,7 @@ export async function importLines(
     const projects = await findSessionProjects(journalFor(caller), batch.map(getSessionId));
     for (const [owner, own] of Map.groupBy(batch, (line) => projects.get(getSessionId(line)) ?? projectId)) {
       const actor = createActor(caller, owner);
-      const stored = unwrap(await tenant.memory(owner, (memory) => memory.importLines(actor, own, skipExisting)));
+      const stored = unwrap(await tenant.write(owner, own, (memory) => memory.importLines(actor, own, skipExisting)));
       for (const [index, line] of own.entries()) outcomes.set(line, stored[index]);
     }
   }
