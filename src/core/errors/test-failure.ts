@@ -27,7 +27,7 @@ export const TestIdentity = z.object({
   /** The line of the test that failed, as `cart_test_js_12`. It stands in for a name that `tail` cut off. */
   check: z.string().optional(),
 });
-type TestIdentity = z.infer<typeof TestIdentity>;
+export type TestIdentity = z.infer<typeof TestIdentity>;
 
 const MAX_SUMMARY_LENGTH = 300;
 const DIGEST_LENGTH = 16;
@@ -164,7 +164,7 @@ function toShortDigest(text: string | undefined): string | undefined {
 
 /** A digest of the name's last words, since some reporters omit suites and others do not mark where they end. */
 export function buildTestKey(testName: string): string {
-  const words = splitName(testName).at(-1)?.split(" ") ?? [];
+  const words = splitTestName(testName).at(-1)?.split(" ") ?? [];
   return digest(words.slice(-KEY_WORDS).join(" ")).slice(0, KEY_LENGTH);
 }
 
@@ -173,7 +173,11 @@ export function identifyTest({ testName, frames }: RecognisedError): TestIdentit
   const { file = "", line } = inTests.at(-1) ?? {};
   const check = line ? `${baseName(file).replace(/\W/g, "_").toLowerCase()}_${line}` : undefined;
   if (!testName && !check) return undefined;
-  return { names: testName ? splitName(testName) : [], files: [...new Set(inTests.map((frame) => frame.file))], check };
+  return {
+    names: testName ? splitTestName(testName) : [],
+    files: [...new Set(inTests.map((frame) => frame.file))],
+    check,
+  };
 }
 
 /** Whether two reports are of the same test: the names agree, and so do the files if both have any. */
@@ -205,7 +209,7 @@ function endsAgree(a: readonly string[], b: readonly string[]): boolean {
   return ours.slice(0, theirs.length).every((name, at) => name === theirs[at]);
 }
 
-function splitName(testName: string): string[] {
+export function splitTestName(testName: string): string[] {
   const { classes, name } = IN_A_CLASS.exec(testName)?.groups ?? {};
   const names = classes && name ? [...classes.split(".").slice(0, -1), name] : testName.split(" > ");
   return names.map((each) => maskVolatileText(each).trim() || each);

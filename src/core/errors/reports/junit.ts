@@ -1,55 +1,89 @@
 import { toCleanLines, writeFailure } from "./failure-block.ts";
+import { type Fault, JunitParser, type TestCase } from "./junit-parser.ts";
 
-/** Node leaves `>` unescaped in an attribute, so a tag is read by its quotes. */
-const ATTRIBUTES = /(?:\s+[\w:-]+="[^"]*")*\s*/.source;
-/** What a test printed, which Vitest puts first. */
-const CAPTURED = /(?:<system-\w+>[^<]*<\/system-\w+>\s*){0,2}/.source;
-const FAILED_CASE = new RegExp(
-  `^(?<attributes>${ATTRIBUTES})>\\s*${CAPTURED}<(?:failure|error)${ATTRIBUTES}>(?<body>[^<]*)`,
-);
-const ATTRIBUTE = /\s(?<name>name|classname)="(?<value>[^"]*)"/g;
-const CHARACTER_DATA = /<!\[CDATA\[(?<data>(?:(?!<!\[CDATA\[).)*?)\]\]>/gs;
-const ENTITY = /&(?:#x(?<hex>[\da-f]{1,5})|#(?<decimal>\d{1,6})|(?<name>lt|gt|amp|quot|apos));/gi;
-const NAMED: Partial<Record<string, string>> = { lt: "<", gt: ">", amp: "&", quot: '"', apos: "'" };
-
+export const SCRIPT_FILE = /\.[cm]?[jt]sx?$/;
 const BY_PYTEST = /^E {3}/m;
+const BY_JVM = /^\s*at \S+\(\w+\.(?:java|kt|scala|groovy):\d+\)/m;
 const BY_JAVASCRIPT = /\.[cm]?[jt]sx?(?::\d+:\d+|\))|\(node:\w|ERR_TEST_FAILURE/;
-/** Vitest's `classname` is the file, and Node's is a constant. */
-const NOT_A_SUITE = /^test$|\.[cm]?[jt]sx?$/;
+const BY_JEST = /[\\/]jest-(?:circus|jasmine2)[\\/]/;
+const GO_VERDICT = /^(?:Failed|No test result found|Build error|Runtime error)$/;
+const GO_TEST = /^(?:Test|Example|Fuzz|Benchmark)\S*$/;
+const JEST_NO_TEST = "Test suite failed to run";
 
 /** JUnit's XML, whose failures hold what each runner would have printed. */
 export function expandJunit(lines: readonly string[]): readonly string[] {
-  const hasCase = (line: string): boolean => line.includes("<testcase ");
-  const start = lines.findIndex(hasCase);
+  const start = lines.findIndex((line) => line.includes("<testcase "));
   if (start < 0) return lines;
   const closing = lines.findLastIndex((line) => line.includes("</testsuite"));
   const end = closing < start ? lines.length : closing + 1;
-  const xml = lines.slice(start, end).join("\n");
-  const escaped = xml.replace(CHARACTER_DATA, (_, data: string) => data.replace(/[&<]/g, escapeCharacter));
-  const failures = escaped.split("<testcase").slice(1).flatMap(writeCase);
+  const failed: TestCase[] = [];
+  const parser = new JunitParser((testCase) => testCase.outcome === "failed" && failed.push(testCase));
+  parser.write(lines.slice(start, end).join("\n"));
+  parser.end({ keepsCutFailure: true });
+  const failures = failed.flatMap((testCase, at) =>
+    isGoParent(testCase, failed[at + 1]) ? [] : writeFaults(testCase).flat(),
+  );
   return failures.length > 0 ? [...lines.slice(0, start), ...failures, ...lines.slice(end)] : lines;
 }
 
-function writeCase(element: string): string[] {
-  const { attributes = "", body } = FAILED_CASE.exec(element)?.groups ?? {};
-  if (!body) return [];
-  const values = new Map([...attributes.matchAll(ATTRIBUTE)].map(([, name, value = ""]) => [name, decode(value)]));
-  const [name = "", owner = ""] = [values.get("name"), values.get("classname")];
-  const error = decode(body);
-  if (BY_PYTEST.test(error)) {
-    const classes = owner.split(".").filter((part) => /^[A-Z]/.test(part));
-    return toCleanLines(`___ ${[...classes, name].join(".")} ___\n${error}\n=== end of report ===`);
+/** A Go test is listed as failed just before its subtest that failed. */
+export function isGoParent({ classname, name }: TestCase, next: TestCase | undefined): boolean {
+  return GO_TEST.test(name) && next?.classname === classname && next.name.startsWith(`${name}/`);
+}
+
+export function isJavaScript({ classname, name, faults }: TestCase): boolean {
+  const isJestName = classname === name || classname === JEST_NO_TEST;
+  return SCRIPT_FILE.test(classname) || isJestName || faults.some(({ body }) => BY_JAVASCRIPT.test(body));
+}
+
+/** The lines of each of a case's failures, as its runner prints them on the console. */
+export function writeFaults(testCase: TestCase): string[][] {
+  return testCase.faults.map((fault) => writeFault(testCase, fault)).filter((lines) => lines.length > 0);
+}
+
+function writeFault(testCase: TestCase, fault: Fault): string[] {
+  const { suite, classname, name } = testCase;
+  const body = fault.body.replace(/^\s*\n/, "").trimEnd();
+  const error = body || [fault.type, fault.message].filter(Boolean).join(": ");
+  if (GO_VERDICT.test(fault.message) && !fault.type) return toCleanLines(writeGoFailure(testCase, body));
+  if (suite === "pytest" || BY_PYTEST.test(error)) {
+    const title = fault.message === "collection failure" ? `ERROR collecting ${name}` : namePythonTest(testCase);
+    return toCleanLines(`___ ${title} ___\n${error}\n=== end of report ===`);
   }
-  if (!BY_JAVASCRIPT.test(error)) return toCleanLines(`${error}\n`);
-  return writeFailure(NOT_A_SUITE.test(owner) || name.startsWith(owner) ? name : `${owner} > ${name}`, error);
+  if (BY_JVM.test(error)) {
+    const test = [classname, name].filter(Boolean).join(".");
+    return toCleanLines(`${test} -- Time elapsed: 0 s <<< FAILURE!\n${error}\n`);
+  }
+  if (body && !isJavaScript(testCase)) return toCleanLines(`${body}\n`);
+  return writeScriptFailure(testCase, error || "test failed");
 }
 
-function escapeCharacter(character: string): string {
-  return `&#${character.charCodeAt(0)};`;
+function writeGoFailure({ classname, name, crash = "" }: TestCase, body: string): string {
+  const hasHeading = !GO_TEST.test(name) || body.includes(`--- FAIL: ${name} `);
+  // Version 1 of go-junit-report takes the indentation off.
+  const log = /^\S+\.go:\d+: /.test(body) ? body.replace(/^/gm, "    ") : body;
+  const lines = [hasHeading ? "" : `--- FAIL: ${name} (0.00s)`, log, crash, `FAIL\t${classname}\t0.000s\n`];
+  return lines.filter(Boolean).join("\n");
 }
 
-function decode(text: string): string {
-  return text.replace(ENTITY, (entity: string, hex?: string, decimal?: string, name?: string) =>
-    name ? (NAMED[name] ?? entity) : String.fromCodePoint(hex ? Number.parseInt(hex, 16) : Number(decimal)),
-  );
+function writeScriptFailure(testCase: TestCase, error: string): string[] {
+  const { classname, name } = testCase;
+  // jest-junit reports such a file twice: as the console does, and with the error's fields as JSON.
+  if (classname === JEST_NO_TEST) return error.startsWith("{") ? [] : toCleanLines(`${error}\n`);
+  if (SCRIPT_FILE.test(classname) && name === classname)
+    return toCleanLines(` FAIL  ${name} [ ${name} ]\n${error}\n⎯⎯⎯`);
+  const title = nameScriptTest(testCase);
+  if (classname === name || BY_JEST.test(error))
+    return toCleanLines(`  ● ${title}\n\n${error.replace(/^/gm, "    ")}\n`);
+  return writeFailure(title, error.replaceAll("Caused by: Caused by: ", "Caused by: "));
+}
+
+/** Vitest's `classname` is the file, Node's is a constant, and Jest's repeats the name. */
+export function nameScriptTest({ classname, name }: TestCase): string {
+  const isSuite = classname !== "test" && !SCRIPT_FILE.test(classname) && !name.startsWith(classname);
+  return (isSuite ? `${classname} > ${name}` : name).replaceAll(" › ", " > ").replace(/\s+/g, " ").trim();
+}
+
+export function namePythonTest({ classname, name }: TestCase): string {
+  return [...classname.split(".").filter((part) => /^[A-Z]/.test(part)), name].join(".");
 }

@@ -4,10 +4,14 @@ import { findThrowableEnd, parseTrace } from "./stack-trace.ts";
 
 /** Runners agree on a test's simple class name and its method, but not on packages, parameters or nesting. */
 export function toFailedTest(owner: string | undefined, method: string, chain: Chain): Finding {
-  const name = method.replace(/[([{].*/, "").trim() || method;
+  const name = removeParameters(method);
   const file = chain[0].frames.findLast((frame) => frame.function === name)?.file;
   const className = owner?.split(/[.$]/).at(-1) ?? file?.split(".")[0];
   return toFinding("test", chain, { testName: className ? `${className}.${name}` : name });
+}
+
+export function removeParameters(method: string): string {
+  return method.replace(/[([{].*/, "").trim() || method;
 }
 
 const NUMBERED = /^\d+\) (?<method>[^()]+)\((?<owner>[\w.$]+)\)$/;
