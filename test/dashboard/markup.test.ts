@@ -7,7 +7,7 @@ import { expectUsable, inChromium, member } from "./support.ts";
 
 test("markup in every stored field is shown as text, on every page that links lead to", async (context) => {
   const planted: string[] = [];
-  /** Closes an attribute, a text area or a title, and opens an element. It has no space, so an address can hold it. */
+  /** Closes an attribute, a text area or a title, and opens an element. */
   const markup = (field: string, closing = "</textarea></title>") => {
     planted.push(field);
     return `"'>${closing}<x-planted>${field}`;
@@ -15,7 +15,9 @@ test("markup in every stored field is shown as text, on every page that links le
   const inName = (field: string) => markup(field, "");
   const fields = (...names: string[]) => Object.fromEntries(names.map((name) => [name, markup(name)]));
 
-  const owner = await member({ email: `${unique("dev")}${inName("email")}@example.com` });
+  // A new address can hold no angle bracket, so these hold an entity, which a browser would decode.
+  const [email, invited] = ["dev", "invited"].map((name) => `${unique(name)}'&lt@example.com`);
+  const owner = await member({ email });
   // A file whose name has a double quote is kept out of diffs.
   const file = `src/${inName("file").slice(1)}.mjs`;
   const source = `export function total(order) {\n  if (!order.coupon) throw new TypeError(\`${markup("message")}\`);\n}\n`;
@@ -56,7 +58,7 @@ test("markup in every stored field is shown as text, on every page that links le
   await oauth.connect(owner, { clientId, consent: { workspace: owner.team } });
   await (await owner.open(`${owner.home}/settings/keys`)).press("Create key", { name: markup("key"), expires: "7" });
   await (await owner.open(`${owner.home}/settings`)).press("Invite", {
-    email: `${inName("invited")}@x`,
+    email: invited,
     role: "member",
   });
 
@@ -82,11 +84,12 @@ test("markup in every stored field is shown as text, on every page that links le
     expect(found.live, path).toEqual([]);
     shown += found.text;
     for (const link of found.links) {
-      expect(link, path).toMatch(/^\/(w\/|account)/);
-      if (!link.startsWith("/w/private")) paths.add(link);
+      expect(link, path).toMatch(/^\/(w\/|account|(forgot-)?password$)/);
+      if (!link.startsWith("/w/private") && link !== "/forgot-password") paths.add(link);
     }
   }
   expect(planted.filter((field) => !shown.includes(`<x-planted>${field}`))).toEqual([]);
+  expect([email, invited].filter((address) => !shown.includes(address))).toEqual([]);
   await page.goto(first.url);
   await expectUsable(page, "planted");
 });
