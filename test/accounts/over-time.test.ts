@@ -1,3 +1,4 @@
+import { scryptSync } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, expect, inject, test } from "vitest";
 import { digest } from "../../src/core/digest.ts";
@@ -24,9 +25,11 @@ test("the first run prints a link that signs the owner in", async () => {
 });
 
 test("open sign-up makes an account, and cannot take one", async () => {
-  const signUp = async (email: string) =>
-    (await visitor(gateway.url).open("/sign-up")).press("Create account", { email, password: "a password of its own" });
+  const signUp = async (email: string, password = "a password of its own") =>
+    (await visitor(gateway.url).open("/sign-up")).press("Create account", { email, password });
   expect((await signUp("new@example.com")).text).toContain("Signed in as new@example.com");
+  const second = await signUp("new@example.com", "another person's password");
+  expect(second.text, "an unverified account does not hold its address").toContain("Signed in as new@example.com");
   expect((await signUp("OWNER@localhost")).text).toContain("has an account already");
 });
 
@@ -60,6 +63,10 @@ test("what should end with time does, what strangers store is capped, and no sec
   const gone = await person({ gateway });
 
   const oldSession = "a".repeat(40);
+  // As 0.2.0 stored it, with a salt of its own.
+  const salt = "5".repeat(32);
+  const derived = scryptSync("a password of 0.2.0", salt, 32, { N: 32_768, r: 8, p: 3, maxmem: 2 ** 26 });
+  const oldHash = `scrypt:32768:8:3:${salt}:${derived.toString("hex")}`;
   const tables = ["grants", "api_keys", "sessions", "passwords", "password_links", "invitations", "device_codes"];
   const stored = await gateway.sql(
     ...tables.map((table) => `select * from ${table}`),
@@ -70,6 +77,7 @@ test("what should end with time does, what strangers store is capped, and no sec
     `update sessions set expires_at = now() from users where user_id = id and email = '${gone.email}'`,
     `insert into sessions (hash, user_id, epoch, expires_at)
      select '${digest(oldSession)}', id, epoch, now() + interval '1 day' from users where email = '${user.email}'`,
+    `update passwords set hash = '${oldHash}' from users where user_id = id and email = '${gone.email}'`,
     `insert into oauth_clients select 'app_' || n, '{}' from generate_series(1, ${MAX_UNAPPROVED_CLIENTS + 9}) n`,
     `insert into device_codes (hash, user_code, client_id, scopes, resource, expires_at)
      select n, n, '', '{}', '', now() - interval '1 day' from generate_series(1, ${MAX_DEVICE_CODES + 9}) n`,
@@ -88,6 +96,8 @@ test("what should end with time does, what strangers store is capped, and no sec
   expect((await gone.open("/")).url.pathname).toBe("/sign-in");
   gone.cookies.set("dejabug_session", oldSession);
   expect((await gone.open("/")).url.pathname, "a cookie of 0.2.0, over HTTP").toBe("/sign-in");
+  const back = await (await gone.open("/")).press("Sign in", { email: gone.email, password: "a password of 0.2.0" });
+  expect(back.text).toContain(`Signed in as ${gone.email}`);
   expect((await user.open(oauth.request(broken.id).url)).text, "the last good copy").toContain("Published app");
   expect((await user.open(oauth.request(renamed.id).url)).text).toContain("A new name");
 

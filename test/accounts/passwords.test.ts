@@ -3,40 +3,16 @@ import { expect, inject, test } from "vitest";
 import { expectUsable, inChromium } from "../dashboard/support.ts";
 import { runCli } from "../support/cli.ts";
 import { scratch, write } from "../support/projects.ts";
-import { asOperator, newAddress, PASSWORD, person, visitor } from "../support/visitor.ts";
+import { asOperator, PASSWORD, person, visitor } from "../support/visitor.ts";
 import { oauthAt } from "./support/oauth.ts";
 
 const { url } = inject("gateway");
 const oauth = oauthAt();
 const NEWER = "a newer password";
 
-async function signIn(email: string, password: string, browser = visitor(), headers = {}) {
-  return (await browser.open("/sign-in")).press("Sign in", { email, password }, headers);
+async function signIn(email: string, password: string, browser = visitor()) {
+  return (await browser.open("/sign-in")).press("Sign in", { email, password });
 }
-
-test("wrong passwords from elsewhere lock out no browser or address that has signed in, and end with a reset", async () => {
-  const [user, stranger] = [await person(), await person()];
-  const { email } = user;
-  const office = newAddress();
-  await signIn(email, PASSWORD, visitor(), office);
-  for (const each of [user, stranger]) await (await each.open("/account")).press("Sign out");
-  await Promise.all(Array.from({ length: 30 }, () => signIn(email, "not the password")));
-
-  expect((await signIn(email, PASSWORD)).status).toBe(429);
-  expect((await signIn(email, PASSWORD, stranger)).status, "a browser known to another account").toBe(429);
-  expect((await signIn(email, PASSWORD, visitor(), office)).status, "the address").toBe(200);
-
-  const guesses = await Promise.all(Array.from({ length: 11 }, () => signIn(email, "guess", visitor(), office)));
-  expect(guesses.filter(({ status }) => status === 429)).toHaveLength(1);
-  expect((await signIn(email, PASSWORD, user, office)).status, "the browser, even at that address").toBe(200);
-
-  await (await visitor().open((await asOperator("/reset-password", { email })).url)).press("Set password", {
-    password: NEWER,
-  });
-  expect([(await signIn(email, NEWER)).status, (await signIn(email, NEWER, visitor(), office)).status]).toEqual([
-    200, 200,
-  ]);
-});
 
 test("changing a password takes the current one, and ends other browsers and links, but no key", async (context) => {
   const [user, other] = [await person(), visitor()];

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { launchGateway } from "../support/gateway.ts";
 import { unique } from "../support/users.ts";
-import { newAddress, PASSWORD, person, visitor } from "../support/visitor.ts";
+import { asOperator, newAddress, PASSWORD, person, visitor } from "../support/visitor.ts";
 
 let gateway: Awaited<ReturnType<typeof launchGateway>>;
 beforeAll(async () => {
@@ -35,12 +35,26 @@ test("one address has 20 sign-ups an hour, and 30 passwords hashed a minute", as
   );
 });
 
-test("an account takes 30 wrong passwords from all addresses", async () => {
-  const { email } = await person({ gateway });
-  const page = await visitor(gateway.url).open("/sign-in");
-  const send = (password: string) => page.press("Sign in", { email, password }, newAddress());
-  expectOneThrottled(await atOnce(31, () => send("not the password")), /in 15 minutes/);
-  expect((await send(PASSWORD)).status).toBe(429);
+test("an account takes 30 wrong passwords, which lock out no browser or address that has signed in, until a reset", async () => {
+  const [user, other] = [await person({ gateway }), await person({ gateway })];
+  const { email } = user;
+  const signIn = async (password: string, address = {}, browser = visitor(gateway.url)) =>
+    (await browser.open("/sign-in")).press("Sign in", { email, password }, address);
+  const office = newAddress();
+  await signIn(PASSWORD, office);
+  for (const each of [user, other]) await (await each.open("/account")).press("Sign out");
+  expectOneThrottled(await atOnce(31, () => signIn("not the password")), /in 15 minutes/);
+
+  expect((await signIn(PASSWORD)).status).toBe(429);
+  expect((await signIn(PASSWORD, {}, other)).status, "a browser known to another account").toBe(429);
+  expect((await signIn(PASSWORD, office)).status, "the address").toBe(200);
+  expectOneThrottled(await atOnce(11, () => signIn("guess", office)), /in 1\d minutes/);
+  expect((await signIn(PASSWORD, office, user)).status, "the browser, even at that address").toBe(200);
+
+  const password = "a newer password";
+  const { url } = await asOperator("/reset-password", { email }, gateway);
+  await (await visitor(gateway.url).open(url)).press("Set password", { password });
+  expect([(await signIn(password)).status, (await signIn(password, office)).status]).toEqual([200, 200]);
 });
 
 test("32 passwords wait to be checked, and one that is turned away does not count as wrong", async () => {
