@@ -94,7 +94,8 @@ export async function setPassword(
   // Null, which aborts the batch, in any other epoch.
   const epoch = sql`case when ${users.epoch} = ${user.epoch} then ${users.epoch} + 1 end`;
   const verifies = linkKind === "claim";
-  const isEnded = verifies || user.emailVerified ? undefined : ne(passwordLinks.kind, "claim");
+  const isByOperator = verifies || linkKind === "operator";
+  const isEnded = isByOperator || user.emailVerified ? undefined : ne(passwordLinks.kind, "claim");
   const done = await asAccounts(settings, (db) => [
     db
       .update(users)

@@ -49,6 +49,7 @@ export function asksWhoseAccount({ user, kind }: PasswordLink): boolean {
 /**
  * Uses the link up, and gives the user to sign in. Where the link asks whose the account is, one that its holder did not
  * make is left as it is, and they get a new one. Either way, theirs is then the address's verified account.
+ * A browser must answer. A script that does not gets the account that the operator named, which stays unverified.
  */
 export async function redeemPasswordLink(
   c: Incoming,
@@ -56,11 +57,11 @@ export async function redeemPasswordLink(
   password: string,
   isOwn: boolean | undefined,
 ): Promise<User> {
-  if (asksWhoseAccount(link) && isOwn === undefined) throw new Failure("refused", "Say whether you made this account.");
+  const kind = link.kind === "claim" && !isOwn ? "operator" : link.kind;
   const user =
-    asksWhoseAccount(link) && !isOwn
+    asksWhoseAccount(link) && isOwn === false
       ? await startNewAccount(c, link, password)
-      : await setPassword(c.env, link.user, await hashNewPassword(c, link.user, password), link.kind);
+      : await setPassword(c.env, link.user, await hashNewPassword(c, link.user, password), kind);
   if (!user) throw new Failure("not_found", SPENT_LINK);
   return user;
 }
