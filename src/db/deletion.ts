@@ -102,17 +102,31 @@ export async function markAccountDeleted(settings: DatabaseSettings, userId: str
   return rows.map(({ id }) => id);
 }
 
+/** The teams that the user has left, and that are not being deleted. */
+export async function listFormerTeams(settings: DatabaseSettings, userId: string): Promise<string[]> {
+  const [rows] = await asAccounts(settings, (db) => [
+    db
+      .select({ id: workspaces.id })
+      .from(users)
+      .innerJoin(workspaces, sql`${workspaces.id} = any(${users.formerTeams})`)
+      .where(and(eq(users.id, userId), isNull(workspaces.deletedWith))),
+  ]);
+  return rows.map(({ id }) => id);
+}
+
 /**
  * The teams that are not being deleted and have the user's address: the audit trail names all who joined or were invited.
- * Other accounts can have that address, so their teams are left out, and an unverified account has only those it joined.
+ * An unverified account has only those that it joined. Where another account has the address, a team is left out if
+ * that account is in it now, or was in it and the user never was.
  */
 export async function listTeamsNamingUser(settings: DatabaseSettings, { id, email }: Person): Promise<string[]> {
+  const team = auditEvents.workspaceId;
   const isAboutUser = sql`exists (select from ${users} u where u.id = ${id} and (u.email_verified
-    or ${auditEvents.workspaceId} = any(u.former_teams)
-    or (${auditEvents.actor} = u.email and ${auditEvents.createdAt} >= u.created_at)))`;
-  const hasNamesake = sql`exists (select from ${users} u where u.email = ${email} and u.id <> ${id}
-    and (${auditEvents.workspaceId} = any(u.former_teams)
-      or exists (select from ${memberships} m where (m.workspace_id, m.user_id) = (${auditEvents.workspaceId}, u.id))))`;
+    or ${team} = any(u.former_teams) or (${auditEvents.actor} = u.email and ${auditEvents.createdAt} >= u.created_at)))`;
+  const hasNamesake = sql`exists (select from ${users} other join ${users} u using (email)
+    where u.id = ${id} and other.id <> u.id
+    and (exists (select from ${memberships} m where (m.workspace_id, m.user_id) = (${team}, other.id))
+      or (${team} = any(other.former_teams) and ${team} <> all(u.former_teams))))`;
   const [rows] = await asAccounts(settings, (db) => {
     const named = db
       .select({ id: auditEvents.workspaceId })

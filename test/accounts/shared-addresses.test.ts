@@ -13,9 +13,8 @@ const inviter = await oauth.login(await person());
 const OTHER = "somebody else's password";
 const newEmail = () => `${unique("dev")}@example.com`;
 const admin = (...args: string[]) => runCli(["admin", ...args, "--data", dataDir]);
-const signIn = async (email: string, password: string, browser = visitor()) =>
-  (await browser.open("/sign-in")).press("Sign in", { email, password });
 const listWorkspaces = async (user) => (await user.api("/workspaces")).workspaces.map(({ name }) => name);
+const readTrail = async (team) => JSON.stringify((await inviter.api(`/audit?workspace=${team}`)).entries);
 
 async function invite(email: string) {
   const team = unique("team");
@@ -38,8 +37,12 @@ test("two people who are invited under one address each get an account, and neit
     ["private", first.team],
     ["private", second.team],
   ]);
-  expect((await signIn(email, OTHER)).text).toContain(first.team);
-  expect((await signIn(email, PASSWORD)).text).toContain(second.team);
+  const address = newAddress();
+  const signIn = async (password: string) =>
+    (await visitor().open("/sign-in")).press("Sign in", { email, password }, address);
+  expect((await signIn(PASSWORD)).text).toContain(second.team);
+  for (const { text } of await Promise.all(Array(9).fill(OTHER).map(signIn))) expect(text).toContain(first.team);
+  expect((await signIn(OTHER)).status, "signing in to one is a guess at the other").toBe(429);
 
   const { link } = await invite(email);
   expect((await (await visitor().open(link)).press("Create account", { password: PASSWORD })).text).toContain(
@@ -56,20 +59,28 @@ test("two people who are invited under one address each get an account, and neit
   });
   expect((await first.api("/deletion", { confirm: email })).done).toBe(true);
   expect((await oauth.call(second.key, "lookup_error", { errorText })).fix.author).toBe(email);
-  const readTrail = async (team) => JSON.stringify((await inviter.api(`/audit?workspace=${team}`)).entries);
   expect(await readTrail(second.team)).not.toContain("deleted");
   expect(await readTrail(first.team)).not.toContain(email);
   expect((await (await second.open(link)).press("Join")).status, "an open invitation").toBe(200);
 });
 
-test("signing in to an account of one's own is no free guess at another with its address", async () => {
+test("of two accounts that were in one team, deleting one takes the address out unless the other is there now", async () => {
   const email = newEmail();
-  await joinAs(email, PASSWORD);
-  await joinAs(email, OTHER);
-  const address = newAddress();
-  const send = async () => (await visitor().open("/sign-in")).press("Sign in", { email, password: OTHER }, address);
-  const answers = await Promise.all(Array.from({ length: 10 }, send));
-  expect([...answers, await send()].map(({ status }) => status)).toEqual([...Array(10).fill(200), 429]);
+  const [first, second] = [await joinAs(email, OTHER), await joinAs(email, PASSWORD)];
+  const remove = (team: string) => inviter.api(`/teams/${team}/remove`, { email });
+  const join = async (user, team: string) => {
+    const { url } = await inviter.api(`/teams/${team}/invite`, { email });
+    expect((await (await user.open(url)).press("Join")).status).toBe(200);
+  };
+  const [bothLeft, kept] = [first.team, second.team];
+  await Promise.all([remove(bothLeft), remove(kept)]);
+  await Promise.all([join(second, bothLeft), join(first, kept)]);
+  await remove(bothLeft);
+
+  expect((await second.api("/deletion", { confirm: email })).done).toBe(true);
+  expect(await readTrail(bothLeft)).not.toContain(email);
+  expect(await readTrail(kept)).not.toContain("deleted");
+  expect(await listWorkspaces(first)).toEqual(["private", kept]);
 });
 
 test("add-user gives an address's owner a new account, unless the operator vouches for the one there is", async () => {
@@ -90,6 +101,11 @@ test("add-user gives an address's owner a new account, unless the operator vouch
 test("an operator's reset leaves an invited colleague's keys working", async (context) => {
   const email = newEmail();
   const colleague = await joinAs(email, OTHER);
+  const { url } = await asOperator("/reset-password", { email });
+  const scripted = await (await visitor().open(url)).press("Set password", { password: `${OTHER} again` });
+  expect(scripted.text, "a script that sends only the password").toContain(colleague.team);
+  expect((await visitor().open(url)).status).toBe(404);
+
   const { stdout } = await admin("reset-password", email);
   expect(stdout).toContain("keep working");
   const page = await newPage(context, { extraHTTPHeaders: newAddress() });
@@ -114,7 +130,9 @@ test("an operator's reset gives a newcomer an account of their own, and whoever 
   await ownLink.press("Set password", { password: `${OTHER} again` });
 
   const form = await owner.open(url);
-  expect((await form.press("Set password", { password: PASSWORD })).text).toContain("Say whether you made");
+  expect(form.html.match(/<input type="radio".*?>/g), "a browser must choose").toEqual(
+    ["mine", "new"].map((value) => `<input type="radio" name="account" value="${value}" required=""/>`),
+  );
   const home = await form.press("Set password", { password: PASSWORD, account: "new" });
   expect([home.status, (await visitor().open(url)).status]).toEqual([200, 404]);
   expect(home.text).not.toContain(squatter.team);

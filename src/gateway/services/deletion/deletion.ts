@@ -138,7 +138,11 @@ export async function deleteAccount({ env, user }: AccountCaller, actor = user.e
   }
   for (const workspaceId of deletedIds) if (!(await finishDeletions(env, workspaceId, { actor, budget }))) return false;
 
-  for (const workspaceId of remainingIds) await anonymiseInObjects(env, workspaceId, user);
+  // A hub is one account's, so it goes even from a team that keeps the address for another.
+  for (const workspaceId of new Set([...remainingIds, ...(await rows.listFormerTeams(env, user.id))])) {
+    await new Tenant(env, workspaceId).hub(user.id, (hub) => hub.erase(ACCOUNT_DELETED));
+  }
+  for (const workspaceId of remainingIds) await anonymiseInMemory(env, workspaceId, user);
   for (const workspaceId of deletedIds) await new Tenant(env, workspaceId).gate((gate) => gate.erase());
   return rows.deleteUser(env, user.id);
 }
@@ -151,9 +155,8 @@ export async function closeWorkspace(env: Env, workspaceId: string, user: Person
   await Promise.all(Array.from(owners, (userId) => tenant.hub(userId, (hub) => hub.erase(reason))));
 }
 
-async function anonymiseInObjects(env: Env, workspaceId: string, { id, email }: Person): Promise<void> {
+async function anonymiseInMemory(env: Env, workspaceId: string, { id, email }: Person): Promise<void> {
   const tenant = new Tenant(env, workspaceId);
-  await tenant.hub(id, (hub) => hub.erase(ACCOUNT_DELETED));
   for (const project of await tenant.gate((gate) => gate.listProjects())) {
     await tenant.memory(project.id, (memory) => memory.anonymiseUser({ id, email }));
   }
