@@ -117,6 +117,7 @@ export class DiagnosisRunner {
       expected,
       witness,
       presences: listFixPresences(allFixes(this.#store.record(signature)), analysis.found),
+      isNoReturn: this.#outcomes.isFlaky(query) || undefined,
       filesRead: findings.local_files_read,
       engine: findings.engine,
       rootCause: findings.root_cause ?? undefined,

@@ -50,7 +50,9 @@ export class EventLog {
     this.#env = env;
     this.#store = store;
     this.outbox = new Outbox(ctx.storage.sql, alarm, MemoryEvent, (delivery) => {
-      const changed = delivery.flatMap(({ event }) => listChangedErrors(event, store.formerErrors));
+      const changed = delivery.flatMap(({ event }) =>
+        event.type === "ran" ? [] : listChangedErrors(event, store.formerErrors),
+      );
       return saveMemoryEvents(env, delivery, this.summariser.read(changed));
     });
     this.summariser = new Summariser(context, this.outbox);
@@ -85,6 +87,9 @@ export class EventLog {
     const outcomes = (await anonymiseDeletedUsers(this.#env, events)).map((sent): Outcome => {
       if (this.#store.appliedEvents.has(sent)) return "skipped";
       if (sent.type === "reported" && !this.#store.log(sent.logId)) return NO_LOG;
+      // These replace what is stored. A backup's may replace older runs, and a contribution's none.
+      const isState = sent.type === "ran" || sent.type === "tested";
+      if (isState && this.#store.ci.hasState(sent, isContribution ? 0 : sent.at)) return "skipped";
       const event = isContribution ? this.#limitContribution(sent) : sent;
       if (!event) return "skipped";
       this.append(event);

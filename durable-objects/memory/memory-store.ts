@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { LatestRun } from "../../src/core/ci/history.ts";
 import { digest } from "../../src/core/digest.ts";
 import type { Gist } from "../../src/core/errors/likeness.ts";
 import { isCurrent, isWeak } from "../../src/core/errors/signature/sign.ts";
@@ -17,6 +18,7 @@ import { digestTest, mayBeSameFailure, TestDigests } from "../../src/core/memory
 import type { ObjectEnv } from "../env.ts";
 import type { Alarm } from "../support/alarm.ts";
 import { exists, selectJson } from "../support/sqlite.ts";
+import { CiStore } from "./ci-store.ts";
 import { ErrorIndex, INDEX_TABLES } from "./error-index.ts";
 import { FormerErrors } from "./former-errors.ts";
 
@@ -80,6 +82,7 @@ export class MemoryStore implements MemoryReader {
   readonly tombstones: Tombstones;
   readonly formerErrors: FormerErrors;
   readonly index: ErrorIndex;
+  readonly ci: CiStore;
   readonly #sql: SqlStorage;
 
   constructor(sql: SqlStorage) {
@@ -88,6 +91,7 @@ export class MemoryStore implements MemoryReader {
     this.formerErrors = new FormerErrors(sql);
     this.#sql = sql;
     this.index = new ErrorIndex(sql);
+    this.ci = new CiStore(sql);
   }
 
   record(signature: string): ErrorRecord | undefined {
@@ -100,6 +104,10 @@ export class MemoryStore implements MemoryReader {
 
   listTestFailures(test: string): ReturnType<MemoryReader["listTestFailures"]> {
     return this.index.listTestFailures(test);
+  }
+
+  readLatestRun(): LatestRun | undefined {
+    return this.ci.readLatest();
   }
 
   /** Today's signature for an error that may be named by an old one, or for a session about it. */
@@ -150,6 +158,7 @@ export class MemoryStore implements MemoryReader {
 
   #fold(event: MemoryEvent): ErrorRecord | undefined {
     if (event.type === "forgotten") this.tombstones.add(event);
+    if (event.type === "ran") this.ci.putJob(event);
     const [own] = listChangedErrors(event, this.formerErrors).map((signature) => {
       const copy = { ...event, signature };
       this.formerErrors.add(copy);
@@ -179,6 +188,8 @@ export class MemoryStore implements MemoryReader {
       this.#changeLog(event.logId, (log) => ({ ...log, reports: [...log.reports, report], settled }));
     } else if (event.type === "observed" && event.logId) {
       this.#changeLog(event.logId, (log) => ({ ...log, settled: true }));
+    } else if (event.type === "tested") {
+      this.ci.putError(event);
     }
     return after;
   }
@@ -194,6 +205,7 @@ export class MemoryStore implements MemoryReader {
       this.#sql.exec("DELETE FROM errors WHERE signature = ?", signature);
       this.formerErrors.remove(signature);
       this.index.remove(signature);
+      this.ci.removeError(signature);
     }
     const ofErrors = "log ->> 'signature' IN (SELECT value FROM json_each(?))";
     this.#sql.exec(`DELETE FROM logs WHERE ${ofErrors}`, JSON.stringify(signatures));

@@ -1,3 +1,4 @@
+import { isFlaky } from "../../src/core/ci/history.ts";
 import { isWeak } from "../../src/core/errors/signature/sign.ts";
 import { newLogId } from "../../src/core/ids.ts";
 import { isSameFix } from "../../src/core/memory/advice.ts";
@@ -5,7 +6,7 @@ import type { ErrorKey } from "../../src/core/memory/error-key.ts";
 import type { Activity, Actor, Conclusion, Observed, Report, Sighted } from "../../src/core/memory/events.ts";
 import type { RunFailure } from "../../src/core/memory/failures.ts";
 import type { FoundFix } from "../../src/core/memory/fit.ts";
-import { findRecord, listFixPresences } from "../../src/core/memory/lookup.ts";
+import { findRecord, findTested, listFixPresences } from "../../src/core/memory/lookup.ts";
 import { type Observation, removeOtherErrors } from "../../src/core/memory/observation.ts";
 import {
   buildReviewEvent,
@@ -24,7 +25,7 @@ import { digestReport, type MemoryStore } from "./memory-store.ts";
 /** Enough for every offered fix to be reported as failed before one works. */
 const REPORTS_PER_LOG = 5;
 
-export type WatchedRun = Pick<Sighted, "reproCommand" | "witness"> & { failures: RunFailure[] };
+export type WatchedRun = Pick<Sighted, "reproCommand" | "witness" | "isNoReturn"> & { failures: RunFailure[] };
 
 export interface ReportResult {
   signature: string;
@@ -86,6 +87,7 @@ export class OutcomeWriter {
         file,
         isFromRun: true,
         isFurther,
+        isNoReturn: run.isNoReturn || this.isFlaky(key) || undefined,
         logId: newLogId(actor.projectId),
         presences: listFixPresences(allFixes(record), found),
         filesRead: [],
@@ -96,6 +98,11 @@ export class OutcomeWriter {
       return isWeak(signature) ? undefined : after;
     });
     return recollect(first, Date.now());
+  }
+
+  /** Whether CI has shown that one failure of this error, or one pass, may be chance. */
+  isFlaky(key: ErrorKey): boolean {
+    return isFlaky(findTested(key, this.#store).record?.ci, Date.now());
   }
 
   /** Records a person's correction or verdict. Returns false when it would change nothing. */
@@ -138,6 +145,8 @@ export class OutcomeWriter {
     const { proof, headline, text, file, fix, logId } = observation;
     const { signature } = findRecord(observation, this.#store);
     if (isRetractedSince(this.#store.record(signature), fix, observation.failedAt)) return undefined;
+    // A flake passes after any edit. Its real fix is stored by a control, or on somebody's word.
+    if (!fix.controlled && this.isFlaky(observation)) return undefined;
     const logged = logId === undefined ? undefined : this.#store.log(logId)?.signature;
     // A weak signature matches nothing, so such a log is taken to be about its command's first failure.
     const settles = logged === signature || (isFirstOfLog && logged !== undefined && isWeak(logged));

@@ -1,5 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
 import type { DebugRequest } from "../../src/analysis/request.ts";
+import { type CiPass, listPasses } from "../../src/core/ci/passes.ts";
+import type { CiRun } from "../../src/core/ci/report.ts";
 import type { Gist } from "../../src/core/errors/likeness.ts";
 import { type Result, toResult } from "../../src/core/failure.ts";
 import type { JournalEvent } from "../../src/core/journal/events.ts";
@@ -7,7 +9,16 @@ import type { Authored, FixRow, StoredSession } from "../../src/core/journal/row
 import type { ErrorKey } from "../../src/core/memory/error-key.ts";
 import type { Activity, Actor, MemoryEvent, Report } from "../../src/core/memory/events.ts";
 import type { FoundFix } from "../../src/core/memory/fit.ts";
-import { findRecord, type Lookup, lookUp, type Query, type Recall, recall } from "../../src/core/memory/lookup.ts";
+import {
+  findRecord,
+  findTested,
+  type Lookup,
+  lookUp,
+  type Query,
+  type Recall,
+  recall,
+  withNewerHistory,
+} from "../../src/core/memory/lookup.ts";
 import type { Observation } from "../../src/core/memory/observation.ts";
 import type { LiveWatch, Review } from "../../src/core/memory/outcomes.ts";
 import { type Recollection, recollect } from "../../src/core/memory/recollection.ts";
@@ -21,6 +32,8 @@ import { Alarm } from "../support/alarm.ts";
 import { erase } from "../support/erasure.ts";
 import { type Backlog, OUTBOX_TABLE } from "../support/outbox.ts";
 import { migrate } from "../support/sqlite.ts";
+import { CI_TABLES } from "./ci-store.ts";
+import { CiWriter, type EndedError, type RunToRecord, type WatchedError } from "./ci-writer.ts";
 import { type Answer, DiagnosisRunner, PENDING_TREES_TABLE } from "./diagnosis-runner.ts";
 import { UNCOLLECTED_TABLE } from "./double-sends.ts";
 import { type ComparedError, DROP_RECALL_TABLES, RECALL_TABLES, TEST_INDEX } from "./error-index.ts";
@@ -47,6 +60,7 @@ const MIGRATIONS = [
   TOMBSTONES_TABLE,
   `${JOURNAL_IDS_TABLE} DROP TABLE deleted_sessions;`,
   DROP_RECALL_TABLES,
+  CI_TABLES,
 ];
 
 /** One for each project in each workspace. It is the only writer of that memory, so counts are exact. */
@@ -58,6 +72,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   readonly #diagnoses = new DiagnosisRunner(this.#context, this.#log);
   readonly #doubleSends = this.#diagnoses.doubleSends;
   readonly #outcomes = new OutcomeWriter(this.#store, this.#log);
+  readonly #ci = new CiWriter(this.#store, this.#log, this.#outcomes);
   readonly #withdrawals = new Withdrawals(this.#store, this.#log, this.#doubleSends);
   readonly #journal = new JournalWriter(this.#context, this.#log, this.#withdrawals);
 
@@ -116,6 +131,24 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
 
   sightRun(actor: Actor, run: WatchedRun, found: FoundFix[]): Recollection {
     return this.#outcomes.sightRun(actor, run, found);
+  }
+
+  listWatched(run: CiRun, withTexts: boolean): WatchedError[] {
+    return this.#ci.listWatched(run, withTexts);
+  }
+
+  /** Looks up the failures of a run in CI, and with `report` records it. */
+  recordRun(queries: Query[], report: RunToRecord | undefined): { lookups: Lookup[]; ended: EndedError[] } {
+    const before = queries.map((query) => this.lookup(query));
+    if (!report) return { lookups: before, ended: [] };
+    const ended = this.#ci.record(report);
+    this.ctx.waitUntil(this.#log.outbox.send());
+    return { lookups: queries.map((query, at) => withNewerHistory(before[at], this.lookup(query))), ended };
+  }
+
+  listPasses(command: string | undefined, error: ErrorKey | undefined): CiPass[] {
+    const tested = error && findTested(error, this.#store);
+    return listPasses(this.#store.ci.listJobs(), tested?.record && this.#store.ci.readError(tested.signature), command);
   }
 
   review(actor: Actor, signature: string, review: Review): Promise<Result<boolean>> {

@@ -163,7 +163,17 @@ export class Rebuild {
 }
 
 /** The tables computed from events. Applied events and tombstones are left out, since a replay only adds to them. */
-const TABLES = ["errors", "logs", "error_texts", "error_words", "signature_links", "former_fixes"];
+const TABLES = [
+  "errors",
+  "logs",
+  "error_texts",
+  "error_words",
+  "signature_links",
+  "former_fixes",
+  "ci_jobs",
+  "ci_errors",
+  "ci_watches",
+];
 const TABLE_NAME = new RegExp(`\\b(?:${TABLES.join("|")})\\b`, "g");
 const PREFIX = "draft_";
 

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import type { CiOutcome, CiRun } from "../core/ci/report.ts";
 import { Failure } from "../core/failure.ts";
 import { parseJson, type Schema } from "../core/json.ts";
 import type { Repository } from "../core/projects/project.ts";
@@ -28,9 +29,15 @@ const RetractedFix = z.extend(Fix, {
   retracted: z.object({ author: text, date: text }),
   obstacle: maybeText,
 });
-const stateAndFix = { state: text, fix: z.optional(Fix) };
+const History = z.looseObject({ status: text, summary: text, url: maybeText });
+const stateAndFix = { state: text, fix: z.optional(Fix), history: z.optional(History) };
 const identity = { signature: text, project: text };
-const OtherError = z.looseObject({ ...stateAndFix, headline: text, failed_fixes: z.optional(z.array(Attributed)) });
+const OtherError = z.looseObject({
+  ...stateAndFix,
+  headline: text,
+  test: maybeText,
+  failed_fixes: z.optional(z.array(Attributed)),
+});
 
 const LookedUp = z.looseObject({
   ...stateAndFix,
@@ -81,6 +88,25 @@ const Learned = z.object({
 });
 export type Learned = z.infer<typeof Learned>;
 
+const TestIdentity = z.object({ names: z.array(text), files: z.array(text), check: maybeText });
+const Watched = z.object({
+  watched: z.array(z.object({ signature: text, test: z.optional(TestIdentity), text: maybeText })),
+});
+export type WatchedError = z.infer<typeof Watched>["watched"][number];
+
+const RecordedRun = z.object({
+  lookups: z.array(LookedUp),
+  ended: z.array(
+    z.object({ signature: text, isFlaky: z.boolean(), lastFailure: z.object({ commit: text, head: maybeText }) }),
+  ),
+  note: maybeText,
+});
+export type RecordedRun = z.infer<typeof RecordedRun>;
+
+const Passes = z.object({
+  passes: z.array(z.object({ commit: text, branch: text, isDefault: z.boolean(), match: text, at: z.number() })),
+});
+
 /** One repository's memory, over HTTP. */
 export class RemoteMemory {
   readonly account: Account;
@@ -98,6 +124,21 @@ export class RemoteMemory {
   /** Looks up a failed run's error, and records it. */
   sight(sighting: Sighting): Promise<z.infer<typeof Sighted>> {
     return this.#post("sightings", Sighted, sighting);
+  }
+
+  /** The earlier failures that this run in CI may end. */
+  async listWatched(run: CiRun, withTexts: boolean): Promise<WatchedError[]> {
+    return (await this.#post("ci/watched", Watched, { run, withTexts })).watched;
+  }
+
+  /** Looks up the failures of a run in CI, and records it. Sent twice, it counts once. */
+  recordRun(report: { run: CiRun; outcome: CiOutcome; files: object }): Promise<RecordedRun> {
+    return this.#post("ci/runs", RecordedRun, report);
+  }
+
+  /** The commits at which CI last saw this command pass, or the test of the failure in `text`, newest first. */
+  async listCiPasses(about: { command?: string; text?: string }): Promise<z.infer<typeof Passes>["passes"]> {
+    return (await this.#post("ci/passes", Passes, about)).passes;
   }
 
   learn(proofs: Proof[]): Promise<Learned> {

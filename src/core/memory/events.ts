@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { ErrorRuns, Job } from "../ci/runs.ts";
 import { Edit } from "../fixes/change.ts";
 import { PRESENCES } from "../fixes/presence.ts";
 import { Person } from "../principal.ts";
@@ -65,6 +66,8 @@ export const Sighted = z.object({
   isFromRun: z.boolean().optional(),
   /** It was not the first failure in its text, so nobody looked for its fixes in the checkout. */
   isFurther: z.boolean().optional(),
+  /** It counts against no fix: CI saw it, which is handed none, or the error is a known flake. */
+  isNoReturn: z.boolean().optional(),
   filesRead: z.array(z.string()),
   engine: z.enum(ENGINES),
   rootCause: z.string().optional(),
@@ -177,6 +180,16 @@ export type Restored = z.infer<typeof Restored>;
 export const Forgotten = z.object({ ...envelope, type: z.literal("forgotten"), test: TestDigests.optional() });
 export type Forgotten = z.infer<typeof Forgotten>;
 
+// CI runs without end, so each of these two holds all that is kept, and Postgres deletes the one that it follows.
+
+/** A job ran in CI. Its signature names no error, only the place where the job is stored. */
+export const Ran = z.object({ ...envelope, type: z.literal("ran"), job: Job });
+export type Ran = z.infer<typeof Ran>;
+
+/** A run in CI failed with this error, or showed something of an earlier failure. */
+export const Tested = z.object({ ...envelope, type: z.literal("tested"), ci: ErrorRuns });
+export type Tested = z.infer<typeof Tested>;
+
 export const MemoryEvent = z.discriminatedUnion("type", [
   Sighted,
   Reported,
@@ -190,6 +203,8 @@ export const MemoryEvent = z.discriminatedUnion("type", [
   Retracted,
   Restored,
   Forgotten,
+  Ran,
+  Tested,
 ]);
 export type MemoryEvent = z.infer<typeof MemoryEvent>;
 

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { describeHistory, History, type LatestRun } from "../ci/history.ts";
 import { type Gist, scoreLikeness } from "../errors/likeness.ts";
 import type { Recognition } from "../errors/recognition.ts";
 import { isWeak } from "../errors/signature/sign.ts";
@@ -38,11 +39,15 @@ const OtherError = z.object({
   /** How many it has beside `fix`. A lookup of that failure alone gives the one that fits the checkout. */
   more_fixes: z.number().optional(),
   failed_fixes: Recollection.shape.failed_fixes.optional(),
+  history: History.pick({ status: true, summary: true }).optional(),
 });
 
 export const Lookup = Recollection.extend({
   signature: z.string().describe("Names the error in memory."),
   weak: z.boolean().optional().describe("The text would not tell two bugs apart, so it is matched to no error."),
+  history: History.optional().describe(
+    "What CI has seen of it: `failing` on the default branch since `commit`, `flaky` (`failed` of `runs` on one tree), `fixed` there since `commit`, only `seen`, or `new`. Absent where CI reports nothing, and for a weak text.",
+  ),
   similar: z
     .array(Similar)
     .describe(
@@ -64,6 +69,8 @@ export interface MemoryReader {
   /** The stored failures of the test with this identity. */
   listTestFailures(test: string): { signature: string; gist: Gist }[];
   answer(logId: string): PreviousAnswer | undefined;
+  /** Undefined where CI reports nothing. */
+  readLatestRun(): LatestRun | undefined;
 }
 
 export interface PreviousAnswer {
@@ -76,6 +83,7 @@ export const EMPTY_MEMORY: MemoryReader = {
   candidates: () => [],
   listTestFailures: () => [],
   answer: () => undefined,
+  readLatestRun: () => undefined,
 };
 
 export function buildQuery([primary, ...others]: Recognition["errors"]): Query {
@@ -109,18 +117,50 @@ export function findSameTest(key: ErrorKey, memory: MemoryReader): string[] {
   return isOneFailure ? alike.map(({ signature }) => signature) : [];
 }
 
+/** The record that holds an error's runs in CI. Its fix may be under another signature of the same failure. */
+export function findTested(key: ErrorKey, memory: MemoryReader, found = findRecord(key, memory)): typeof found {
+  if (!found.record || found.record.ci) return found;
+  const others = findSameTest(key, memory).filter((signature) => signature !== found.signature);
+  const records = others.map((signature) => ({ signature, record: memory.record(signature) }));
+  return records.find(({ record }) => record?.ci) ?? found;
+}
+
+type ReadHistory = (key: ErrorKey, found: ReturnType<typeof findRecord>) => History | undefined;
+
+function createHistoryReader(memory: MemoryReader, now: number): ReadHistory {
+  const latest = memory.readLatestRun();
+  return (key, found) =>
+    latest && !isWeak(key.signature)
+      ? describeHistory(findTested(key, memory, found).record?.ci, latest, now)
+      : undefined;
+}
+
 /** Its `other_fixes` are whole and in memory's order, until `fitToCheckout`. */
 export function lookUp(query: Query, memory: MemoryReader, now: number): Lookup {
   const { signature, record } = findRecord(query, memory);
+  const readHistory = createHistoryReader(memory, now);
   // What is stored under a weak signature may be another bug, so it is listed as similar.
   const itself = record && signature;
   return {
     ...recollect(record, now),
     signature,
     weak: isWeak(signature) || undefined,
+    history: readHistory(query, { signature, record }),
     similar: isTrusted(record, now) ? [] : listSimilar({ signature: itself, gist: query.gist }, memory, now),
-    other_errors: query.others.length > 0 ? lookUpOthers(query, memory, now) : undefined,
+    other_errors: query.others.length > 0 ? lookUpOthers(query, memory, readHistory, now) : undefined,
   };
+}
+
+/** A lookup from before a run in CI was recorded, with whatever that run has settled about each failure. */
+export function withNewerHistory(before: Lookup | undefined, after: Lookup): Lookup {
+  if (!before) return after;
+  // That CI has now seen it, in this very run, is no news.
+  const choose = <Told extends Pick<History, "status">>(old?: Told, now?: Told): Told | undefined =>
+    now?.status === "seen" ? old : now;
+  const other_errors = before.other_errors?.map((other, at) => {
+    return { ...other, history: choose(other.history, after.other_errors?.[at]?.history) };
+  });
+  return { ...before, history: choose(before.history, after.history), other_errors };
 }
 
 export interface Neighbour {
@@ -163,10 +203,17 @@ function listSimilar(query: Near, memory: MemoryReader, now: number): Lookup["si
   return withShortFixes(entries, FIX_CHARS.similar);
 }
 
-function lookUpOthers({ others }: Query, memory: MemoryReader, now: number): Lookup["other_errors"] {
+function lookUpOthers(
+  { others }: Query,
+  memory: MemoryReader,
+  readHistory: ReadHistory,
+  now: number,
+): Lookup["other_errors"] {
   const entries = others.map((other) => {
     const { headline, test } = other;
-    const { state, seen_count, fix, other_fixes, failed_fixes } = recollect(findRecord(other, memory).record, now);
+    const found = findRecord(other, memory);
+    const { state, seen_count, fix, other_fixes, failed_fixes } = recollect(found.record, now);
+    const history = readHistory(other, found);
     return {
       headline: shorten(headline, HEADLINE_CHARS),
       test: test && shorten(test, HEADLINE_CHARS),
@@ -175,6 +222,8 @@ function lookUpOthers({ others }: Query, memory: MemoryReader, now: number): Loo
       fix,
       more_fixes: other_fixes?.length,
       failed_fixes: failed_fixes.length > 0 ? failed_fixes.slice(0, 1) : undefined,
+      // A text can have twenty failures, so each gets only the first sentence.
+      history: history && { status: history.status, summary: history.summary.replace(/(?<=\.) .*/, "") },
     };
   });
   return withShortFixes(entries, FIX_CHARS.others);

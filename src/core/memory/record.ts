@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { Standing } from "../ci/runs.ts";
 import { isWeak } from "../errors/signature/sign.ts";
 import { Person } from "../principal.ts";
 import { shorten } from "../text/printable.ts";
@@ -51,6 +52,8 @@ export const ErrorRecord = Fixes.extend({
   ruledOut: z.array(Statement.extend({ realCause: z.string().optional() })).optional(),
   /** Newest first. */
   failedFixes: z.array(Statement),
+  /** What CI has seen of it. */
+  ci: Standing.optional(),
 });
 export type ErrorRecord = z.infer<typeof ErrorRecord>;
 
@@ -85,7 +88,8 @@ export function applyEvent(record: ErrorRecord | undefined, event: MemoryEvent):
   if (event.type === "journaled") return applyConclusion(record ?? createRecord(event), event);
   if (event.type === "corrected") return applyCorrection(record ?? createRecord(event), event);
   // A record is missing here when all the earlier events belonged to a session that has been deleted.
-  if (!record || event.type === "noted" || event.type === "unjournaled") return record;
+  if (!record || event.type === "noted" || event.type === "unjournaled" || event.type === "ran") return record;
+  if (event.type === "tested") return applyStanding(record, event.ci.standing);
   if (event.type === "reported") return applyConclusion(record, event);
   if (event.type === "judged") return applyVerdict(record, event);
   if (event.type === "retracted") return applyRetraction(record, event);
@@ -122,9 +126,15 @@ function applySighting(record: ErrorRecord | undefined, sighting: Sighted): Erro
   const latest = { lastLogId, file: sighting.file ?? filesRead[0] ?? record?.file, diagnosis };
   if (!record) return { ...createRecord(sighting), ...latest };
   // Under a weak signature this may be any other bug.
-  const fixes = isWeak(sighting.signature) ? {} : countReturn(record, sighting);
+  const fixes = isWeak(sighting.signature) || sighting.isNoReturn ? {} : countReturn(record, sighting);
   const seen = { seenCount: record.seenCount + 1, lastSeenAt: Math.max(at, record.lastSeenAt) };
   return { ...record, ...fixes, ...latest, ...seen };
+}
+
+/** The result is the same whether or not the earlier standings were applied, since their events are deleted. */
+function applyStanding(record: ErrorRecord, ci: Standing): ErrorRecord {
+  const seenCount = record.seenCount - (record.ci?.unsighted ?? 0) + ci.unsighted;
+  return { ...record, ci, seenCount, lastSeenAt: Math.max(record.lastSeenAt, ci.lastFailure.at) };
 }
 
 function applyProof(record: ErrorRecord, proof: Observed): ErrorRecord {

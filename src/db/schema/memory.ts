@@ -64,6 +64,9 @@ export const memoryEvents = pgTable(
     index("memory_events_proofs")
       .on(table.workspaceId, table.projectId, table.signature, table.seq)
       .where(sql`event ->> 'type' = 'observed'`),
+    index("memory_events_of_ci")
+      .on(table.workspaceId, table.projectId, table.signature, table.seq)
+      .where(sql`event ->> 'type' in ('ran', 'tested')`),
     tenantPolicy(inThisWorkspace(table.workspaceId)),
   ],
 );

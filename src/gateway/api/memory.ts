@@ -1,5 +1,6 @@
 import { type Context, Hono } from "hono";
 import * as z from "zod";
+import { CiOutcome, CiRun } from "../../core/ci/report.ts";
 import { recognise } from "../../core/errors/recognise.ts";
 import { Failure } from "../../core/failure.ts";
 import { Presence } from "../../core/fixes/presence.ts";
@@ -17,6 +18,7 @@ import { errorUrl } from "../http/paths.ts";
 import { storable } from "../http/storable.ts";
 import { type Caller, requireBinding, requireScope } from "../services/caller.ts";
 import { chooseProject } from "../services/choose-project.ts";
+import { listCiPasses, listWatchedErrors, recordCiRun } from "../services/ci/runs.ts";
 import { type ErrorLookup, lookUpError, recordFailedRun } from "../services/memory/look-up.ts";
 import { storeRepositoryProofs } from "../services/memory/outcomes.ts";
 import { changeError, readRetractedFixes } from "../services/memory/review.ts";
@@ -32,6 +34,9 @@ const Sighting = ErrorText.extend({
   files: ProjectFiles.optional(),
   foundFixes: z.array(FoundFix).max(20).optional(),
 });
+const Watching = FromCheckout.extend({ run: CiRun, withTexts: z.boolean() });
+const RunReport = FromCheckout.extend({ run: CiRun, outcome: CiOutcome, files: ProjectFiles.optional() });
+const Passes = FromCheckout.extend({ command: z.string().max(8_000).optional(), text: z.string().optional() });
 const Proofs = FromCheckout.extend({ proofs: z.array(Proof).min(1).max(MAX_PROOFS) });
 const Change = FromCheckout.extend({
   text: z.string().optional(),
@@ -67,6 +72,25 @@ memory.post("/sightings", async (c) => {
   const caller = admit(c, workspace, "memory:read");
   const lookup = await lookUpError(caller, text, { repository });
   return c.json({ lookup: showLookup(c, caller, lookup), ...(await recordFailedRun(caller, lookup, run)) });
+});
+
+memory.post("/ci/watched", async (c) => {
+  const { repository, workspace, run, withTexts } = await parseBody(Watching, c.req.raw);
+  return c.json({ watched: await listWatchedErrors(admit(c, workspace, "memory:read"), repository, run, withTexts) });
+});
+
+memory.post("/ci/runs", async (c) => {
+  const { workspace, ...report } = await parseBody(RunReport, c.req.raw);
+  const caller = admit(c, workspace, "memory:read");
+  const { lookups, ended, note } = await recordCiRun(caller, report);
+  return c.json({ lookups: lookups.map((lookup) => showLookup(c, caller, lookup)), ended, note });
+});
+
+memory.post("/ci/passes", async (c) => {
+  const { repository, workspace, ...about } = await parseBody(Passes, c.req.raw);
+  const caller = admit(c, workspace, "memory:read");
+  const { project } = await chooseProject(caller, { repository });
+  return c.json({ passes: await listCiPasses(caller, project.id, about) });
 });
 
 memory.post("/proofs", async (c) => {
