@@ -40,6 +40,7 @@ test("another checkout is found however its path is written", async () => {
   const [spaced, nested, rival, far, vendored] = places.map(([name, parent]) => repository({ name, parent }));
   configure({ [rival]: { gateway, workspace: "rival" }, [far]: { gateway: "https://far.example", workspace: "acme" } });
   symlinkSync(own, join(shared, "link"));
+  symlinkSync(join(own, "main.mjs"), join(shared, "linked.mjs"));
   const find = async (outgoing) => (await findOutsider(findRootAround(shared), outgoing))?.root.path;
 
   for (const [text, expected] of [
@@ -56,6 +57,10 @@ test("another checkout is found however its path is written", async () => {
     [`File "${spaced}/main.mjs", line 1`, spaced],
     [`at ${pathToFileURL(spaced)}/main.mjs:1:1`, spaced],
     ["nested/main.mjs:1", nested],
+    [JSON.stringify([`${shared}/main.mjs`, `${own}/gone.mjs`, `${shared}/node_modules/pg/index.js`]), own],
+    [`at ${shared}/linked.mjs:1`, own],
+    [`${Array.from({ length: 100 }, (_, index) => `at ${dev.home}/gone${index}/a.js:1\n`).join("")}${spaced}`, spaced],
+    [`${Array.from({ length: 100 }, (_, index) => `gone${index}/a.js:1\n`).join("")}../own/main.mjs:1`, own],
     ...[rival, far, vendored].map((root) => [`at ${root}/main.mjs:1`, root]),
   ])
     expect(await find({ texts: [text] }), text).toBe(expected);
@@ -74,9 +79,11 @@ test("libraries, toolchains, dotfiles, submodules, worktrees and other machines 
   git(dev.home, "init");
   git(shared, "submodule", "add", own, "lib");
   git(shared, "worktree", "add", "../tree");
-  const clones = [".nvm", ".pyenv", "opt/homebrew", "shared/deps/plug"].map((name) =>
-    repository({ name, parent: dev.home }),
-  );
+  const clones = [
+    ...[".nvm", ".pyenv", "opt/homebrew", "shared/deps/plug", "shared/.venv/src/lib", ".virtualenvs/shop/src/lib"],
+    ...[".gem/ruby/3.3.0/bundler/gems/rails-1a2b3c", "tmp/pytest-of-ana/pytest-3/test_clone0"],
+  ].map((name) => repository({ name, parent: dev.home }));
+  symlinkSync(join(own, "main.mjs"), join(dev.home, ".zshrc"));
   symlinkSync(own, join(write(shared, { "node_modules/x": "" }), "node_modules/linked"));
   for (const folder of [
     ...clones,
@@ -86,7 +93,10 @@ test("libraries, toolchains, dotfiles, submodules, worktrees and other machines 
     "/home/runner/work/shop/shop",
     "/Users/teammate/own",
   ]) {
-    const texts = [`Cannot find module '../own'\n at ${folder}/main.mjs:1:1\n at ${shared}/main.mjs:2:1`];
+    const texts = [
+      `${dev.home}/.zshrc:3: no such option`,
+      `Cannot find module '../own'\n at ${folder}/main.mjs:1:1\n at ${shared}/main.mjs:2:1`,
+    ];
     expect(await findOutsider(findRootAround(shared), { texts }), folder).toBeUndefined();
   }
 });

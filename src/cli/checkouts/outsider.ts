@@ -1,4 +1,4 @@
-import { existsSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve, sep } from "node:path";
 import { findBoundWorkspace } from "../../client/binding.ts";
@@ -9,9 +9,15 @@ import { isDependency } from "../../core/errors/paths/file-kinds.ts";
 import { findRepository, type Root, relativeInside, toRoot, tryRealPath } from "../../relay/root.ts";
 import { findNamedPaths, unwrapPaths } from "./named-paths.ts";
 
-/** Version managers, package caches and SDKs that install themselves as git clones. */
-const TOOLCHAIN =
-  /\/\.?(?:nvm|(?:py|rb|nod|go|j|pl|php|tf)env|asdf|rvm|sdkman|oh-my-zsh|homebrew|linuxbrew|flutter|vcpkg|emsdk)$|\/(?:\.(?:nvm|(?:py|rb|nod|go)env|asdf|cargo|pub-cache|oh-my-zsh|linuxbrew)|homebrew\/Library|\.cache\/(?:pre-commit|uv)|fvm\/versions|node_modules|site-packages)\//i;
+/** Git clones that tools make for themselves, and that are nobody's project. */
+const TOOL_CLONES: readonly RegExp[] = [
+  /\/\.?(?:nvm|(?:py|rb|nod|go|j|pl|php|tf)env|asdf|rvm|sdkman|oh-my-zsh|homebrew|linuxbrew|flutter|vcpkg|emsdk)$/i,
+  /\/\.(?:nvm|(?:py|rb|nod|go)env|asdf|rvm|cargo|pub-cache|oh-my-zsh|linuxbrew)\//,
+  /\/(?:homebrew\/Library|\.cache\/(?:pre-commit|uv|pypoetry|bazel|torch)|fvm\/versions)\//i,
+  /\/(?:node_modules|site-packages|\.?virtualenvs|bundler\/gems|SourcePackages\/checkouts)\//,
+  // pytest keeps its last runs' temporary folders, with any repository that a test made there.
+  /\/pytest-of-[^/]+\/pytest-\d+\//,
+];
 /** Where build tools clone a project's dependencies. */
 const FETCHED = /(?:^|\/)(?:_?deps|\.build\/checkouts|\.terraform)\//;
 
@@ -35,7 +41,7 @@ export async function findOutsider(root: Root, outgoing: Outgoing): Promise<Outs
   const config = await readConfig();
   const team = findBoundWorkspace(config, [root.path, root.repository]);
   if (team === PRIVATE) return undefined;
-  for (const path of new Set(listPlaces(root, outgoing))) {
+  for (const path of listPlaces(config, root, outgoing)) {
     const owner = findOwner(config, path);
     // The root may be one folder of its repository.
     if (!owner || owner.path === root.repository) continue;
@@ -60,11 +66,12 @@ export function findOwner(config: Config, path: string): Root | undefined {
   const inner = (outer && relativeInside(outer, repository)) ?? "";
   const isPart = outer && (isSubmodule(outer, inner) || isDependency(`${inner}/`) || FETCHED.test(inner));
   if (isPart) return findOwner(config, dirname(repository));
-  return TOOLCHAIN.test(toSlashes(repository)) ? undefined : toRoot(repository, repository);
+  return TOOL_CLONES.some((clone) => clone.test(toSlashes(repository))) ? undefined : toRoot(repository, repository);
 }
 
 /** The real paths that say whose work this is. */
-function listPlaces(root: Root, { cwd = ".", paths = [], commands = [], texts = [] }: Outgoing): string[] {
+function listPlaces(config: Config, root: Root, outgoing: Outgoing): string[] {
+  const { cwd = ".", paths = [], commands = [], texts = [] } = outgoing;
   const folder = resolveArgument(root.path, cwd);
   // Quotes may hold a name with spaces, or a whole command line.
   const words = commands.flatMap((command) => [...command.split(/["']/), ...command.split(/[\s"'=;&|()]+/)]);
@@ -73,26 +80,45 @@ function listPlaces(root: Root, { cwd = ".", paths = [], commands = [], texts = 
   const text = [folder, ...given, ...operands, ...commands, ...texts].join("\n");
 
   const [own, libraries] = [new Set<string>(), new Set<string>()];
+  const repositories = new Map<string, string>();
   let namesOwnCode = false;
-  for (const { existing, missing, isRelative } of findNamedPaths(text, folder)) {
-    // `Cannot find module '../utils'` is not about a neighbouring repository of that name.
-    if (isRelative && (missing || !statSync(existing, { throwIfNoEntry: false })?.isFile())) continue;
-    const written = join(existing, missing);
-    const isLibrary = isInLibrary(existing, written);
-    (isLibrary ? libraries : own).add(existing);
+  for (const { existing, missing } of findNamedPaths(text, folder)) {
+    const { path, place } = existing;
+    if (namesOwnCode && own.has(place)) continue;
+    const written = missing ? `${path.endsWith(sep) ? path : path + sep}${missing}` : path;
+    const isLibrary = isInLibrary(place, toSlashes(written), repositories);
+    (isLibrary ? libraries : own).add(place);
     namesOwnCode ||= !isLibrary && written !== folder && /\.\w/.test(written.slice(written.lastIndexOf(sep)));
   }
   // A trace of nothing but libraries belongs to the checkout that installed them.
-  const installers = namesOwnCode ? [] : [...libraries].flatMap((path) => findRepository(path) ?? []);
-  return [tryRealPath(folder) ?? [], ...[...own, ...installers].map((path) => tryRealPath(path) ?? [])].flat();
+  const installers = namesOwnCode ? [] : listTops(config, libraries);
+  return listTops(
+    config,
+    [folder, ...own, ...installers].flatMap((path) => tryRealPath(path) ?? []),
+  );
+}
+
+/** The nearest repository or bound folder around each path. No folder is looked at twice. */
+function listTops({ checkouts }: Config, paths: Iterable<string>): string[] {
+  const [seen, tops] = [new Set<string>(), new Set<string>()];
+  for (const path of paths) {
+    for (let folder = path; !seen.has(folder); folder = dirname(folder)) {
+      seen.add(folder);
+      if (!checkouts?.[folder] && !existsSync(join(folder, ".git"))) continue;
+      tops.add(folder);
+      break;
+    }
+  }
+  return [...tops];
 }
 
 /** Judged from the repository's top, since people also keep repositories in a folder called `vendor`. */
-function isInLibrary(existing: string, written: string): boolean {
-  if (!isDependency(toSlashes(written))) return false;
-  return (
-    written.includes("node_modules") || isDependency(relativeInside(findRepository(existing) ?? sep, written) ?? "")
-  );
+function isInLibrary(place: string, written: string, repositories: Map<string, string>): boolean {
+  if (/\/(?:node_modules|site-packages)(?:\/|$)/.test(written)) return true;
+  if (!isDependency(written)) return false;
+  const repository = repositories.get(place) ?? findRepository(place) ?? "";
+  repositories.set(place, repository);
+  return !repository || (written.length > repository.length && isDependency(written.slice(repository.length + 1)));
 }
 
 function resolveArgument(base: string, path: string): string {

@@ -2,6 +2,7 @@ import { writeSync } from "node:fs";
 import { readConfig } from "../../client/config.ts";
 import type { LookedUp } from "../../client/memory.ts";
 import { withDeadline } from "../../core/deadline.ts";
+import { condense } from "../../core/errors/log/reader.ts";
 import { getErrorMessage } from "../../core/failure.ts";
 import { printable } from "../../core/text/printable.ts";
 import { splitSteps } from "../../relay/grants/command-line.ts";
@@ -78,9 +79,11 @@ async function respond(event: ShellEvent, tell: (lines: string[]) => void): Prom
   const endsFailure = (): boolean =>
     hasOpenFailure(root, describeCommand(root, command)) || (mayBeTestPass(event.output) && hasOpenFailure(root));
   if (isPass && !endsFailure()) throw new NothingToReport("The command passed, and was not seen failing.");
-  const outsider = await findOutsider(root, { cwd: command.cwd, commands: [event.line], texts: [event.output] });
+  // No more than this is ever sent.
+  const output = condense(event.output);
+  const outsider = await findOutsider(root, { cwd: command.cwd, commands: [event.line], texts: [output] });
   if (outsider) throw new NothingToReport(describeOutsider(outsider));
-  if (!learns) return lookUp(root, event.output);
+  if (!learns) return lookUp(root, output);
 
   const learned = await (await import("../hook/learn.ts")).learn(place, event, outcome, tell);
   if (typeof learned === "string") throw new NothingToReport(learned);
