@@ -31,6 +31,8 @@ const Config = z.object({
   checkouts: z.optional(
     z.record(z.string(), z.object({ gateway: z.string(), workspace: z.string(), team_id: z.optional(z.string()) })),
   ),
+  /** By team and private project: a digest of what `workspace use` last brought. */
+  brought: z.optional(z.record(z.string(), z.string())),
   /** By folder: what agents may run and open there. Being listed at all lets `dejabug mcp` serve it from anywhere. */
   grants: z.optional(z.record(z.string(), Grants)),
   /** Whether the hook records failures and learns their fixes. */

@@ -97,7 +97,10 @@ export class RemoteTransfer {
     const request = (): Promise<HttpAnswer> => send(this.#account, `/api/transfer/${path}`, headers, body, { ms });
     for (let attempt = 0; ; attempt++) {
       try {
-        return parseAnswer(origin, await waitOutRateLimit(request), schema);
+        const answer = await waitOutRateLimit(request);
+        // A proxy in front of the gateway may have a lower limit, and refuses in its own words.
+        if (answer.status === 413) throw new Failure("too_large", `The request is too large for ${origin}.`);
+        return parseAnswer(origin, answer, schema);
       } catch (error) {
         const wait = RETRY_AFTER_MS[attempt];
         if (wait === undefined || !(error instanceof Failure && TRANSIENT_CODES.includes(error.code))) throw error;

@@ -92,6 +92,22 @@ test("from login, through a team and a bound checkout, to a logout that ends it 
   expect((await oauth.call(ci.api_key)).status).toBe(200);
 });
 
+test("a viewer's checkout joins the team, and its private memory stays private even with --yes", async () => {
+  const [dev, user, team, root] = [machine(), await person(), unique("team"), repository()];
+  const owner = await oauth.login(await person());
+  await owner.api("/teams", { team });
+  const invitation = await owner.api(`/teams/${team}/invite`, { email: user.email, role: "viewer" });
+  await (await user.open(invitation.url)).press("Join");
+  await dev.login(user);
+  await dev.run(["run", "--", process.execPath, "main.mjs"], { cwd: root, env: { CI: "" } });
+
+  const used = await dev.run(["workspace", "use", team, "--yes"], { cwd: root });
+  expect(used).toMatchObject({ code: 0, stdout: expect.stringMatching(/1 error of shop.*You can only read/s) });
+  expect(await dev.json("status", "--root", root)).toMatchObject({ workspace: team, role: "viewer" });
+  const { api_key } = await owner.api("/keys", { workspace: team });
+  expect((await oauth.api(api_key, "/projects")).projects).toEqual([]);
+});
+
 test("a checkout of a deleted team says so, and never follows the name to a new team", async () => {
   const [dev, user, team] = [machine(), await person(), unique("team")];
   const [bound, older, other] = [repository(), repository(), repository()];

@@ -1,7 +1,10 @@
 import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
-import { expect, inject, test } from "vitest";
+import { text as readText } from "node:stream/consumers";
+import { expect, inject, onTestFinished, test } from "vitest";
 import { CLEAN_ENV, REPOSITORY, runCli, watch } from "../support/cli.ts";
 import { repository, scratch, trace, write } from "../support/projects.ts";
 import { unique } from "../support/users.ts";
@@ -63,11 +66,29 @@ test("workspace use brings one project's memory when asked to, once, and merges 
   expect(shared.other_fixes ?? []).toEqual([]);
   expect(await owner.backup()).not.toMatch(/diary|salary|A secret/);
 
+  const later = await runCli(use, place);
+  expect(later.stdout).toContain(`which you have brought to ${team} already`);
+  expect(later.stdout).not.toContain("left behind");
   const again = await runCli([...use, "--yes", "--json"], place);
   expect(JSON.parse(again.stdout).brought).toMatchObject({ imported: NOTHING, invalid: NOTHING });
   // This is the first time that the member is handed the team's fix, so it is no return of the error.
   expect(await member.debug(trace("shared"), shop)).toMatchObject({ state_now: "confirmed" });
+
+  await alone.teach(trace("newer"), "A newer fix", shop);
+  expect((await runCli(use, place)).stdout).toContain("What is new since you last brought them was left behind");
 });
+
+test.each(["recorder", "toolkit"])(
+  "a private export for the %s goes into a team only once confirmed",
+  async (format) => {
+    const { owner, member, alone } = await teamWithMember();
+    await alone.solve(trace("salary"), "A secret", { project: "diary" });
+    const { stdout: file } = await alone.cli("export", "--format", format);
+    expect(await member.importFile(file)).toEqual({ code: 1, stderr: expect.stringMatching(/private.*--yes/s) });
+    expect(linesOf(await owner.backup())).toHaveLength(2);
+    expect(await member.importFile(file, "--yes")).toMatchObject({ code: 0, imported: { sessions: 1 } });
+  },
+);
 
 test("a private backup goes into a team only once confirmed, and can be narrowed to one project", async () => {
   const { team, owner, member, alone } = await teamWithMember();
@@ -163,6 +184,32 @@ test.each([false, true])("a deleted project comes back from its backup (started 
   expect((await dev.lookup(trace("since"), shop)).state).toBe(isStarted ? "confirmed" : "unseen");
   expect((await dev.lookup(trace("salary"), { project: "diary" })).state).toBe("unseen");
   await dev.fail("report_outcome", { debugLogId: late.debug_log_id, result: "worked", actualFix: "Too late" });
+});
+
+test("a batch that a proxy finds too large is halved, until only the row at fault is left out", async () => {
+  const dev = await transferUser();
+  const proxy = createServer(async (request, response) => {
+    const body = await readText(request);
+    if (body.length > 15_000) return response.writeHead(413).end("<h1>413 Request Entity Too Large</h1>");
+    const headers = { ...dev.headers, "Content-Type": "application/json" };
+    const answer = await fetch(inject("gateway").url + request.url, {
+      method: request.method,
+      headers,
+      body: body || null,
+    });
+    response.writeHead(answer.status).end(await answer.text());
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void proxy.close());
+  dev.env.DEJABUG_API_BASE = `http://127.0.0.1:${proxy.address().port}`;
+
+  const sessions = ["a", "b", "c", "d", "e"].map((id) =>
+    session(id, { description: "word ".repeat(id === "c" ? 3_900 : 1_000) }),
+  );
+  const { code, stderr, ...tally } = await dev.importFile(JSON.stringify(exportOf({ sessions })));
+  expect({ code, ...tally }).toMatchObject({ code: 1, imported: { sessions: 4 }, invalid: { sessions: 1 } });
+  expect(stderr).toContain("sessions[2]: it is too large for the gateway");
+  expect((await dev.get("e")).title).toBe("Bug e");
 });
 
 test("a row of any size or depth is named, and the rows after it are imported", async () => {

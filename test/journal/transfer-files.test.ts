@@ -28,7 +28,11 @@ test("an import says where it went, and an export is the same rows in a private 
   });
   expect((await dev.cli("export", "new.json", "--format", "recorder")).code).toBe(0);
   const path = join(dev.folder, "new.json");
-  expect(JSON.parse(readFileSync(path, "utf8"))).toEqual({ ...SAMPLE, exported_at: expect.any(String) });
+  expect(JSON.parse(readFileSync(path, "utf8"))).toEqual({
+    ...SAMPLE,
+    exported_at: expect.any(String),
+    exported_from: "private",
+  });
   if (process.platform !== "win32") expect(statSync(path).mode & 0o777).toBe(0o600);
 });
 

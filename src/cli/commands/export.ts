@@ -6,6 +6,7 @@ import { pipeline } from "node:stream/promises";
 import { cannotWrite, draftPath, replacePrivateFile, resolveLinks } from "../../client/private-file.ts";
 import type { DocumentPage, RemoteTransfer } from "../../client/transfer.ts";
 import { Failure, getErrorCode } from "../../core/failure.ts";
+import { PRIVATE } from "../../core/principal.ts";
 import { type Format, oneLine, print } from "../terminal.ts";
 import { describePlace, formatCounts, Progress } from "../transfer/progress.ts";
 import { removeAtExit } from "../transfer/remove-at-exit.ts";
@@ -32,7 +33,7 @@ export async function exportTo(named: string | undefined, options: Options): Pro
   const content =
     format === "dejabug"
       ? backupText(remote, project, onRows, progress)
-      : joinPages(remote.document(format, project), onRows);
+      : joinPages(remote.document(format, project), workspace, onRows);
   await writeOut(file, content).finally(() => progress.clear());
 
   const { unreadable: _, ...counts } = exported;
@@ -57,7 +58,13 @@ async function* backupText(
 }
 
 /** The pages as one JSON document, a row to a line. Each page has some of every list, so the later lists wait on disk. */
-async function* joinPages(pages: AsyncIterable<DocumentPage>, onRows: CountRows): AsyncGenerator<string | Buffer> {
+async function* joinPages(
+  pages: AsyncIterable<DocumentPage>,
+  workspace: string,
+  onRows: CountRows,
+): AsyncGenerator<string | Buffer> {
+  // With this field, an import into a team asks first.
+  const mark = workspace === PRIVATE && { exported_from: PRIVATE };
   const folder = await mkdtemp(join(tmpdir(), "dejabug-export-"));
   const remove = removeAtExit(folder);
   try {
@@ -66,7 +73,7 @@ async function* joinPages(pages: AsyncIterable<DocumentPage>, onRows: CountRows)
     for await (const { head, lists, repeats_session } of pages) {
       if (!names) {
         names = Object.keys(lists);
-        yield `${JSON.stringify(head).slice(0, -1)},\n${JSON.stringify(names[0])}:[`;
+        yield `${JSON.stringify({ ...head, ...mark }).slice(0, -1)},\n${JSON.stringify(names[0])}:[`;
       }
       for (const [index, name] of names.entries()) {
         const rows = (lists[name] ?? []).slice(name === "sessions" && repeats_session ? 1 : 0);

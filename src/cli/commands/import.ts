@@ -50,14 +50,16 @@ export async function importFrom(path: string, options: Options): Promise<void> 
 }
 
 /** With no terminal an import goes ahead, unless it would share what is private. */
-async function confirmImport(plan: string, { yes }: Options, isSharing = false): Promise<void> {
+async function confirmImport(
+  sentences: (string | false | undefined)[],
+  { yes }: Options,
+  isSharing: boolean,
+): Promise<void> {
   if (yes) return;
+  const plan = sentences.filter(Boolean).join(" ");
   if (canAsk()) {
     if (!(await askToProceed(plan, "Import?"))) throw new Failure("refused", "Nothing was imported.");
-  } else if (isSharing) {
-    const remedy = "To do it, add --yes. To import only one project, add --project NAME too.";
-    throw new Failure("refused", `${oneLine(plan)}\nNothing was imported. ${remedy}`);
-  }
+  } else if (isSharing) throw new Failure("refused", `${oneLine(plan)}\nNothing was imported. To do it, add --yes.`);
 }
 
 async function restoreBackup(backup: BackupFile, session: TransferSession, options: Options): Promise<ImportReport> {
@@ -77,9 +79,10 @@ async function restoreBackup(backup: BackupFile, session: TransferSession, optio
     `This imports ${count} from a backup of ${describePlace(source)} into ${describePlace(workspace)}:`,
     `${projects.join(", ") || "none"}.`,
     isSharing && `Everyone in ${workspace} will be able to read their errors, fixes and sessions.`,
+    isSharing && !only && "Saved searches go too. To import only one project, add --project NAME.",
     note,
   ];
-  await confirmImport(plan.filter(Boolean).join(" "), options, isSharing);
+  await confirmImport(plan, options, isSharing);
   const tally = await backup.restore(remote, { only: only?.id });
   return { format: "dejabug", projects, ...tally, note, damage: backup.damage };
 }
@@ -96,7 +99,14 @@ async function importDocument(file: ImportFile, session: TransferSession, option
 
   const which = await chooseDestination(session, options.project);
   const name = "project" in which ? which.project : (which.repository.remote ?? which.repository.folderName);
-  await confirmImport(`This imports the file's sessions into ${describePlace(session.workspace, name)}.`, options);
+  const { workspace } = session;
+  const isSharing = outline.exported_from === PRIVATE && workspace !== PRIVATE;
+  const plan = [
+    `This imports the file's sessions into ${describePlace(workspace, name)}.`,
+    isSharing &&
+      `They are a private workspace's, of all its projects unless the export had --project. Everyone in ${workspace} will be able to read them.`,
+  ];
+  await confirmImport(plan, options, isSharing);
   const project = await session.remote.destination(which);
   const [first = "", ...others] = document.lists;
   const isInOrder = Object.keys(outline).find((name) => document.lists.includes(name)) === first;

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { createWriteStream } from "node:fs";
 import { mkdtemp } from "node:fs/promises";
 import { tmpdir } from "node:os";
@@ -5,7 +6,7 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { type Account, storeNewKey, whoAmI } from "../../client/account.ts";
 import { storedKey } from "../../client/binding.ts";
-import { readConfig } from "../../client/config.ts";
+import { editConfig, readConfig, readKeyWorkspaceId } from "../../client/config.ts";
 import { getCredentials } from "../../client/gateway.ts";
 import { RemoteTransfer } from "../../client/transfer.ts";
 import { Failure } from "../../core/failure.ts";
@@ -60,13 +61,17 @@ export async function offerPrivateMemory(offer: Offer): Promise<OfferResult> {
   }
 }
 
-async function bringIfWanted(backup: BackupFile, { name }: ProjectLine, offer: Offer): Promise<OfferResult> {
+async function bringIfWanted(backup: BackupFile, { id, name }: ProjectLine, offer: Offer): Promise<OfferResult> {
   const { team, repository, command, yes } = offer;
-  const contents = await countContents(backup);
+  const { contents, digest } = await summarise(backup);
   if (!formatCounts(contents)) return { lines: [] };
   const held = `Your private workspace has ${formatCounts(contents)} of ${name}`;
+  const key = `${readKeyWorkspaceId(team.token)}/${id}`;
+  const earlier = (await readConfig()).brought?.[key];
+  if (earlier === digest && !yes) return { lines: [`${held}, which you have brought to ${team.workspace} already.`] };
+  const left = earlier ? ". What is new since you last brought them was left behind." : ", which this left behind.";
   const leave = (remedy: string): OfferResult => ({
-    lines: [`${held}, which this left behind.`, remedy],
+    lines: [held + left, remedy],
     left_behind: { project: name, ...contents, command },
   });
   if (!(await whoAmI(team)).scopes.includes("memory:write"))
@@ -79,6 +84,7 @@ async function bringIfWanted(backup: BackupFile, { name }: ProjectLine, offer: O
   const remote = new RemoteTransfer(team);
   const destination = await remote.destination({ repository });
   const tally = await backup.restore(remote, { into: destination.id });
+  if (!formatCounts(tally.invalid)) await editConfig(() => [[["brought", key], digest]]);
   const lines = [`${held}.`, ...describeTally(tally, describePlace(team.workspace, destination.name))];
   return { lines, brought: { project: name, ...tally } };
 }
@@ -113,15 +119,18 @@ async function downloadProject(
   return BackupFile.open(await ImportFile.open(path));
 }
 
-async function countContents(backup: BackupFile): Promise<Contents> {
+async function summarise(backup: BackupFile): Promise<{ contents: Contents; digest: string }> {
+  const hash = createHash("sha256");
   const records = new Map<string, ErrorRecord>();
   let sessions = 0;
   for await (const { row } of backup.rows()) {
-    if (isInvalid(row)) continue;
+    if (isInvalid(row) || row.kind === "project") continue;
+    hash.update(JSON.stringify(row));
     if (row.kind === "session") sessions++;
     if (row.kind !== "event") continue;
     const record = applyEvent(records.get(row.event.signature), row.event);
     if (record) records.set(row.event.signature, record);
   }
-  return { errors: records.size, fixes: [...records.values()].flatMap(allFixes).length, sessions };
+  const contents = { errors: records.size, fixes: [...records.values()].flatMap(allFixes).length, sessions };
+  return { contents, digest: hash.digest("base64url") };
 }
