@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { isGoParent, isJavaScript } from "../../core/errors/reports/junit.ts";
+import { isGoParent, isJavaScript, isJestRepeat } from "../../core/errors/reports/junit.ts";
 import type { TestCase } from "../../core/errors/reports/junit-parser.ts";
 
 export const MAX_FAILURES = 100;
@@ -27,7 +27,7 @@ export class Outcomes {
     const { suite, file, classname, name, outcome } = testCase;
     // Packages of one repository can have tests of the same name, and their reports are in different folders.
     const key = [dirname(report), suite, file, classname, name].join("\n");
-    if (this.#kept.flaky.has(key)) return;
+    if (this.#kept.flaky.has(key) || isJestRepeat(testCase)) return;
     const earlier = this.#kept.failed.get(key);
     if (outcome === "failed") this.#addFailure(key, { testCase, report });
     else if (outcome === "flaky") this.#keep("flaky", key, [{ testCase, report }]);
@@ -43,7 +43,9 @@ export class Outcomes {
 
   #addFailure(key: string, failed: FailedCase): void {
     const { testCase, report } = failed;
-    if (this.#lastFailed && isGoParent(this.#lastFailed.testCase, testCase)) this.#forgetFailure(this.#lastFailed.key);
+    const last = this.#lastFailed;
+    if (last && isGoParent(testCase, last.testCase)) return;
+    if (last && isGoParent(last.testCase, testCase)) this.#forgetFailure(last.key);
     this.#lastFailed = { key, testCase };
     const earlier = this.#kept.failed.get(key);
     if (!earlier) this.#keep("failed", key, [failed]);

@@ -1,12 +1,17 @@
 import { removeParameters } from "../../core/errors/formats/jvm/junit.ts";
-import { namePythonTest, nameScriptTest, SCRIPT_FILE } from "../../core/errors/reports/junit.ts";
+import {
+  findJvmClass,
+  findPythonFile,
+  namePythonTest,
+  nameScriptTest,
+  SCRIPT_FILE,
+} from "../../core/errors/reports/junit.ts";
 import type { TestCase } from "../../core/errors/reports/junit-parser.ts";
 import { splitTestName, type TestIdentity, testsAgree } from "../../core/errors/test-failure.ts";
 
 /** A file that holds tests, unlike a `conftest.py` or a helper, which may be all that a failure's stack shows. */
 const HOLDS_TESTS = /(?:^|\/)test_[^/]*\.py$|_test\.py$|\.(?:test|spec)\.\w+$/;
 const DOTTED_NAME = /^[\p{L}\p{N}_.$-]+$/u;
-const PYTHON_MODULE = /^(?<module>(?:[^.]+\.)*?(?:test_[^.]*|[^.]*_test))(?:\.[A-Z][^.]*)*$/;
 
 /** Finds which of some tests passed, without remembering any other. */
 export class Passes {
@@ -46,15 +51,16 @@ function listNames(testCase: TestCase): string[] {
   const title = nameScriptTest(testCase);
   if (SCRIPT_FILE.test(classname)) return title.split(" > ").map((_, at, all) => all.slice(0, at + 1).join(" > "));
   if (!DOTTED_NAME.test(classname)) return [title];
-  const owners = classname.split(/[.$]/);
+  const owners = findJvmClass(testCase).split(/[.$]/);
   const suite = classname.split(".").slice(-2).join(".");
   return [title, namePythonTest(testCase), `${owners.at(-1)}.${removeParameters(name)}`, suite];
 }
 
-function listFiles({ classname, file }: TestCase): string[] {
+function listFiles(testCase: TestCase): string[] {
+  const { classname, file } = testCase;
   if (SCRIPT_FILE.test(classname)) return [classname.replaceAll("\\", "/")];
-  const module = PYTHON_MODULE.exec(classname)?.groups?.module;
-  if (module) return [`${module.replaceAll(".", "/")}.py`];
+  const module = findPythonFile(testCase);
+  if (HOLDS_TESTS.test(module)) return [module];
   return file ? [file.replaceAll("\\", "/")] : [];
 }
 

@@ -54,6 +54,8 @@ export class JunitParser {
     const options = { lowercase: true, noscript: true, position: false, strictEntities: true };
     this.#take = take;
     this.#parser = sax.parser(false, options);
+    // sax stops at the end of the first element, and a fragment or several reports in one file have more.
+    this.#parser.write("<reports>");
     this.#parser.onopentag = ({ name, attributes }) => this.#open(name, toAttributes(attributes));
     this.#parser.onclosetag = (name) => this.#close(name);
     this.#parser.ontext = this.#parser.oncdata = (text) => this.#addText(text);

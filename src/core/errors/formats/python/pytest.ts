@@ -11,6 +11,7 @@ const END_OF_REPORT = /^={3,} .* =+$|^-{3,} Captured |^!{3,} /;
 const PLACE = /^(?<file>[^\s>].*?):(?<line>\d+):(?: in (?<name>\S+)| [\w.]+)?$/;
 const FIXTURE_USER = /^file (?<file>.+), line (?<line>\d+)$/;
 const DEFINITION = /^>?\s+(?:async )?def (?<name>\w+)/;
+const TEST_NAME = /^(?:\w+\.)*test_/;
 const RAISED = /^E(?: {3}|$)/;
 
 export const pytest: Format = {
@@ -21,6 +22,10 @@ export const pytest: Format = {
     const testName = collecting ? undefined : title;
     const chain = parseReport(report);
     if (chain) return toReading("test", chain, end, { testName });
+    // A strict `xfail` that passed, and `pytest.fail` with `pytrace=False`, give a message and no traceback.
+    const message = report.join("\n").trim();
+    if (end < lines.length && message && TEST_NAME.test(testName ?? "") && !report.some((line) => PLACE.test(line)))
+      return toReading("test", { message }, end, { testName });
     // `head` has cut the report off above its message.
     if (end < lines.length || !report.some((line) => DEFINITION.test(line))) return undefined;
     return toReading("test", parseLink(report), end, { testName, weakness: WEAKNESSES.abbreviated });
