@@ -25,6 +25,7 @@ suite proof        | jobs debuggers             | vitest run --project proof
 suite runtime      | web-tools debuggers        | vitest run --project runtime
 suite setup        |                            | vitest run --project setup
 suite stress       |                            | vitest run --project stress
+bench bisect       |                            | tsx scripts/bench/bisect.ts
 bench dashboard    | postgres                   | tsx scripts/bench/dashboard/main.ts
 bench debugger     | jobs debuggers             | tsx scripts/bench/debugger/main.ts
 bench hook         |                            | tsx scripts/bench/hook.ts

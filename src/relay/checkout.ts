@@ -1,3 +1,4 @@
+import type { Bisection } from "../core/protocol/bisect.ts";
 import type { PerfReport, Seen } from "../core/protocol/browser.ts";
 import type { RunReport } from "../core/protocol/debugging.ts";
 import type { OutputOf } from "../core/protocol/operations.ts";
@@ -38,6 +39,7 @@ export class Checkout {
   readonly verifications: Jobs<Verification>;
   readonly background: BackgroundProver;
   readonly trials: Jobs<Trials>;
+  readonly bisections: Jobs<Bisection>;
   readonly runs: Jobs<Exclude<OutputOf<"run_capture">, { status: "pending" }>>;
   readonly views: Jobs<Seen>;
   readonly measurements: Jobs<PerfReport>;
@@ -61,6 +63,7 @@ export class Checkout {
     this.verifications = new Jobs(root);
     this.background = new BackgroundProver(root, grants, this.report);
     this.trials = new Jobs(root);
+    this.bisections = new Jobs(root);
     this.runs = new Jobs(root);
     this.views = new Jobs(root);
     this.measurements = new Jobs(root);
@@ -72,7 +75,7 @@ export class Checkout {
   async close(): Promise<void> {
     const { probes, recordings, verifications, background, trials, runs, views, measurements, installs } = this;
     const jobs = [probes, recordings, verifications, background, trials, runs, views, measurements, installs];
-    await Promise.all([...jobs, this.targets].map((part) => part.close()));
+    await Promise.all([...jobs, this.bisections, this.targets].map((part) => part.close()));
   }
 }
 

@@ -35,7 +35,7 @@ const has = (part: string) => expect.stringContaining(part);
 
 scenario(
   "a crash is diagnosed, traced, fixed, proved and remembered",
-  "lookup_error debug_error read_file debug_trace debug_probe debug_verify report_outcome debug_recall debug_patterns debug_setup",
+  "lookup_error debug_error read_file debug_trace debug_bisect debug_probe debug_verify report_outcome debug_recall debug_patterns debug_setup",
   SHOP,
   async (use, root) => {
     const errorText = failureOf(root);
@@ -54,6 +54,7 @@ scenario(
       { command, probes: [{ file: "src/cart.mjs", line: 2 }] },
       { probes: [{ hits: [{ locals: { order: "{sum: 5}" } }] }] },
     );
+    await use("debug_bisect", { command }, { verdict: "preexisting" });
     await use("debug_verify", { command }, { verdict: "still_failing" });
     write(root, { "src/cart.mjs": FIXED_CART });
     await use("debug_verify", { command }, { verdict: "verified" });

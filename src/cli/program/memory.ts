@@ -9,6 +9,14 @@ Examples:
 
 For JavaScript, TypeScript and Python. It needs no gateway or account, and nothing leaves this machine.`;
 
+const BISECT_HELP = `
+Examples:
+  dejabug bisect -- npm test
+  dejabug bisect --good v2.1.0 -- pytest tests/test_cart.py
+
+It tells apart a flaky test, your uncommitted change, a commit, an older failure and a cause outside the tree. Every run
+is in a scratch copy, so your files, index and stash stay as they are. It needs no gateway or account.`;
+
 const RUN_HELP = `
 Example:
   dejabug run -- npm test
@@ -45,6 +53,16 @@ export function describeMemoryCommands(program: Command): void {
     .option("--json", "print the answer that debug_trace gives")
     .addHelpText("after", TRACE_HELP)
     .action(async (argv, options) => (await import("../commands/trace.ts")).trace(argv, options));
+
+  program
+    .command("bisect <command...>")
+    .description("find the hunk or the commit that made a command fail, or that it is flaky")
+    .usage("[options] -- <command...>")
+    .option("--good <commit>", "a commit, branch or tag that passed (default: the last pass seen, or search backwards)")
+    .option("--timeout <seconds>", "when to stop one run of the command", parseWholeNumber, 600)
+    .option("--json", "print the answer that debug_bisect gives")
+    .addHelpText("after", BISECT_HELP)
+    .action(async (argv, options) => (await import("../commands/bisect.ts")).bisect(argv, options));
 
   program
     .command("run <command...>")

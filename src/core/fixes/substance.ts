@@ -77,12 +77,15 @@ const HOOK = /\b(?:before|after)(?:Each|All)?\(|\b(?:setUp|tearDown|setup_|teard
 const LITERAL = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`[^`]*`|-?\b\d[\w.]*|\b(?:true|false|null|undefined|none|nil)\b/gi;
 const MAX_LINE_CHARS = 1_000;
 
+export function isAmongTests(path: string): boolean {
+  return isTestFile(path) || TEST_FOLDER.test(path);
+}
+
 /** Whether one edit changes what a test expects, and not the code under test or how the test is set up. */
 export function changesExpectation(change: FileChange, error: RecognisedError): boolean {
   const { path, before = "", after = "" } = change;
   if (SNAPSHOT.test(path)) return true;
-  const isAmongTests = isTestFile(path) || TEST_FOLDER.test(path);
-  if (!detectLanguage(path) && isAmongTests) return isMismatch(error);
+  if (!detectLanguage(path) && isAmongTests(path)) return isMismatch(error);
 
   const { above, removed, added } = findEdit(before, after);
   const lines = [...removed, ...added];
@@ -90,7 +93,8 @@ export function changesExpectation(change: FileChange, error: RecognisedError): 
   if (above.includes(">>> ") && !lines.some((line) => line.includes(">>> "))) return true;
   const differs = (ignored: RegExp): boolean => squeeze(removed, ignored) !== squeeze(added, ignored);
   if (lines.every((line) => IMPORT.test(line)) || !differs(/\b(?:await|async)\b/g)) return false;
-  if (!isAmongTests) return removed.length > 0 && removed.every((line) => COMPARISON.test(line)) && isMismatch(error);
+  if (!isAmongTests(path))
+    return removed.length > 0 && removed.every((line) => COMPARISON.test(line)) && isMismatch(error);
 
   if (!differs(LITERAL)) return true;
   if (!isMismatch(error)) return squeeze(added, /^/).search(/toThrow|throws|raises|rejects|catch|except/i) >= 0;
@@ -99,7 +103,7 @@ export function changesExpectation(change: FileChange, error: RecognisedError): 
 }
 
 /** Whether a result was not as expected, as opposed to code that crashed or did not compile. */
-function isMismatch({ type, headline, testName }: RecognisedError): boolean {
+export function isMismatch({ type, headline, testName }: RecognisedError): boolean {
   if (/assert|compar|expect|fail/i.test(type ?? "")) return true;
   if (/^(?:Type|Reference|Syntax|Name|Import|Attribute)Error$|^TS\d|^E\d/.test(type ?? "")) return false;
   return (!type && testName !== undefined) || /\b(?:expect|assert|snapshot|should\b|want|got\b)/i.test(headline);

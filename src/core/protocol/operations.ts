@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { Change, CheckedChanges, MAX_CHANGES } from "../fixes/change.ts";
+import { BISECT_OPERATIONS } from "./bisect.ts";
 import { BROWSER_OPERATIONS } from "./browser.ts";
 import { CAPTURE_OPERATIONS } from "./capture.ts";
 import { DEBUGGING_OPERATIONS, LIMITS, Path } from "./debugging.ts";
@@ -60,6 +61,7 @@ export const OPERATIONS = {
   },
   ...INSTRUMENT_OPERATIONS,
   ...PROOF_OPERATIONS,
+  ...BISECT_OPERATIONS,
   ...DEBUGGING_OPERATIONS,
   ...TRACE_OPERATIONS,
   ...CAPTURE_OPERATIONS,

@@ -2,6 +2,7 @@ import { Failure, getErrorMessage, type Result } from "../../core/failure.ts";
 import { type Ask, MAX_MESSAGE_BYTES } from "../../core/protocol/messages.ts";
 import { isOperation, type OperationName, SCHEMAS } from "../../core/protocol/operations.ts";
 import type { Checkout } from "../checkout.ts";
+import { bisect } from "./bisect.ts";
 import { autoCapture, measurePage, viewPage } from "./browser.ts";
 import { awaitCapture, captureStatus, readCapture, runCapture } from "./capture.ts";
 import { checkFixes, gatherEvidence, reportTreeState } from "./evidence.ts";
@@ -38,6 +39,7 @@ const HANDLERS: { [Name in OperationName]: Operation<Name> } = {
   verify,
   try_fixes: tryFixes,
   find_fix: findFix,
+  bisect,
   probe,
   trace,
   read_trace: readTrace,

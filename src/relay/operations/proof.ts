@@ -44,7 +44,10 @@ export const findFix: Operation<"find_fix"> = async ({ root }, { diff }) => {
   return { output: { found }, did: `looked for a stored fix: ${found?.presence ?? "cannot tell"}` };
 };
 
-async function permitClaim({ root, grants }: Checkout, wanted: Omit<InputOf<"verify">, "waitMs">): Promise<Claim> {
+export async function permitClaim(
+  { root, grants }: Checkout,
+  wanted: Omit<InputOf<"verify">, "waitMs">,
+): Promise<Claim> {
   const { command, cwd, error } = wanted;
   // After `| tail` the exit code would be tail's, and the failure perhaps cut off.
   return { root, command: await grants.permit({ command: dropOutputFilters(command, OUTPUT_FILTER), cwd }), error };

@@ -99,7 +99,7 @@ function writeDiff(files: ChangedFile[], mayBeLarge: boolean): Pick<Proof, "diff
 }
 
 /** One file's redacted diff. Empty when it is too long to compute, or when redaction hides the whole change. */
-function diffFile(file: ChangedFile): string {
+export function diffFile(file: ChangedFile): string {
   const { path, ...texts } = asText(file);
   const [before, after] = [texts.before, texts.after].map((text) => text && redactWhole(text));
   const [oldMode, newMode] = [file.before, file.after].map((it) => it && (it.isExecutable ? "100755" : "100644"));

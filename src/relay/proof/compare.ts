@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { Failure } from "../../core/failure.ts";
 import { MAX_FILE_BYTES } from "../files/read-grant.ts";
 import { isSecretPath } from "../files/secret-files.ts";
 import { isIgnored } from "../git/ignored.ts";
@@ -16,6 +17,9 @@ export interface Version {
   content: string;
   isExecutable: boolean;
 }
+
+/** A file of a tree. `stored` is how git holds it, if it comes from the tree's commit. */
+export type TreeFile = FileEntry & { stored?: { id: string; mode: string } };
 
 export interface ChangedFile {
   path: string;
@@ -95,7 +99,7 @@ export async function listDifferences(root: Root, a: Snapshot, b: Snapshot): Pro
 }
 
 /** The version of each of these files in a tree. Files that it does not have are left out. */
-export async function readVersions(root: Root, tree: Snapshot, paths: string[]): Promise<Map<string, FileEntry>> {
+export async function readVersions(root: Root, tree: Snapshot, paths: string[]): Promise<Map<string, TreeFile>> {
   const changed = new Map(tree.files);
   const unchanged = paths.filter((path) => !changed.has(path));
   const versions = await readCommitted(root, tree.commit, unchanged);
@@ -106,11 +110,13 @@ export async function readVersions(root: Root, tree: Snapshot, paths: string[]):
   return versions;
 }
 
-async function readCommitted(root: Root, commit: string | undefined, paths: string[]): Promise<Map<string, FileEntry>> {
-  const versions = new Map<string, FileEntry>();
+async function readCommitted(root: Root, commit: string | undefined, paths: string[]): Promise<Map<string, TreeFile>> {
+  const versions = new Map<string, TreeFile>();
   for (let start = 0; commit && start < paths.length; start += BATCH_FILES) {
     const batch = paths.slice(start, start + BATCH_FILES);
     const listing = await git(root.path, ["--literal-pathspecs", "ls-tree", "-l", "-z", commit, "--", ...batch]);
+    if (/ BAD\t/.test(listing.stdout) || /promisor/.test(listing.stderr))
+      throw new Failure("not_found", `this partial clone lacks files of commit ${commit.slice(0, 10)}.`);
     const entries = listing.stdout.split("\0").flatMap((line) => {
       const { mode = "", id = "", size, path } = TREE_ENTRY.exec(line)?.groups ?? {};
       const isReadable = mode.startsWith("100") && Number(size) <= MAX_FILE_BYTES && !isSecretPath(path ?? "");
@@ -122,7 +128,8 @@ async function readCommitted(root: Root, commit: string | undefined, paths: stri
       const blob = isReadable ? blobs.get(id) : undefined;
       const bytes = blob && stripMarkers(path, blob);
       const content = bytes && toContent(bytes);
-      versions.set(path, { hash: bytes ? hashContent(bytes) : id, content, isExecutable: mode === "100755" });
+      const hash = bytes ? hashContent(bytes) : id;
+      versions.set(path, { hash, content, isExecutable: mode === "100755", stored: { id, mode } });
     }
   }
   return versions;

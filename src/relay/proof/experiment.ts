@@ -31,7 +31,7 @@ const WORTH_NARROWING_MS = 1_000;
 /** The budget for finding the needed hunks. */
 export const MINIMIZING = { runs: 200, ms: 20 * 60_000 };
 /** A run this much slower than usual counts as hung. Part of a change can loop for ever where the whole does not. */
-const HANG = { times: 5, leastMs: 5_000 };
+export const HANG = { times: 5, leastMs: 5_000 };
 
 const OUTSIDE =
   "It also passes without the change, in a scratch copy. So it is flaky, or the cause was outside the tree: an install, a service, a submodule, or an ignored file such as .env or build output.";

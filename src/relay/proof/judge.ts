@@ -130,7 +130,10 @@ async function findReasonNotToLearn(
 }
 
 export function listPaths(hunks: Hunk[]): string {
-  const paths = [...new Set(hunks.map(({ file }) => file.path))];
+  return nameFiles([...new Set(hunks.map(({ file }) => file.path))]);
+}
+
+export function nameFiles(paths: string[]): string {
   const more = paths.length - FILES_NAMED;
   return paths.slice(0, FILES_NAMED).join(", ") + (more > 0 ? ` and ${more} more` : "");
 }

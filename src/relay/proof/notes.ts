@@ -13,10 +13,11 @@ import type { Root } from "../root.ts";
 export const WEEK_MS = 7 * 24 * 60 * 60 * 1000;
 
 /**
- * `watched` has each command's failures since it last passed, and `passed` what that pass settled. `experiments` are
- * still to be run, the proofs in `queue` still to be sent, and `notices` still to be shown to the user.
+ * `watched` has each command's failures since it last passed, `passed` what that pass settled, and `last-pass` the
+ * tree that it passed on. `experiments` are still to be run, the proofs in `queue` still to be sent, and `notices` still
+ * to be shown to the user.
  */
-type NoteKind = "watched" | "passed" | "experiments" | "queue" | "notices";
+type NoteKind = "watched" | "passed" | "last-pass" | "experiments" | "queue" | "notices";
 
 /** `command` is as it would be typed at the root. */
 export function nameForCommand(root: Root, command: string): string {

@@ -1,15 +1,17 @@
 import { existsSync } from "node:fs";
+import { lstat, readFile, readlink } from "node:fs/promises";
 import { freemem, totalmem } from "node:os";
 import { join } from "node:path";
 import { recognise } from "../../core/errors/recognise.ts";
 import type { Recognition } from "../../core/errors/recognition.ts";
 import { Failure, ignoreFailure } from "../../core/failure.ts";
+import { gitBlob } from "../git/run.ts";
 import { type Root, relativeInside } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { Output } from "../run/output.ts";
 import { type RealRuns, WrittenPackages } from "../scratch/packages.ts";
 import { ScratchCopy } from "../scratch/scratch-copy.ts";
-import { listDifferences, readVersions } from "./compare.ts";
+import { listDifferences, readVersions, type TreeFile } from "./compare.ts";
 import { type Execution, execute, type RunLimits } from "./execute.ts";
 import { type Snapshot, takeSnapshot, toBytes } from "./snapshot.ts";
 
@@ -24,6 +26,9 @@ export interface TreeRun extends Execution {
   recognition: Recognition;
 }
 
+const GIT_MODE = { link: "120000", submodule: "160000" };
+const LFS_POINTER = "version https://git-lfs.github.com/spec/";
+
 /**
  * Runs a command on any tree of a checkout: a snapshot, a commit, or a part of a change. One scratch copy serves every
  * run, one at a time. What a snapshot does not hold, such as installed packages and secret files, is as it is now.
@@ -31,12 +36,15 @@ export interface TreeRun extends Execution {
 export class TreeRunner {
   readonly #root: Root;
   readonly #checkGrant: (() => Promise<void>) | undefined;
+  readonly #isExact: boolean;
   #written = new WrittenPackages();
   #copy: ScratchCopy | undefined;
   /** What the copy holds. */
   #tree: Snapshot = { files: [] };
 
-  constructor(root: Root, checkGrant?: () => Promise<void>) {
+  /** With `isExact`, binary, large and secret files and links follow the tree too. They go only into the copy. */
+  constructor(root: Root, checkGrant?: () => Promise<void>, { isExact = false } = {}) {
+    this.#isExact = isExact;
     this.#root = root;
     this.#checkGrant = checkGrant;
   }
@@ -61,7 +69,7 @@ export class TreeRunner {
 
   /** Another runner, whose own copy is ready. */
   async fork(): Promise<TreeRunner> {
-    const fork = new TreeRunner(this.#root, this.#checkGrant);
+    const fork = new TreeRunner(this.#root, this.#checkGrant, { isExact: this.#isExact });
     fork.#written = this.#written;
     await fork.#makeCopy().catch(async (error: unknown) => {
       await fork.close();
@@ -75,6 +83,11 @@ export class TreeRunner {
     return this.#copy !== undefined && existsSync(join(this.#copy.path, path));
   }
 
+  /** Removes from the copy what git ignores, apart from installed packages. Returns the paths. */
+  async removeIgnored(): Promise<string[]> {
+    return (await this.#copy?.removeIgnored().catch(asObstacle)) ?? [];
+  }
+
   async close(): Promise<void> {
     await this.#copy?.remove();
     this.#copy = undefined;
@@ -86,12 +99,30 @@ export class TreeRunner {
     const paths = await listDifferences(this.#root, this.#tree, tree);
     const versions = await readVersions(this.#root, tree, paths);
     // Deletions go first, since a folder may take a deleted file's name.
-    for (const path of paths.filter((each) => !versions.has(each))) await this.#copy.delete(path);
-    for (const [path, { content, isExecutable }] of versions) {
-      if (content !== undefined) await this.#copy.write(path, toBytes(content), isExecutable ? 0o755 : 0o644);
+    for (const path of paths.filter((each) => !versions.has(each))) {
+      // A submodule could not be put back.
+      if (!existsSync(join(this.#root.path, path, ".git"))) await this.#copy.delete(path);
     }
+    for (const [path, file] of versions) await this.#write(this.#copy, path, file);
     this.#tree = tree;
     return this.#copy;
+  }
+
+  async #write(copy: ScratchCopy, path: string, { content, isExecutable, stored }: TreeFile): Promise<void> {
+    const mode = isExecutable ? 0o755 : 0o644;
+    const isPointer = content?.startsWith(LFS_POINTER);
+    if (content !== undefined && !isPointer) return copy.write(path, toBytes(content), mode);
+    if (!this.#isExact || stored?.mode === GIT_MODE.submodule) return;
+    if (stored && !isPointer) {
+      const bytes = await gitBlob(this.#root.path, stored.id);
+      return stored.mode === GIT_MODE.link
+        ? copy.link(path, Buffer.from(bytes).toString())
+        : copy.write(path, bytes, mode);
+    }
+    const real = join(this.#root.path, path);
+    const stats = await lstat(real).catch(() => undefined);
+    if (stats?.isSymbolicLink()) await copy.link(path, await readlink(real));
+    else if (stats?.isFile()) await copy.write(path, await readFile(real), mode);
   }
 
   async #makeCopy(): Promise<ScratchCopy> {

@@ -25,6 +25,7 @@ import {
 import { type Execution, execute, type RunLimits, withVirtualenv } from "./execute.ts";
 import type { ExperimentSetup } from "./experiment.ts";
 import { findChange, listPaths } from "./judge.ts";
+import { noteLastPass } from "./last-pass.ts";
 import { prove, type Verified } from "./prove.ts";
 import { takeNotices, toRecipient, toSent } from "./queue.ts";
 import { listWrittenSince, takeSnapshot } from "./snapshot.ts";
@@ -74,7 +75,8 @@ export async function verify(claim: Claim, background: BackgroundProver, limits:
   const failed = await judgeFailure(claim, watch, execution);
   if (failed) return { ...failed, notes: [...failed.notes, ...(await takeNotices(root))] };
 
-  const outputs = listWrittenSince(await takeSnapshot(root), startedAt);
+  const [after] = await Promise.all([takeSnapshot(root), noteLastPass(root, claim.command, tree)]);
+  const outputs = listWrittenSince(after, startedAt);
   const pass = { command: watch.typed, tree, outputs, startedAt, durationMs, isClaimed: true, logId: claim.logId };
   const signal = AbortSignal.any([limits.signal, background.signal]);
   const runner = await background.openRunner(watch.typed, pass);

@@ -63,7 +63,7 @@ export async function narrowCommand(
 }
 
 /** Which test of a run an error is from. The file is given only if it is the project's own and the run selects it. */
-async function findFailedTest(root: Root, run: TestRun, error: RecognisedError): Promise<FailedTest> {
+export async function findFailedTest(root: Root, run: TestRun, error: RecognisedError): Promise<FailedTest> {
   const { runner, cwd, operands } = run;
   const names = error.testName ? runner.splitName(error.testName) : [];
   const declaredIn = await findDeclarations(root, run, names);

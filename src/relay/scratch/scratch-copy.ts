@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { realpath, symlink } from "node:fs/promises";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { Failure, getErrorCode } from "../../core/failure.ts";
 import { type Root, relativeInside } from "../root.ts";
@@ -70,6 +70,16 @@ export class ScratchCopy {
   /** Gives the file a time that no cache has seen. Without `mode`, it keeps the one that it has. */
   async write(path: string, content: string | Uint8Array, mode?: number): Promise<void> {
     await this.#sources.write(this.#fromTop(path), Buffer.from(content), mode).catch(explain);
+  }
+
+  async link(path: string, target: string): Promise<void> {
+    const moved = isAbsolute(target) ? this.#surroundings.relocation.movePath(target) : target;
+    await this.#sources.link(this.#fromTop(path), moved).catch(explain);
+  }
+
+  /** Removes what git ignores, apart from installed packages. Returns the paths, from the top of the repository. */
+  removeIgnored(): Promise<string[]> {
+    return this.#sources.removeIgnored().catch(explain);
   }
 
   /** Also removes the folders that this leaves empty. */

@@ -12,6 +12,9 @@ const TIMED_IN_SECONDS = /\.(?:pyi?|rb|php)$/;
 /** So does the make that comes with macOS. */
 const BUILT_BY_MAKE = /\.(?:[ch](?:pp|xx)?|cc|hh|mm?)$/;
 
+/** What a virtualenv and a conda environment hold. */
+const ENVIRONMENT_MARKS = ["pyvenv.cfg", "conda-meta"];
+
 interface Source {
   state: State;
   /** Tells whether anything has touched it since. */
@@ -43,17 +46,26 @@ export class Sources {
   }
 
   async write(path: string, content: Uint8Array, mode: number | undefined): Promise<void> {
-    for (const folder of listFoldersAbove(path)) {
-      const stats = this.#stat(folder);
-      if (stats?.isSymbolicLink()) throw refuseLinkedFolder(path);
-      if (!stats?.isDirectory()) await this.#replace(folder, { kind: "folder" });
-      // A run made it, and `clean` would otherwise remove it.
-      else if (!this.#sources.has(folder) && !this.#isInOther(folder)) this.record(folder, { kind: "folder" });
-    }
+    await this.#makeFoldersAbove(path);
     const before = this.#stat(path);
     const mtimeMs = chooseNextTime(path, Math.max(before?.mtimeMs ?? 0, this.#times.get(path) ?? 0));
     const keptMode = before?.isFile() ? before.mode : 0o644;
     await this.#replace(path, { kind: "file", content, mtimeMs, mode: mode ?? keptMode });
+  }
+
+  async link(path: string, target: string): Promise<void> {
+    await this.#makeFoldersAbove(path);
+    await this.#replace(path, { kind: "link", target });
+  }
+
+  async removeIgnored(): Promise<string[]> {
+    await this.clean();
+    const isOutermost = (path: string): boolean => !path.includes("/") || this.#sources.has(posix.dirname(path));
+    const isKept = (path: string): boolean =>
+      /(?:^|\/)(?:\.git|node_modules)$/.test(path) || ENVIRONMENT_MARKS.some((mark) => this.#stat(`${path}/${mark}`));
+    const paths = [...this.#others].filter((path) => isOutermost(path) && !isKept(path) && this.#stat(path));
+    for (const path of paths) await this.#remove(path);
+    return paths;
   }
 
   /** With the folders that it leaves empty, up to `top`. */
@@ -89,6 +101,16 @@ export class Sources {
       const name = path.replace(/\/$/, "");
       if (ignored.has(path)) this.#others.add(name);
       else await this.#erase(name);
+    }
+  }
+
+  async #makeFoldersAbove(path: string): Promise<void> {
+    for (const folder of listFoldersAbove(path)) {
+      const stats = this.#stat(folder);
+      if (stats?.isSymbolicLink()) throw refuseLinkedFolder(path);
+      if (!stats?.isDirectory()) await this.#replace(folder, { kind: "folder" });
+      // A run made it, and `clean` would otherwise remove it.
+      else if (!this.#sources.has(folder) && !this.#isInOther(folder)) this.record(folder, { kind: "folder" });
     }
   }
 

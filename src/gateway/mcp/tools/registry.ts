@@ -1,4 +1,5 @@
 import { MCP_PATHS, type McpPath } from "../../http/addresses.ts";
+import { debugBisect } from "./debug-bisect.ts";
 import { debugError } from "./debug-error.ts";
 import { debugInvestigate } from "./debug-investigate.ts";
 import { debugPatterns } from "./debug-patterns.ts";
@@ -28,6 +29,7 @@ export const TOOLS: readonly Tool[] = [
   reportOutcome,
   debugVerify,
   debugTrace,
+  debugBisect,
   debugProbe,
   debugRecall,
   debugPatterns,

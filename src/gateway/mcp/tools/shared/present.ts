@@ -32,7 +32,7 @@ const TIGHTER: Limits[] = [
 ];
 
 /** These must match a file as it is saved. */
-const VERBATIM = /\.(?:old_string|new_string|unified_diff|diff)$/;
+const VERBATIM = /(?:^|\.)(?:old_string|new_string|unified_diff|diff)$/;
 
 /**
  * The journal's tools write their text as JSON, which debug-recorder-mcp's users parse. A `page` keeps every item and
