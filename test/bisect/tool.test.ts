@@ -42,9 +42,10 @@ test("long work answers pending with its progress, and starts from the commit th
     vi.unstubAllEnvs();
   });
 
+  const passedAt = ["f".repeat(40), passed].map((commit) => ({ commit, match: "command" }));
   const progress: string[] = [];
   for (;;) {
-    const { output } = await bisect(checkout, { command, passedAt: ["f".repeat(40), passed], waitMs: 20 });
+    const { output } = await bisect(checkout, { command, passedAt, waitMs: 20 });
     if (output.status !== "pending") {
       expect(output).toMatchObject({ verdict: "environment", reason: expect.stringContaining("passed for CI") });
       break;

@@ -1,13 +1,23 @@
 import { realpath } from "node:fs/promises";
-import type { Bisection } from "../../core/protocol/bisect.ts";
+import { withinDeadline } from "../../core/deadline.ts";
+import { quote } from "../../core/debug/quote.ts";
+import { ignoreFailure } from "../../core/failure.ts";
+import type { Bisection, KnownPass } from "../../core/protocol/bisect.ts";
 import { formatCount } from "../../core/text/counted.ts";
 import { printable } from "../../core/text/printable.ts";
 import { bisect as findCause } from "../../relay/bisect/bisect.ts";
-import { openRoot } from "../../relay/root.ts";
+import { describeCommand } from "../../relay/grants/grants.ts";
+import { openRoot, type Root } from "../../relay/root.ts";
+import type { Command } from "../../relay/run/command.ts";
+import { findOutsider } from "../checkouts/outsider.ts";
+import { openRemoteMemory } from "../run/ask-memory.ts";
+import { exitLike } from "../run/pass-through.ts";
 import { applyStyle, oneLine, stopSignal } from "../terminal.ts";
 
 /** A shell's code for a command that Ctrl-C ended. */
 const INTERRUPTED = 130;
+/** How long the gateway has to answer, while the first runs go on. */
+const GATEWAY_MS = 1_500;
 const CLEAR_LINE = "\r\x1b[K";
 
 const TITLES: Record<Bisection["verdict"], string> = {
@@ -30,15 +40,25 @@ interface Options {
 export async function bisect(argv: [string, ...string[]], { good, timeout, json }: Options): Promise<void> {
   const [root, cwd] = await Promise.all([openRoot(undefined), realpath(".")]);
   const [command, signal] = [{ argv, cwd, env: {} }, stopSignal()];
-  const request = { root, command, good, passedAt: [], timeoutMs: timeout * 1000, signal, onProgress: showProgress };
+  const passedAt = good === undefined ? askForCiPasses(root, command) : [];
+  const request = { root, command, good, passedAt, timeoutMs: timeout * 1000, signal, onProgress: showProgress };
   try {
     const report = await findCause(request).finally(() => showProgress(""));
     signal.throwIfAborted();
     console.log(json ? JSON.stringify(report, null, 2) : formatBisection(report));
   } catch (error) {
     if (!signal.aborted) throw error;
-    process.exitCode = INTERRUPTED;
   }
+  await exitLike({ exitCode: signal.aborted ? INTERRUPTED : 0, signal: undefined });
+}
+
+/** None without an account, or when the gateway is slow or away. */
+async function askForCiPasses(root: Root, command: Command): Promise<KnownPass[]> {
+  const ask = async (): Promise<KnownPass[]> => {
+    if (await findOutsider(root, { cwd: command.cwd, commands: command.argv })) return [];
+    return (await openRemoteMemory(root)).listCiPasses({ command: quote(describeCommand(root, command), 500) });
+  };
+  return (await withinDeadline(ask().catch(ignoreFailure), GATEWAY_MS)) ?? [];
 }
 
 function showProgress(line: string): void {

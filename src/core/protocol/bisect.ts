@@ -1,7 +1,11 @@
 import * as z from "zod";
 import { Launch, Pending, TimeoutMs, WaitMs } from "./debugging.ts";
 
-export const MAX_KNOWN_PASSES = 50;
+export const MAX_KNOWN_PASSES = 100;
+
+/** A commit at which CI saw a pass. With the match `other` it was another command's, so it is only a place to start. */
+export const KnownPass = z.object({ commit: z.string().min(7).max(64), match: z.string().max(20) });
+export type KnownPass = z.infer<typeof KnownPass>;
 
 const Commit = z.object({ sha: z.string(), author: z.string(), subject: z.string() });
 export type Commit = z.infer<typeof Commit>;
@@ -37,8 +41,7 @@ export const BISECT_OPERATIONS = {
   bisect: {
     input: Launch.pick({ command: true, cwd: true }).extend({
       good: Revision.optional(),
-      /** Commits at which CI saw the command pass, newest first. */
-      passedAt: z.array(z.string().regex(/^[0-9a-f]{7,64}$/)).max(MAX_KNOWN_PASSES),
+      passedAt: z.array(KnownPass).max(MAX_KNOWN_PASSES),
       timeoutMs: TimeoutMs.optional(),
       waitMs: WaitMs,
     }),

@@ -1,6 +1,6 @@
 import { quote } from "../../core/debug/quote.ts";
 import { Failure } from "../../core/failure.ts";
-import type { Bisection, Conclusion } from "../../core/protocol/bisect.ts";
+import type { Bisection, Conclusion, KnownPass } from "../../core/protocol/bisect.ts";
 import { withVirtualenv } from "../proof/execute.ts";
 import { noteLastPass, readLastPass } from "../proof/last-pass.ts";
 import { hashSnapshot, type Snapshot, takeSnapshot } from "../proof/snapshot.ts";
@@ -14,8 +14,7 @@ import { type RunSetup, Runs, Tester, Unsteady } from "./tester.ts";
 
 export interface BisectRequest extends Omit<RunSetup, "runner"> {
   good?: string | undefined;
-  /** Commits at which CI saw the command pass. */
-  passedAt: string[] | Promise<string[]>;
+  passedAt: KnownPass[] | Promise<KnownPass[]>;
   checkGrant?(): Promise<void>;
 }
 

@@ -1,6 +1,6 @@
 import { quote } from "../../core/debug/quote.ts";
 import { detectLanguage } from "../../core/errors/paths/file-kinds.ts";
-import type { Conclusion } from "../../core/protocol/bisect.ts";
+import type { Conclusion, KnownPass } from "../../core/protocol/bisect.ts";
 import { formatCount } from "../../core/text/counted.ts";
 import { hashSnapshot, type Snapshot } from "../proof/snapshot.ts";
 import type { Root } from "../root.ts";
@@ -15,7 +15,7 @@ export interface KnownPasses {
   /** The caller's word: HEAD, or one of its ancestors. */
   good: string | undefined;
   inCheckout: Snapshot | undefined;
-  inCi: string[];
+  inCi: KnownPass[];
 }
 
 /** Looks for the failure in HEAD and then in its ancestors, starting from the last known pass. */
@@ -45,10 +45,11 @@ export async function searchHistory(tester: Tester, working: Snapshot, known: Kn
     if (outcome === "good" && own.commit === working.commit && uncommitted.length > 0)
       return culprit.explain([working, own], { bad: 0, good: 1 });
   }
-  const start =
-    good ?? (await findNewestAncestor(root, working.commit, [...inCi, ...(own?.commit ? [own.commit] : [])]));
+  const seen = [...inCi.map(({ commit }) => commit), ...(own?.commit ? [own.commit] : [])];
+  const start = good ?? (await findNewestAncestor(root, working.commit, seen));
   const isOwn = own && isCommit(own) && own.commit === start;
-  const passedFor = isOwn ? "this checkout" : inCi.some((commit) => start?.startsWith(commit)) ? "CI" : undefined;
+  const isOfCi = inCi.some(({ commit, match }) => match !== "other" && start?.startsWith(commit));
+  const passedFor = isOwn ? "this checkout" : isOfCi ? "CI" : undefined;
   if (start && passedFor && (await tester.test(toTree(start))) === "bad")
     return explainEarlierPass(toTree(start), passedFor);
 
