@@ -14,9 +14,11 @@ import { isWeak } from "../../src/core/errors/signature/sign.ts";
 import type { Actor } from "../../src/core/memory/events.ts";
 import type { RunFailure } from "../../src/core/memory/failures.ts";
 import { findTested } from "../../src/core/memory/lookup.ts";
+import { addOrigin, type Observation } from "../../src/core/memory/observation.ts";
+import { MAX_PROOFS } from "../../src/core/protocol/proof.ts";
 import type { EventLog } from "./event-log.ts";
 import type { MemoryStore } from "./memory-store.ts";
-import type { OutcomeWriter } from "./outcome-writer.ts";
+import type { Learned, OutcomeWriter } from "./outcome-writer.ts";
 
 const FAILED_TESTS_KEPT = 20;
 /** Each costs the command line a search of its checkout. */
@@ -50,7 +52,12 @@ export interface EndedError {
   lastFailure: ErrorRun;
   /** The pass may be chance. */
   isFlaky: boolean;
+  /** Given for as many as one run can learn the fix of. */
+  text?: string | undefined;
 }
+
+/** The change that ended an error, and the commits that made it. */
+export type CiObservation = Observation & { commits: string[] };
 
 interface Recording {
   job: Job;
@@ -97,12 +104,33 @@ export class CiWriter {
     for (const failures of failed.values()) this.#addFailure(actor, { job, current, hasRoom, written }, failures);
 
     const isPending = !isComplete(job, current) || undefined;
-    return ci.listWatched(key, nameLine(run), current.position).flatMap((watched) => {
+    const ended = ci.listWatched(key, nameLine(run), current.position).flatMap((watched) => {
       if (written.has(watched)) return [];
       return (
         this.#addAbsence(actor, watched, { ...toErrorRun(job, current, judge(watched, outcome)), isPending }) ?? []
       );
     });
+    const readText = (each: EndedError): string | undefined => this.#store.index.readText(each.signature);
+    return ended.map((each, index) => (index < MAX_PROOFS ? { ...each, text: readText(each) } : each));
+  }
+
+  /**
+   * Stores the fixes of errors that this run is recorded as having ended, and of no others. So `observed` rests on a
+   * failure and a pass that memory holds, and the fix's branch is that of the pass.
+   */
+  learn(actor: Actor, run: CiRun, observations: CiObservation[]): (Learned | undefined)[] {
+    const job = this.#store.ci.findJob(buildJobKey(run))?.job;
+    const passed = job?.runs.find(({ reports }) => reports.includes(run.id));
+    if (!job || !passed) return [];
+    const { branch, pullRequest, isDefault, url } = passed;
+    const supported = observations.flatMap(({ commits, ...observation }) => {
+      const known = this.#store.ci.readError(findTested(observation, this.#store).signature);
+      const failure = known && findEndedFailure(known, toErrorRun(job, passed, "passed"));
+      if (!failure || isWeak(observation.signature)) return [];
+      const fix = addOrigin(observation.fix, { commits, branch, pullRequest, isDefault, url });
+      return { ...observation, fix, failedAt: failure.at };
+    });
+    return this.#outcomes.observe(actor, supported);
   }
 
   #addFailure(actor: Actor, { job, current, hasRoom, written }: Recording, failures: CiFailure[]): void {

@@ -33,7 +33,7 @@ import { erase } from "../support/erasure.ts";
 import { type Backlog, OUTBOX_TABLE } from "../support/outbox.ts";
 import { migrate } from "../support/sqlite.ts";
 import { CI_TABLES } from "./ci-store.ts";
-import { CiWriter, type EndedError, type RunToRecord, type WatchedError } from "./ci-writer.ts";
+import { type CiObservation, CiWriter, type EndedError, type RunToRecord, type WatchedError } from "./ci-writer.ts";
 import { type Answer, DiagnosisRunner, PENDING_TREES_TABLE } from "./diagnosis-runner.ts";
 import { UNCOLLECTED_TABLE } from "./double-sends.ts";
 import { type ComparedError, DROP_RECALL_TABLES, RECALL_TABLES, TEST_INDEX } from "./error-index.ts";
@@ -144,6 +144,10 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     const ended = this.#ci.record(report);
     this.ctx.waitUntil(this.#log.outbox.send());
     return { lookups: queries.map((query, at) => withNewerHistory(before[at], this.lookup(query))), ended };
+  }
+
+  learnFromRun(actor: Actor, run: CiRun, observations: CiObservation[]): (Learned | undefined)[] {
+    return this.#ci.learn(actor, run, observations);
   }
 
   listPasses(command: string | undefined, error: ErrorKey | undefined): CiPass[] {

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import type { CiOutcome, CiRun } from "../core/ci/report.ts";
+import type { CiOutcome, CiProof, CiRun } from "../core/ci/report.ts";
 import { Failure } from "../core/failure.ts";
 import { parseJson, type Schema } from "../core/json.ts";
 import type { Repository } from "../core/projects/project.ts";
@@ -21,6 +21,9 @@ const Fix = z.looseObject({
   watched: maybeText,
   diff: maybeText,
   commit: maybeText,
+  ci: z.optional(
+    z.looseObject({ commits: z.array(text), branch: text, pull_request: maybeText, on_default_branch: z.boolean() }),
+  ),
   presence: z.optional(z.enum(["present", "absent", "drifted"])),
   applies: z.optional(z.boolean()),
 });
@@ -97,7 +100,12 @@ export type WatchedError = z.infer<typeof Watched>["watched"][number];
 const RecordedRun = z.object({
   lookups: z.array(LookedUp),
   ended: z.array(
-    z.object({ signature: text, isFlaky: z.boolean(), lastFailure: z.object({ commit: text, head: maybeText }) }),
+    z.object({
+      signature: text,
+      isFlaky: z.boolean(),
+      text: maybeText,
+      lastFailure: z.object({ commit: text, head: maybeText, at: z.number() }),
+    }),
   ),
   note: maybeText,
 });
@@ -139,6 +147,11 @@ export class RemoteMemory {
   /** The commits at which CI last saw this command pass, or the test of the failure in `text`, newest first. */
   async listCiPasses(about: { command?: string; text?: string }): Promise<z.infer<typeof Passes>["passes"]> {
     return (await this.#post("ci/passes", Passes, about)).passes;
+  }
+
+  /** Stores the changes with which a recorded run in CI ended errors. */
+  learnFromRun(run: CiRun, proofs: CiProof[]): Promise<Learned> {
+    return this.#post("ci/fixes", Learned, { run, proofs });
   }
 
   learn(proofs: Proof[]): Promise<Learned> {

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { quote } from "../debug/quote.ts";
+import { Proof } from "../protocol/proof.ts";
 import { Checkout, Commit, RunUrl } from "./runs.ts";
 
 // What `dejabug run` tells the gateway of a run in CI.
@@ -52,3 +53,11 @@ export const CiOutcome = z.object({
   testCount: z.int().min(0).optional(),
 });
 export type CiOutcome = z.infer<typeof CiOutcome>;
+
+export const MAX_FIX_COMMITS = 5;
+
+/** The change that ended one error. Nothing ran without it, so it cannot claim a control. */
+export const CiProof = Proof.pick({ id: true, text: true, command: true, diff: true, omitted: true }).extend({
+  commits: z.array(Commit).min(1).max(MAX_FIX_COMMITS),
+});
+export type CiProof = z.infer<typeof CiProof>;

@@ -22,6 +22,12 @@ export const Checkout = z.object({
 });
 export type Checkout = z.infer<typeof Checkout>;
 
+/** Where CI learned a fix: the commits that made it, oldest first, and the run that passed. */
+export const FixOrigin = Checkout.pick({ branch: true, pullRequest: true, isDefault: true, url: true }).extend({
+  commits: z.array(Commit),
+});
+export type FixOrigin = z.infer<typeof FixOrigin>;
+
 export const PlacedRun = Checkout.extend({
   /** Shared by the reports of one try, such as the parts of a matrix that nothing tells apart. */
   attempt: z.string(),

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { ErrorRuns, Job } from "../ci/runs.ts";
+import { ErrorRuns, FixOrigin, Job } from "../ci/runs.ts";
 import { Edit } from "../fixes/change.ts";
 import { PRESENCES } from "../fixes/presence.ts";
 import { Person } from "../principal.ts";
@@ -116,6 +116,8 @@ export const Observed = z.object({
     commit: z.string().optional(),
     /** Whether the command was also run without the fix. Events from 0.2.0 lack this, and fold as they did then. */
     controlled: z.boolean().optional(),
+    /** Given when it was CI that saw the failure and the pass. */
+    ci: FixOrigin.optional(),
   }),
 });
 export type Observed = z.infer<typeof Observed>;

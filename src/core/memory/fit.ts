@@ -1,3 +1,4 @@
+import type { ShownOrigin } from "../ci/fix-origin.ts";
 import type { Presence } from "../fixes/presence.ts";
 import { shorten } from "../text/printable.ts";
 import { findPatch, formatFix } from "./advice.ts";
@@ -18,6 +19,7 @@ interface ShownFix extends Partial<Presence> {
   diff?: string | undefined;
   evidence?: string | undefined;
   controlled?: boolean | undefined;
+  ci?: ShownOrigin | undefined;
   kind?: string | undefined;
   shortened?: boolean | undefined;
 }
@@ -63,13 +65,16 @@ export function asShortText<Fix extends ShownFix>(fix: Fix, chars: number): Fix 
 /**
  * Lower is better. A diff that was never tested by running without it may be an unrelated edit, which would apply
  * anywhere. So it stays behind each confirmed fix that memory ranks higher, unless that one changes code and is in the
- * checkout already or does not apply there.
+ * checkout already or does not apply there. One that CI learned away from the default branch stays behind those too.
  */
 function rank(fix: FixWithState, before: FixWithState[]): number {
   const mayHelp = ({ state, kind, presence, applies }: FixWithState): boolean =>
     state === "confirmed" && (kind === "action" || !presence || (presence === "absent" && applies === true));
   const isUncontrolled = fix.evidence === "observed" && !fix.controlled;
-  return Math.max(...[fix, ...(isUncontrolled ? before.filter(mayHelp) : [])].map(scoreMismatch));
+  const isUnmerged = ({ ci }: FixWithState): boolean => ci?.on_default_branch === false;
+  const staysAhead = (other: FixWithState): boolean =>
+    (isUncontrolled && mayHelp(other)) || (isUnmerged(fix) && !isUnmerged(other) && other.state !== "anti_pattern");
+  return Math.max(...[fix, ...before.filter(staysAhead)].map(scoreMismatch));
 }
 
 /**

@@ -1,3 +1,5 @@
+import { nameCommits } from "../ci/fix-origin.ts";
+import type { FixOrigin } from "../ci/runs.ts";
 import { quote } from "../debug/quote.ts";
 import { type Recognition, recognise } from "../errors/recognise.ts";
 import { isWeak } from "../errors/signature/sign.ts";
@@ -8,6 +10,7 @@ import { printableAsSaved } from "../text/printable.ts";
 import { type ErrorKey, findError, toErrorKey } from "./error-key.ts";
 import type { Observed } from "./events.ts";
 import { listFailures, type RunFailure, toRunFailure } from "./failures.ts";
+import { showOrigin } from "./recollection.ts";
 
 const MANIFEST =
   /(?:^|\/)(?:package\.json|requirements[\w.-]*\.txt|pyproject\.toml|Pipfile|Gemfile|[\w.-]*lock[\w.]*)$/;
@@ -57,6 +60,13 @@ export function removeOtherErrors({ text, excerpt, headline }: Observation, erro
     return !errors.some((error) => findError(found, error) || isQuoted(error.headline));
   };
   return [text, excerpt].find(isClean) ?? headline;
+}
+
+/** A fix that CI learned says so in its text too, which goes wherever the fix is shown. */
+export function addOrigin(fix: Observed["fix"], ci: FixOrigin): Observed["fix"] {
+  const caution = ci.isDefault ? "" : " That is not the default branch, and anybody may have written it.";
+  const text = `CI learned this from ${nameCommits(showOrigin(ci))}.${caution} ${fix.text}`;
+  return { ...fix, text, commit: ci.commits.at(-1), controlled: false, ci };
 }
 
 /** A fix's text without what it says of its proof. */

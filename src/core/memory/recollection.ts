@@ -1,4 +1,6 @@
 import * as z from "zod";
+import type { ShownOrigin } from "../ci/fix-origin.ts";
+import type { FixOrigin } from "../ci/runs.ts";
 import { Presence } from "../fixes/presence.ts";
 import { shorten } from "../text/printable.ts";
 import { formatFix } from "./advice.ts";
@@ -25,6 +27,15 @@ export const RememberedFix = Attributed.extend({
   kind: z.enum(FIX_KINDS),
   command: z.string().optional(),
   commit: z.string().optional(),
+  ci: z
+    .object({
+      commits: z.array(z.string()),
+      branch: z.string(),
+      pull_request: z.string().optional(),
+      on_default_branch: z.boolean(),
+      url: z.string().optional(),
+    })
+    .optional(),
   ...Presence.partial().shape,
   shortened: z.boolean().optional(),
 });
@@ -36,7 +47,7 @@ export const Recollection = z.object({
   first_seen: z.string().optional().describe("When it was first debugged."),
   last_seen: z.string().optional().describe("When it was last debugged."),
   fix: RememberedFix.optional().describe(
-    "The stored fix that fits your checkout best. Under `anti_pattern` it is the thing not to do. With a relay, `presence` says whether your checkout has it. An `observed` one has `controlled`: whether the command was also run without it, and failed.",
+    "The stored fix that fits your checkout best. Under `anti_pattern` it is the thing not to do. With a relay, `presence` says whether your checkout has it. An `observed` one has `controlled`: whether the command was also run without it, and failed. One that CI learned has `ci`: the commits that made it, and their branch.",
   ),
   other_fixes: z
     .array(RememberedFix.extend({ state: z.enum(FIX_STATES) }))
@@ -97,8 +108,13 @@ export function showFix(fix: StoredFix): z.infer<typeof RememberedFix> {
     kind: fix.kind,
     command: fix.command,
     commit: fix.commit,
+    ci: fix.ci && showOrigin(fix.ci),
     ...attribute(fix),
   };
+}
+
+export function showOrigin({ commits, branch, pullRequest, isDefault, url }: FixOrigin): ShownOrigin {
+  return { commits, branch, pull_request: pullRequest, on_default_branch: isDefault, url };
 }
 
 /** A retracted fix for the command line. `number` is what `--fix` takes, and `obstacle` why it cannot be restored. */

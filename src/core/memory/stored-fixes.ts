@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { FixOrigin } from "../ci/runs.ts";
 import { Person } from "../principal.ts";
 import { shorten } from "../text/printable.ts";
 import { digestChange, formatFix, isPartOfFix, isSameFix } from "./advice.ts";
@@ -29,6 +30,7 @@ const StoredFix = FixText.extend({
   commit: z.string().optional(),
   /** Of an observed fix, as its event says. */
   controlled: z.boolean().optional(),
+  ci: FixOrigin.optional(),
   /** Of a reported fix: the live page on which its error stopped. */
   watched: z.string().optional(),
   by: Person,
@@ -106,6 +108,11 @@ export function fixState({ isRejected, returns, evidence }: StoredFix): FixState
   return evidence === "observed" || returns.length < RETURNS_FOR_ANTI_PATTERN ? "unproven" : "anti_pattern";
 }
 
+/** CI learned it away from the default branch, where anybody may have written it, and nobody has proved it since. */
+function isUnmerged({ ci }: StoredFix): boolean {
+  return ci?.isDefault === false;
+}
+
 /** The fixes that an event is about, best first. If it names none, all that existed at its time. */
 export function findFixesForEvent(event: MemoryEvent, fixes: Fixes): StoredFix[] {
   const former = event.formerSignatures?.at(-1);
@@ -167,11 +174,14 @@ export function addFix(fixes: Fixes, fix: StoredFix, event: MemoryEvent): Fixes 
 function addUncontrolledFix(fixes: Fixes, fix: StoredFix, event: MemoryEvent): Fixes {
   const all = allFixes(fixes);
   const same = findSameFix(fixes, fix);
-  if (same && fixState(same) === "anti_pattern") return fixes;
+  if (same && (isUnmerged(fix) || fixState(same) === "anti_pattern")) return fixes;
+  // An unmerged fix changes no other, and gives up its place when there is no more room.
+  const displaced = same || isUnmerged(fix) || all.length < KEPT.fixes ? undefined : all.find(isUnmerged);
+  const kept = all.filter((stored) => stored !== displaced);
   const list = same
     ? all.map((stored) => (stored === same ? confirmAgain(same, fix) : stored))
-    : [...all.map((stored) => explainReturns(stored, event)), withUniqueTime(fix, all)];
-  const arranged = sortAndTrim(fixes, list);
+    : [...kept.map((stored) => (isUnmerged(fix) ? stored : explainReturns(stored, event))), withUniqueTime(fix, all)];
+  const arranged = sortAndTrim(addToHistory(fixes, displaced ? [displaced] : [], "replaced"), list);
   return allFixes(arranged).length === list.length ? arranged : fixes;
 }
 
@@ -245,14 +255,17 @@ export function markRejected(fix: StoredFix): StoredFix {
 export function confirmAgain(stored: StoredFix, again: StoredFix): StoredFix {
   const isProved = stored.evidence === "observed" && !stored.isRejected;
   const gain = strength(again) - strength(stored);
-  const keepsProof = isProved && (gain < 0 || (gain === 0 && stored.returns.length === 0));
+  // What CI learned names commits, and a later run or a teammate's own proof has better ones to give, or none.
+  const isOutdated = again.evidence === "observed" && (isUnmerged(stored) || (!!stored.ci && !!again.ci));
+  const keepsProof = isProved && (gain < 0 || (gain === 0 && stored.returns.length === 0 && !isOutdated));
+  const ci = again.ci ?? (isOutdated ? undefined : stored.ci);
   const { evidence, kind, diff, command, commit, controlled } = again;
   // An observed fix's text says how it was proved. A reported one's is its author's.
   const text = stored.evidence === "observed" && controlled !== undefined ? again.text : stored.text;
   const shown = evidence === "observed" ? { text, diff, command, commit, controlled } : { controlled: undefined };
   const proof = keepsProof ? {} : { evidence, kind, ...shown };
   const holders = [...new Set([...stored.holders, ...again.holders])];
-  return { ...withFormerTimes(stored, again), ...proof, holders, returns: [], isRejected: undefined };
+  return { ...withFormerTimes(stored, again), ...proof, ci, holders, returns: [], isRejected: undefined };
 }
 
 /**
@@ -328,9 +341,16 @@ export function withUniqueTime(fix: StoredFix, others: StoredFix[]): StoredFix {
   return others.some(({ at }) => at === fix.at) ? withUniqueTime({ ...fix, at: fix.at + 1 }, others) : fix;
 }
 
-/** Sorts the list by state, and keeps the order within each. Fixes past the limits move to the history. */
+/**
+ * Sorts the list by state, and keeps the order within each. An unmerged fix is ahead only of those that did not hold.
+ * Fixes past the limits move to the history.
+ */
 export function sortAndTrim(fixes: Fixes, list: StoredFix[]): Fixes {
-  const [fix, ...rest] = list.toSorted((a, b) => FIX_STATES.indexOf(fixState(a)) - FIX_STATES.indexOf(fixState(b)));
+  const findPlace = (each: StoredFix): number => {
+    const state = fixState(each);
+    return FIX_STATES.indexOf(state) + (isUnmerged(each) || state === "anti_pattern" ? FIX_STATES.length : 0);
+  };
+  const [fix, ...rest] = list.toSorted((a, b) => findPlace(a) - findPlace(b));
   let room = KEPT.chars;
   const others = rest.slice(0, KEPT.fixes - 1).filter((other) => {
     room -= JSON.stringify(other).length;

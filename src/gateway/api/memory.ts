@@ -1,6 +1,6 @@
 import { type Context, Hono } from "hono";
 import * as z from "zod";
-import { CiOutcome, CiRun } from "../../core/ci/report.ts";
+import { CiOutcome, CiProof, CiRun } from "../../core/ci/report.ts";
 import { recognise } from "../../core/errors/recognise.ts";
 import { Failure } from "../../core/failure.ts";
 import { Presence } from "../../core/fixes/presence.ts";
@@ -18,9 +18,10 @@ import { errorUrl } from "../http/paths.ts";
 import { storable } from "../http/storable.ts";
 import { type Caller, requireBinding, requireScope } from "../services/caller.ts";
 import { chooseProject } from "../services/choose-project.ts";
+import { storeCiFixes } from "../services/ci/fixes.ts";
 import { listCiPasses, listWatchedErrors, recordCiRun } from "../services/ci/runs.ts";
 import { type ErrorLookup, lookUpError, recordFailedRun } from "../services/memory/look-up.ts";
-import { storeRepositoryProofs } from "../services/memory/outcomes.ts";
+import { type StoredProofs, storeRepositoryProofs } from "../services/memory/outcomes.ts";
 import { changeError, readRetractedFixes } from "../services/memory/review.ts";
 
 // A command line may be newer than its gateway, so unknown fields are ignored.
@@ -36,6 +37,7 @@ const Sighting = ErrorText.extend({
 });
 const Watching = FromCheckout.extend({ run: CiRun, withTexts: z.boolean() });
 const RunReport = FromCheckout.extend({ run: CiRun, outcome: CiOutcome, files: ProjectFiles.optional() });
+const RunFixes = FromCheckout.extend({ run: CiRun, proofs: z.array(CiProof).min(1).max(MAX_PROOFS) });
 const Passes = FromCheckout.extend({ command: z.string().max(8_000).optional(), text: z.string().optional() });
 const Proofs = FromCheckout.extend({ proofs: z.array(Proof).min(1).max(MAX_PROOFS) });
 const Change = FromCheckout.extend({
@@ -86,6 +88,12 @@ memory.post("/ci/runs", async (c) => {
   return c.json({ lookups: lookups.map((lookup) => showLookup(c, caller, lookup)), ended, note });
 });
 
+memory.post("/ci/fixes", async (c) => {
+  const { repository, workspace, run, proofs } = await parseBody(RunFixes, c.req.raw);
+  const caller = admit(c, workspace, "memory:read", "memory:write");
+  return c.json(showLearned(await storeCiFixes(caller, repository, run, proofs)));
+});
+
 memory.post("/ci/passes", async (c) => {
   const { repository, workspace, ...about } = await parseBody(Passes, c.req.raw);
   const caller = admit(c, workspace, "memory:read");
@@ -96,9 +104,7 @@ memory.post("/ci/passes", async (c) => {
 memory.post("/proofs", async (c) => {
   const { repository, workspace, proofs } = await parseBody(Proofs, c.req.raw);
   const caller = admit(c, workspace, "memory:write", "relay");
-  const { project, offered } = await storeRepositoryProofs(caller, repository, proofs);
-  const fixes = offered.map(({ proof, headline, signature, fixAt }) => ({ proof, headline, signature, fix: fixAt }));
-  return c.json({ project: project.name, fixes });
+  return c.json(showLearned(await storeRepositoryProofs(caller, repository, proofs)));
 });
 
 for (const [path, type, subject] of [
@@ -127,6 +133,11 @@ function admit(c: Context<AppEnv>, bound: string | undefined, ...scopes: Scope[]
   for (const scope of scopes) requireScope(caller, scope, "This");
   requireBinding(caller, bound);
   return caller;
+}
+
+function showLearned({ project, offered }: { project: { name: string }; offered: StoredProofs["offered"] }): object {
+  const fixes = offered.map(({ proof, headline, signature, fixAt }) => ({ proof, headline, signature, fix: fixAt }));
+  return { project: project.name, fixes };
 }
 
 function showLookup(c: Context<AppEnv>, { workspace }: Caller, { memory, choice, recognition }: ErrorLookup): object {

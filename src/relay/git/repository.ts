@@ -8,15 +8,14 @@ import { gitValue } from "./run.ts";
 export async function describeRepository({ id, path, repository }: Root): Promise<Repository> {
   const folder = { folderId: id, folderName: basename(repository ?? path) };
   if (!repository) return folder;
-  const [remote, rootCommit] = await Promise.all([readRemote(repository), readRootCommit(repository)]);
-  return { ...folder, remote, rootCommit };
+  const [url, rootCommit] = await Promise.all([readRemoteUrl(repository), readRootCommit(repository)]);
+  return { ...folder, remote: url && normaliseRemote(url), rootCommit };
 }
 
-async function readRemote(repository: string): Promise<string | undefined> {
+export async function readRemoteUrl(repository: string): Promise<string | undefined> {
   const names = (await gitValue(repository, ["remote"]))?.split("\n") ?? [];
   const name = names.includes("origin") ? "origin" : names[0];
-  const url = name && (await gitValue(repository, ["remote", "get-url", "--", name]));
-  return url ? normaliseRemote(url) : undefined;
+  return name ? gitValue(repository, ["remote", "get-url", "--", name]) : undefined;
 }
 
 async function readRootCommit(repository: string): Promise<string | undefined> {

@@ -99,7 +99,7 @@ export async function configWithoutFilters(cwd: string): Promise<GitConfig> {
 }
 
 // Config goes by environment rather than `-c`, which would misread a filter with "=" in its name.
-function buildGitEnvironment(config: GitConfig): NodeJS.ProcessEnv {
+export function buildGitEnvironment(config: GitConfig): NodeJS.ProcessEnv {
   const isInherited = (name: string): boolean => !GIT_PATHS.includes(name) && !PATH_SETTINGS.test(name);
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => isInherited(name)));
   let count = Number(env.GIT_CONFIG_COUNT) || 0;

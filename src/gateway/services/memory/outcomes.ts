@@ -56,7 +56,11 @@ export async function storeProofs(
   const all: (Learned | undefined)[] = await tenantFor(caller).write(projectId, observations, (memory) =>
     memory.observe(actor, observations, logId),
   );
-  return { first: all[0], offered: all.flatMap((each) => (each && each.state !== "anti_pattern" ? each : [])) };
+  return { first: all[0], offered: selectOffered(all) };
+}
+
+export function selectOffered(stored: (Learned | undefined)[]): Learned[] {
+  return stored.flatMap((each) => (each && each.state !== "anti_pattern" ? each : []));
 }
 
 /** The same for a command line, whose repository gets a project if it has none. */
