@@ -18,6 +18,7 @@ import { digestTest, mayBeSameFailure, TestDigests } from "../../src/core/memory
 import type { ObjectEnv } from "../env.ts";
 import type { Alarm } from "../support/alarm.ts";
 import { exists, selectJson } from "../support/sqlite.ts";
+import { type CiDetails, readCiDetails } from "./ci-details.ts";
 import { CiStore } from "./ci-store.ts";
 import { ErrorIndex, INDEX_TABLES } from "./error-index.ts";
 import { FormerErrors } from "./former-errors.ts";
@@ -62,6 +63,7 @@ export interface ErrorDetails extends Neighbour {
   /** As it was first seen. */
   text: string;
   similar: Neighbour[];
+  ci: CiDetails | undefined;
 }
 
 /** What the parts of one project's object share. */
@@ -126,7 +128,8 @@ export class MemoryStore implements MemoryReader {
     const [record, gist] = [this.record(signature), this.index.readGist(signature)];
     if (!record) return undefined;
     const similar = gist ? findNeighbours({ signature, gist }, this, now, MAX_NEIGHBOURS) : [];
-    return { signature, record, file: record.file ?? gist?.path, text: this.index.readText(signature) ?? "", similar };
+    const [text, ci] = [this.index.readText(signature) ?? "", readCiDetails(this, { signature, gist }, record, now)];
+    return { signature, record, file: record.file ?? gist?.path, text, similar, ci };
   }
 
   log(id: string): Log | undefined {

@@ -9,6 +9,7 @@ import type { Authored, FixRow, StoredSession } from "../../src/core/journal/row
 import type { ErrorKey } from "../../src/core/memory/error-key.ts";
 import type { Activity, Actor, MemoryEvent, Report } from "../../src/core/memory/events.ts";
 import type { FoundFix } from "../../src/core/memory/fit.ts";
+import { listHandedFixes } from "../../src/core/memory/handovers.ts";
 import {
   findRecord,
   findTested,
@@ -39,6 +40,7 @@ import { UNCOLLECTED_TABLE } from "./double-sends.ts";
 import { type ComparedError, DROP_RECALL_TABLES, RECALL_TABLES, TEST_INDEX } from "./error-index.ts";
 import { EventLog } from "./event-log.ts";
 import { FORMER_TABLES } from "./former-errors.ts";
+import { HandoverCounter } from "./handover-counter.ts";
 import { JOURNAL_IDS_TABLE, JournalWriter } from "./journal-writer.ts";
 import {
   APPLIED_EVENTS_TABLES,
@@ -75,6 +77,7 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
   readonly #ci = new CiWriter(this.#store, this.#log, this.#outcomes);
   readonly #withdrawals = new Withdrawals(this.#store, this.#log, this.#doubleSends);
   readonly #journal = new JournalWriter(this.#context, this.#log, this.#withdrawals);
+  readonly #handovers = new HandoverCounter(this.#context);
 
   constructor(ctx: DurableObjectState, env: ObjectEnv) {
     super(ctx, env);
@@ -82,8 +85,15 @@ export class ProjectMemory extends DurableObject<ObjectEnv> {
     this.#log.upgrade.start();
   }
 
-  lookup(query: Query): Lookup {
-    return lookUp(query, this.#store, Date.now());
+  /** With `recipient`, any fix in the answer is counted as handed to them. */
+  lookup(query: Query, recipient?: Actor): Lookup {
+    const lookup = lookUp(query, this.#store, Date.now());
+    if (recipient) this.countHandover(recipient, listHandedFixes(query, lookup));
+    return lookup;
+  }
+
+  countHandover(recipient: Actor, fixes: string[]): void {
+    this.#handovers.add(recipient, fixes);
   }
 
   recall(query: Query): Recall {

@@ -14,7 +14,7 @@ test("a row follows its error from its first sighting to its fix", async () => {
   const dev = await member();
   const answer = await dev.agent.debug(trace(), { project: "shop" });
   await listed(dev).toEqual([
-    "TypeError: Cannot read properties of undefined (reading 'amount') src/cart.mjs shop just now No fix yet Seen 1 time in the last 14 days 1 time",
+    "TypeError: Cannot read properties of undefined (reading 'amount') src/cart.mjs shop just now No fix Seen 1 time in the last 14 days 1 time",
   ]);
   await dev.agent.report(answer, "worked_modified", { finalFix: "guard it" });
   await listed(dev, { state: "confirmed", language: "javascript" }).toEqual(matching("Fixed"));

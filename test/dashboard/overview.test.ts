@@ -19,7 +19,7 @@ test("the overview takes over from the steps to connect, and counts as debug_pat
   const { telemetry } = await mate.call("debug_patterns", shop);
   expect(telemetry.memoryHitRate).toBe(33);
 
-  await overviewText(dev).toContain("33%Memory answered 1 of 3 debug_error calls");
+  await overviewText(dev).toContain("Memory answered 1 of 3 debug_error calls (33%)");
   const { text, html } = await dev.open(dev.home);
   expect(text).toContain("2 new errors 1 fix");
   expect(text).toMatch(/Today Limit reached 3 of 3.*This month +\d+ of 100A soft limit/);

@@ -36,7 +36,7 @@ test("lists and counts lose what is forgotten, and what a deleted session or pro
   await forget(gateway, agent, forgotten);
   for (const session of sessions) await agent.remove(session);
   await projectCli(gateway, agent, ["delete", "depot", "--yes"]);
-  await listed(dev).toEqual(matching("kept.*No fix yet"));
+  await listed(dev).toEqual(matching("kept.*No fix"));
   await overviewText(dev).toMatch(/1 new error 0 fixes.*0 of 1 /);
 
   await agent.debug(trace("forgotten"), { ...shop, expected: "again" });
@@ -54,7 +54,7 @@ test("after the objects' storage is lost, a rebuild puts the list right", async 
   await listed(dev).toEqual(matching("shop.*Fixed"));
 
   await (await journalUser({ gateway, team: dev.team })).debug(trace(), shop);
-  await listed(dev).toEqual(matching("No fix yet.* 1 time$"));
+  await listed(dev).toEqual(matching("No fix.* 1 time$"));
   await admin(gateway, "rebuild", "--workspace", dev.team);
   await listed(dev).toEqual(matching("Fixed.* 2 times$"));
   await overviewText(dev).toContain("1 new error 1 fix");

@@ -20,7 +20,15 @@ const ROUTES = {
   ],
   viewer: [
     ...["", "/connect", "/errors", "/logs", "/logs/:id", "/sessions", "/sessions/:id", "/feedback", "/patterns"],
-    ...["/relays", "/settings", "/settings/members", "/settings/clients", "/settings/keys", "/settings/projects"],
+    ...[
+      "/ci",
+      "/relays",
+      "/settings",
+      "/settings/members",
+      "/settings/clients",
+      "/settings/keys",
+      "/settings/projects",
+    ],
   ]
     .map((path) => `GET ${W}${path}`)
     .concat(`GET ${ERROR}`),

@@ -11,6 +11,7 @@ import { insertKey } from "../../src/db/api-keys.ts";
 import { recordAudit } from "../../src/db/audit.ts";
 import { deleteUser, markProjectDeleted, markUserDeleted, purgeProject } from "../../src/db/deletion.ts";
 import { saveMemoryEvents, saveProjects } from "../../src/db/deliveries.ts";
+import { saveHandovers } from "../../src/db/errors/handovers.ts";
 import { listErrors } from "../../src/db/errors/list.ts";
 import { saveSummaries } from "../../src/db/errors/summaries.ts";
 import { savePreset } from "../../src/db/journal/presets.ts";
@@ -247,6 +248,16 @@ test("an error too far down the list to be walked to is found by its words, in o
   expect(await query(mine.workspaceId, theirs)).toEqual([]);
 });
 
+test("a batch of fixes handed over is counted once, in its own workspace, and dropped if that is gone", async () => {
+  const { workspaceId } = await populate("handing");
+  for (const at of [1, 1, 2, 1]) await saveHandovers(settings, { workspaceId, projectId: "prj" }, { count: 3, at });
+  await saveHandovers(settings, { workspaceId: "ws_gone", projectId: "prj" }, { count: 3, at: 1 });
+  const counted = (id: string) => query(id, "select handovers from daily_counts");
+  expect(await counted(workspaceId)).toEqual([{ handovers: 6 }]);
+  expect(await counted(theirs.workspaceId)).toEqual([{ handovers: 0 }]);
+  expect(await counted("ws_gone")).toEqual([]);
+});
+
 test("a deleted project takes no late delivery or session, and another workspace's of the same id is untouched", async () => {
   const { workspaceId, project, events } = await populate("deleting");
   await markProjectDeleted(settings, workspaceId, { id: "prj", name: "shop" }, "operator");
@@ -254,6 +265,7 @@ test("a deleted project takes no late delivery or session, and another workspace
   await expect.poll(() => purgeProject(settings, workspaceId, "prj")).toBe(true);
 
   await saveMemoryEvents(settings, events, SEEN);
+  await saveHandovers(settings, { workspaceId, projectId: "prj" }, { count: 1, at: 1 });
   await saveProjects(settings, [{ seq: 9, event: { type: "project_saved", workspaceId, project, at: 0 } }]);
   await expect(insertSession({ settings, workspaceId }, session("late", "a"))).rejects.toThrow("just been deleted");
   for (const table of STORED_TABLES.filter(

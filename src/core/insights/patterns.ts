@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { percent } from "../journal/stats.ts";
-import type { MemoryEvent } from "../memory/events.ts";
+import type { MemoryEvent, Sighted } from "../memory/events.ts";
 import { formatTimestamp } from "../memory/recollection.ts";
 import { type Brief, MEMORY_STATES } from "../memory/record.ts";
 import { isFromPack } from "../transfer/toolkit.ts";
@@ -36,11 +36,15 @@ export const Telemetry = z.object({
   encounters: z.number(),
   errors: z.number(),
   fixRate: z.number(),
+  answers: z.number(),
   memoryHitRate: z.number(),
   topErrors: z.array(z.object({ error: z.string(), count: z.number(), state: z.enum(MEMORY_STATES) })),
 });
 
-/** One occurrence of an error: a sighting, or a session or proof with no occurrence in the two hours before it. */
+/**
+ * One occurrence of an error: a sighting, or a session or proof with no occurrence in the two hours before it. CI meets
+ * one breakage in every run until it is mended, so its sighting counts only as an error's first occurrence.
+ */
 interface Encounter extends Brief {
   at: number;
   /** It came from a pack, whose entries all have the time of the export. */
@@ -58,10 +62,16 @@ export function listEncounters(events: MemoryEvent[], briefs: Brief[]): Encounte
       const opens = event.type === "observed" || (event.type === "journaled" && event.entryId === "");
       const isNew = at - (lastMet.get(signature) ?? Number.NEGATIVE_INFINITY) > CLUSTER.ms;
       const brief = known.get(signature);
-      if (!brief || !(event.type === "sighted" || (opens && isNew))) return [];
+      const isSighting = event.type === "sighted" && !(isFromCi(event) && lastMet.has(signature));
+      if (!brief || !(isSighting || (opens && isNew))) return [];
       lastMet.set(signature, at);
       return { ...brief, at, isUndated: event.type === "journaled" && isFromPack(event.sessionId) };
     });
+}
+
+/** Of the runs that count as no return, only CI's name no checkout. */
+function isFromCi({ isFromRun, isNoReturn, witness }: Sighted): boolean {
+  return !!isFromRun && !!isNoReturn && !witness?.checkout;
 }
 
 export function detectPatterns(encounters: Encounter[]): DetectedPattern[] {
@@ -97,6 +107,7 @@ export function buildTelemetry(events: MemoryEvent[], encounters: Encounter[]): 
     encounters: encounters.length,
     errors: errors.length,
     fixRate: percent(errors.filter(([{ state }]) => state === "confirmed").length, errors.length),
+    answers: answers.length,
     memoryHitRate: percent(answers.filter((engine) => engine === "memory").length, answers.length),
     topErrors: errors.slice(0, OF_EACH_TYPE).map((group) => ({ ...describeLatest(group), count: group.length })),
   };

@@ -11,6 +11,8 @@ export interface Summary {
   headline: string;
   file: string | null;
   seenCount: number;
+  /** How many of those times were in CI. */
+  ciCount?: number | undefined;
   firstSeenAt: number | null;
   lastSeenAt: number;
   fixAt: number | null;
@@ -29,6 +31,7 @@ export function buildSummary(
     headline: shortenText(record?.headline ?? ""),
     file: file ? shortenText(file) : null,
     seenCount: record?.seenCount ?? 0,
+    ciCount: record?.ci?.failures,
     firstSeenAt: record ? clampTime(record.firstSeenAt) : null,
     lastSeenAt: clampTime(record?.lastSeenAt ?? 0),
     fixAt: record?.fix ? clampTime(record.fix.at) : null,

@@ -1,6 +1,7 @@
 import { and, between, eq, type SQL, sql, sum } from "drizzle-orm";
 import type { AnyPgColumn } from "drizzle-orm/pg-core";
 import * as z from "zod";
+import { ErrorRuns } from "../../core/ci/runs.ts";
 import { toDayNumber } from "../../core/limits.ts";
 import { MEMORY_STATES, type MemoryState } from "../../core/memory/record.ts";
 import type { Journal } from "../journal/sessions.ts";
@@ -31,10 +32,12 @@ const Stored = z.object({
   fixAt: z.number().nullable(),
   /** Sightings by day. */
   days: z.record(z.string(), z.number()).nullable(),
+  /** Failures in CI by day. Only the first of them are sightings too. */
+  ciDays: ErrorRuns.shape.days.nullable(),
 });
 
 /** `trend` has the times that it was seen on each of the last days, today's last. */
-export type ListedError = Omit<z.infer<typeof Stored>, "days"> & { trend: number[] };
+export type ListedError = Omit<z.infer<typeof Stored>, "days" | "ciDays"> & { trend: number[] };
 
 /** Enough of a row to find the next, in either order. */
 export type ListPlace = Pick<ListedError, "seenCount" | "lastSeenAt" | "projectId" | "signature">;
@@ -48,7 +51,7 @@ interface ErrorFilter {
   projectId?: string | undefined;
   state?: MemoryState | undefined;
   language?: string | undefined;
-  /** Its fix failed, or it has none and keeps coming. */
+  /** Its fix failed, or it has none and keeps coming outside CI. */
   isRecurring?: boolean;
 }
 
@@ -101,7 +104,8 @@ function buildScope(lexemes: Lexemes, { projectId, state, language, isRecurring 
 
 /** The summaries that rows of the index name, in their order. */
 async function readErrors({ settings, workspaceId }: Journal, found: SQL): Promise<ListedError[]> {
-  const firstDay = toDayNumber(Date.now()) - TREND_DAYS + 1;
+  const today = toDayNumber(Date.now());
+  const firstDay = today - TREND_DAYS + 1;
   const [, { rows }] = await asTenant(settings, workspaceId, (db) => [
     preferIndexOrder(db),
     db.execute(sql`
@@ -119,6 +123,12 @@ async function readErrors({ settings, workspaceId }: Journal, found: SQL): Promi
               order by log.signature, created_at
             ) recent group by 1
           ) by_day
+        ),
+        'ciDays', (
+          select event #> '{ci,days}' from memory_events e
+          where e.workspace_id = ${workspaceId} and e.project_id = listed.project_id
+            and e.signature between listed.signature and listed.signature and event ->> 'type' in ('ran', 'tested')
+          order by e.signature desc, e.seq desc limit 1
         )
       ) as error
       from (
@@ -129,14 +139,20 @@ async function readErrors({ settings, workspaceId }: Journal, found: SQL): Promi
       ) listed`),
   ]);
   return rows.map(({ error }) => {
-    const { days, ...listed } = Stored.parse(error);
+    const { days, ciDays, ...listed } = Stored.parse(error);
     // An error that a session or a proof brought was seen once, and has no log.
     const seenOn = (day: number): number => days?.[day] ?? Number(day === toDayNumber(listed.firstSeenAt));
-    return { ...listed, trend: Array.from({ length: TREND_DAYS }, (_, at) => seenOn(firstDay + at)) };
+    const failedOn = (day: number): number => ciDays?.find((each) => each.day === day)?.failures ?? 0;
+    return { ...listed, trend: buildTrend(today, (day) => Math.max(seenOn(day), failedOn(day))) };
   });
 }
 
-export type DayCounts = Omit<typeof dailyCounts.$inferSelect, "workspaceId" | "projectId">;
+/** A count for each of the last days, today's last. */
+export function buildTrend(today: number, countOn: (day: number) => number): number[] {
+  return Array.from({ length: TREND_DAYS }, (_, at) => countOn(today - TREND_DAYS + 1 + at));
+}
+
+export type DayCounts = Omit<typeof dailyCounts.$inferSelect, "workspaceId" | "projectId" | "handoversUntil">;
 
 const total = (column: AnyPgColumn): SQL<number> => sum(column).mapWith(Number);
 
@@ -144,8 +160,14 @@ const total = (column: AnyPgColumn): SQL<number> => sum(column).mapWith(Number);
 export async function readDailyCounts({ settings, workspaceId }: Journal, length: number): Promise<DayCounts[]> {
   const today = toDayNumber(Date.now());
   const first = today - length + 1;
-  const { day, errors, fixes, answers, fromMemory } = dailyCounts;
-  const totals = { errors: total(errors), fixes: total(fixes), answers: total(answers), fromMemory: total(fromMemory) };
+  const { day, errors, fixes, answers, fromMemory, handovers } = dailyCounts;
+  const totals = {
+    errors: total(errors),
+    fixes: total(fixes),
+    answers: total(answers),
+    fromMemory: total(fromMemory),
+    handovers: total(handovers),
+  };
   const matches = and(eq(dailyCounts.workspaceId, workspaceId), between(day, first, today));
   const [rows] = await asTenant(settings, workspaceId, (db) => [
     db
@@ -154,7 +176,7 @@ export async function readDailyCounts({ settings, workspaceId }: Journal, length
       .where(matches)
       .groupBy(day),
   ]);
-  const none = { errors: 0, fixes: 0, answers: 0, fromMemory: 0 };
+  const none = { errors: 0, fixes: 0, answers: 0, fromMemory: 0, handovers: 0 };
   return Array.from({ length }, (_, at) => rows.find((row) => row.day === first + at) ?? { ...none, day: first + at });
 }
 

@@ -81,8 +81,9 @@ export function upsertSummaries({ workspaceId, projectId }: ProjectKey, { seq, e
 }
 
 function buildLexemes(lexemes: Lexemes, projectId: string, summary: SearchedSummary): string[] {
-  const { state, headline, file, seenCount, fixAt, context, lessons } = summary;
-  const isRecurring = state === "anti_pattern" || (state === "seen" && seenCount >= RECURRING);
+  const { state, headline, file, seenCount, ciCount = 0, fixAt, context, lessons } = summary;
+  // One breakage fails every run of CI until it is mended, which is no return.
+  const isRecurring = state === "anti_pattern" || (state === "seen" && seenCount - ciCount >= RECURRING);
   return [
     ...lexemes.words(splitText(`${headline} ${file ?? ""}`), "error"),
     ...lexemes.words(splitText(context), "body"),

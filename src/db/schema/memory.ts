@@ -47,6 +47,23 @@ export const storageUse = pgTable(
   (table) => [primaryKey({ columns: [table.workspaceId, table.id] }), tenantPolicy(inThisWorkspace(table.workspaceId))],
 );
 
+/** What the indexes of CI's lists hold. A query uses one only if it repeats these words. */
+export const CI_LISTS = {
+  jobs: {
+    where: sql`event ->> 'type' = 'ran'`,
+    isDefault: sql`(event #> '{job,runs,-1,isDefault}')`,
+    position: sql`(event #> '{job,runs,-1,position}')`,
+  },
+  failing: {
+    where: sql`event #> '{ci,standing,failing}' is not null`,
+    order: sql`(event #> '{ci,standing,failing,lastAt}')`,
+  },
+  flaky: {
+    where: sql`event #> '{ci,standing,flaky}' is not null`,
+    order: sql`(event #> '{ci,standing,flaky,at}')`,
+  },
+};
+
 /** The source of truth: a project's memory is the fold of these, in order. */
 export const memoryEvents = pgTable(
   "memory_events",
@@ -67,6 +84,11 @@ export const memoryEvents = pgTable(
     index("memory_events_of_ci")
       .on(table.workspaceId, table.projectId, table.signature, table.seq)
       .where(sql`event ->> 'type' in ('ran', 'tested')`),
+    index("memory_events_jobs")
+      .on(table.workspaceId, table.projectId, CI_LISTS.jobs.isDefault, CI_LISTS.jobs.position)
+      .where(CI_LISTS.jobs.where),
+    index("memory_events_failing").on(table.workspaceId, CI_LISTS.failing.order).where(CI_LISTS.failing.where),
+    index("memory_events_flaky").on(table.workspaceId, CI_LISTS.flaky.order).where(CI_LISTS.flaky.where),
     tenantPolicy(inThisWorkspace(table.workspaceId)),
   ],
 );

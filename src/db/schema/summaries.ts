@@ -51,7 +51,7 @@ export const summarisedProjects = pgTable(
   ],
 );
 
-/** Triggers on the summaries and the events keep these equal to a count of those rows. */
+/** Triggers on the summaries and the events keep these, all but `handovers`, equal to a count of those rows. */
 export const dailyCounts = pgTable(
   "daily_counts",
   {
@@ -65,6 +65,9 @@ export const dailyCounts = pgTable(
     /** `debug_error` answers, and those of them that memory gave. */
     answers: integer("answers").notNull().default(0),
     fromMemory: integer("from_memory").notNull().default(0),
+    /** Answers that handed somebody a fix, which no other row records, and the time of the last batch of them. */
+    handovers: integer("handovers").notNull().default(0),
+    handoversUntil: bigint("handovers_until", { mode: "number" }).notNull().default(0),
   },
   (table) => [
     primaryKey({ columns: [table.workspaceId, table.day, table.projectId] }),

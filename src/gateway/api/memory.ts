@@ -62,7 +62,8 @@ memory.use((c, next) => {
 memory.post("/lookup", async (c) => {
   const { repository, workspace, text, withRetracted } = await parseBody(Lookup, c.req.raw);
   const caller = admit(c, workspace, "memory:read");
-  const lookup = await lookUpError(caller, text, { repository });
+  // `dejabug memory show` asks for the retracted fixes. It is somebody reading memory, and not being handed a fix.
+  const lookup = await lookUpError(caller, text, { repository }, !withRetracted);
   const [{ id }, { signature, earlier_fixes }] = [lookup.choice.project, lookup.memory];
   const retracted = withRetracted && id && earlier_fixes ? await readRetractedFixes(caller, id, signature) : undefined;
   return c.json({ ...showLookup(c, caller, lookup), retracted_fixes: retracted });

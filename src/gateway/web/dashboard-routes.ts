@@ -3,6 +3,7 @@ import { Failure } from "../../core/failure.ts";
 import { showFeedback, showLog, showLogs } from "./dashboard/activity/logs.tsx";
 import { showPatterns } from "./dashboard/activity/patterns.tsx";
 import { showSession, showSessions } from "./dashboard/activity/sessions.tsx";
+import { showCi } from "./dashboard/ci/page.tsx";
 import { showConnect } from "./dashboard/connect.tsx";
 import * as edit from "./dashboard/error/edit.tsx";
 import { showError } from "./dashboard/error/page.tsx";
@@ -38,6 +39,8 @@ workspace.post(`${ERROR}/verdict`, onError("write", edit.judge));
 workspace.post(`${ERROR}/retract`, onError("write", edit.retract));
 workspace.post(`${ERROR}/restore`, onError("write", edit.restore));
 workspace.post(`${ERROR}/forget`, onError("write", edit.forget));
+
+workspace.get("/ci", asMember("read", showCi));
 
 workspace.get("/logs", asMember("read", showLogs));
 workspace.get("/logs/:id", asMember("read", showLog));

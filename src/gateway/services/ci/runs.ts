@@ -6,11 +6,13 @@ import { recognise } from "../../../core/errors/recognise.ts";
 import { ignoreLimit } from "../../../core/limits.ts";
 import { toErrorKey } from "../../../core/memory/error-key.ts";
 import { listFailures } from "../../../core/memory/failures.ts";
+import { listHandedFixes } from "../../../core/memory/handovers.ts";
 import { buildQuery, EMPTY_MEMORY, type Lookup, lookUp } from "../../../core/memory/lookup.ts";
 import type { Repository } from "../../../core/projects/project.ts";
 import type { ProjectFiles } from "../../../core/protocol/proof.ts";
 import { type Caller, tenantFor } from "../caller.ts";
 import { chooseProject, createActor, ensureProject } from "../choose-project.ts";
+import { countHandover } from "../memory/handovers.ts";
 import type { ErrorLookup } from "../memory/look-up.ts";
 
 /** How many of a run's texts are looked up for its log and its summary. */
@@ -76,6 +78,8 @@ export async function recordCiRun(caller: Caller, { repository, run, outcome, fi
   const hasRoom = mayWrite && ((await reserve().catch(ignoreLimit)) ?? false);
   const report = { actor: createActor(caller, project.id), run, outcome: { ...outcome, failures }, hasRoom };
   const stored = await tenant.memory(project.id, (memory) => memory.recordRun(queries, mayWrite ? report : undefined));
+  const handed = queries.flatMap((query, at) => (stored.lookups[at] ? listHandedFixes(query, stored.lookups[at]) : []));
+  countHandover(caller, project.id, handed);
   return { lookups: pair(stored.lookups), ended: stored.ended, note: hasRoom ? undefined : refusal };
 }
 

@@ -9,6 +9,7 @@ import type { RecognisedError } from "../../../core/errors/recognition.ts";
 import { isOwn } from "../../../core/errors/thrown.ts";
 import { Failure, type Result, toResult, unwrap } from "../../../core/failure.ts";
 import { listFailures } from "../../../core/memory/failures.ts";
+import { listHandedFixes } from "../../../core/memory/handovers.ts";
 import { buildQuery, EMPTY_MEMORY, fitRecall, type Recall, recall } from "../../../core/memory/lookup.ts";
 import { type Checkout, isAbsolutePath, relativeTo } from "../../../core/projects/checkout.ts";
 import { LIMITS } from "../../../core/protocol/debugging.ts";
@@ -27,6 +28,7 @@ import {
   useProject,
 } from "../choose-project.ts";
 import { noteActivity } from "../journal/history.ts";
+import { countHandover } from "../memory/handovers.ts";
 import { askCheckout, askRelay, type CheckoutAnswer, choosePageRelay } from "../relays/ask.ts";
 
 /** The rest of an investigation should not wait long for a picture. */
@@ -87,6 +89,7 @@ export async function diagnoseError(caller: Caller, args: MaybeWithoutText, sign
   if (!room.ok && room.error.code === "limit_reached") {
     const findings = await analyseByRules(caller, { ...request, reproObstacle: NO_ROOM }, prepared.choice);
     const diagnosis = { ...findings, notes: [`${NOT_STORED} ${room.error.message}`, ...findings.notes] };
+    countFixFromMemory(caller, prepared.choice.project.id, request, findings);
     return { ...prepared, project: prepared.choice.project, diagnosis, cached: false, trace };
   }
   unwrap(room);
@@ -103,7 +106,20 @@ export async function diagnoseError(caller: Caller, args: MaybeWithoutText, sign
   );
   if (!answered) return { pendingIn: project.name };
   if (!signal.aborted) await tenant.memory(project.id, (memory) => memory.collect(answered.key));
+  countFixFromMemory(caller, project.id, request, answered.answer);
   return { ...prepared, project, diagnosis: answered.answer, cached: answered.cached, trace };
+}
+
+/** An answer also shows a stored fix that it does not offer, such as one that the checkout has already. */
+function countFixFromMemory(
+  caller: Caller,
+  projectId: string | undefined,
+  { query }: DebugRequest,
+  { fixes, memory }: Findings,
+): void {
+  const isOffered = fixes.some(({ source }) => source === "memory");
+  const offered = isOffered ? memory : { ...memory, fix: undefined, other_fixes: undefined };
+  countHandover(caller, projectId, listHandedFixes(query, offered));
 }
 
 /** For a call without the error's text: runs the command, recording its calls, and gives what it printed. */

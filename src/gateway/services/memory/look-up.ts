@@ -25,19 +25,29 @@ export interface ErrorLookup {
   recognition: Recognition;
 }
 
-/** What memory holds on the error in a text. It changes nothing. */
-export async function lookUpError(caller: Caller, text: string, hints: ProjectHints): Promise<ErrorLookup> {
+/** What memory holds on the error in a text. It changes no memory. A fix counts as handed over, if `isCounted`. */
+export async function lookUpError(
+  caller: Caller,
+  text: string,
+  hints: ProjectHints,
+  isCounted = true,
+): Promise<ErrorLookup> {
   const recognition = recognise(text);
   const mentioned = recognition.errors[0].locations.map(({ file }) => file);
   const choice = await chooseProject(caller, { ...hints, mentioned }, { mayBeStale: true });
   // A command line compares the fixes with its own files, and needs every diff whole for that.
   const read = hints.repository ? readMemory : lookUpInProject;
-  return { memory: await read(caller, choice, buildQuery(recognition.errors)), choice, recognition };
+  return { memory: await read(caller, choice, buildQuery(recognition.errors), isCounted), choice, recognition };
 }
 
 /** What memory holds, with the fix that fits the caller's checkout first. */
-export async function lookUpInProject(caller: Caller, choice: ProjectChoice, query: Query): Promise<Lookup> {
-  const memory = await readMemory(caller, choice, query);
+export async function lookUpInProject(
+  caller: Caller,
+  choice: ProjectChoice,
+  query: Query,
+  isCounted = false,
+): Promise<Lookup> {
+  const memory = await readMemory(caller, choice, query, isCounted);
   const relayId = caller.scopes.includes("relay") ? choice.checkout?.relayId : undefined;
   const found = await findStoredFixes(memory, relayId, (...ask) => askRelay(caller, ...ask), FIND_FIX_MS);
   return fitToCheckout(memory, found);
@@ -78,9 +88,15 @@ export async function recordFailedRun(
   return after ? { stateNow: fitToCheckout(after, found ?? []).state } : {};
 }
 
-async function readMemory(caller: Caller, { project }: ProjectChoice, query: Query): Promise<Lookup> {
+async function readMemory(
+  caller: Caller,
+  { project }: ProjectChoice,
+  query: Query,
+  isCounted: boolean,
+): Promise<Lookup> {
   if (!project.id) return lookUp(query, EMPTY_MEMORY, caller.receivedAt);
-  return tenantFor(caller).memory(project.id, (stub) => stub.lookup(query));
+  const recipient = isCounted ? createActor(caller, project.id) : undefined;
+  return tenantFor(caller).memory(project.id, (stub) => stub.lookup(query, recipient));
 }
 
 /** The project that a log's id leads to. Another workspace's looks like a missing one. */

@@ -8,7 +8,7 @@ export type Tone = "plain" | "good" | "warn" | "bad";
 
 export const STATES: Record<MemoryState, { label: string; tone: Tone }> = {
   unseen: { label: "Unseen", tone: "plain" },
-  seen: { label: "No fix yet", tone: "plain" },
+  seen: { label: "No fix", tone: "plain" },
   confirmed: { label: "Fixed", tone: "good" },
   unproven: { label: "Came back", tone: "warn" },
   anti_pattern: { label: "Fix failed", tone: "bad" },

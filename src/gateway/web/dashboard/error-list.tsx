@@ -133,7 +133,9 @@ export const ErrorRows: FC<{ member: Member; errors: ShownError[] }> = ({ member
   </ul>
 );
 
-export const Headline: FC<{ member: Member; error: ShownError }> = ({ member, error }) => (
+type NamedError = Pick<ListedError, "projectId" | "signature" | "headline">;
+
+export const Headline: FC<{ member: Member; error: NamedError }> = ({ member, error }) => (
   <a class="clamp" href={pathTo(member, errorPath(error.projectId, error.signature))}>
     {oneLine(error.headline) || "(no message)"}
   </a>
@@ -153,12 +155,12 @@ const Figures: FC<{ error: ShownError }> = ({ error: { state, trend, seenCount }
   </>
 );
 
-const Trend: FC<{ days: number[] }> = ({ days }) => {
+export const Trend: FC<{ days: number[]; verb?: string }> = ({ days, verb = "Seen" }) => {
   const scale = Math.max(...days, LEAST_SCALE);
   const total = days.reduce((sum, count) => sum + count, 0);
   return (
     <svg class="trend" role="img" width={TREND_DAYS * BAR.step} height={BAR.most}>
-      <title>{`Seen ${formatCount(total, "time")} in the last ${TREND_DAYS} days`}</title>
+      <title>{`${verb} ${formatCount(total, "time")} in the last ${TREND_DAYS} days`}</title>
       {days.map((count, at) => {
         const height = count === 0 ? 1 : Math.max(BAR.least, Math.round((BAR.most * count) / scale));
         const look = count === 0 ? "none" : undefined;

@@ -3,8 +3,10 @@ import { percent } from "../../../core/journal/stats.ts";
 import { type LimitUsage, type Period, parseLimit } from "../../../core/limits.ts";
 import { withoutProofWords } from "../../../core/memory/observation.ts";
 import { errorPath, pathTo } from "../../http/paths.ts";
+import { readCiState } from "../../services/search/ci.ts";
 import { type DayCounts, type ReturningError, readOverview, surveyProjects } from "../../services/search/errors.ts";
 import { readStorage } from "../../services/storage.ts";
+import { CiLists } from "./ci/lists.tsx";
 import { Action, Badge, Card, Details, Empty, State, Time } from "./components.tsx";
 import { Connect, renderUnfinishedSteps } from "./connect.tsx";
 import { FixBody } from "./error/fix-body.tsx";
@@ -26,6 +28,7 @@ const formatDay = (day: number): string => dates.format(day * 86_400_000);
 const PERIOD_NAMES: Record<Period, string> = { daily: "Today", monthly: "This month" };
 
 const LABEL_CHARS = 80;
+const CI_ROWS_SHOWN = 5;
 
 type ShownFix = NonNullable<ReturningError["fix"]>;
 
@@ -38,7 +41,10 @@ export async function showOverview(member: Member): Promise<Response> {
     readStorage(member),
   ]);
   const { projects, standings, isComplete } = surveyed;
-  const { latest, days, returning } = await readOverview(member, projects);
+  const [{ latest, days, returning }, ci] = await Promise.all([
+    readOverview(member, projects),
+    readCiState(member, projects),
+  ]);
   if (latest.length === 0 && isComplete) return render(member, HEADING, <Connect member={member} />);
 
   const comingBack = returning.flatMap((error) => withProjects([error], projects).map((row) => ({ ...error, ...row })));
@@ -54,12 +60,13 @@ export async function showOverview(member: Member): Promise<Response> {
       <div class="columns overview">
         <OverTime days={days} />
         <div class="stack">
-          <MemoryHits days={days} />
+          <Handovers days={days} />
           <Usage standings={standings}>
             <StorageUse storage={storage} />
           </Usage>
         </div>
       </div>
+      <CiLists member={member} state={ci} most={CI_ROWS_SHOWN} />
       <ComingBack member={member} errors={comingBack} />
       <Card title="Latest errors" aside={<a href={pathTo(member, "/errors")}>All errors</a>}>
         <ErrorRows member={member} errors={withProjects(latest, projects)} />
@@ -79,15 +86,24 @@ const OverTime: FC<{ days: DayCounts[] }> = ({ days }) => (
   </Card>
 );
 
-const MemoryHits: FC<{ days: DayCounts[] }> = ({ days }) => {
-  const [hits, answers] = [sumDays(days, "fromMemory"), sumDays(days, "answers")];
+const Handovers: FC<{ days: DayCounts[] }> = ({ days }) => {
+  const [handovers, hits, answers] = [
+    sumDays(days, "handovers"),
+    sumDays(days, "fromMemory"),
+    sumDays(days, "answers"),
+  ];
   return (
-    <Card title="Memory had the answer" aside={<small>{days.length} days</small>}>
-      {answers > 0 && <p class="share">{percent(hits, answers)}%</p>}
+    <Card title="Fixes handed over" id="handovers" aside={<small>{days.length} days</small>}>
+      <p class="share">{formatCount(handovers, "time")}</p>
       <p class="quiet">
-        {answers > 0 ? `Memory answered ${formatNumber(hits)} of ${formatNumber(answers)} ` : "There were no "}
-        <code>debug_error</code> {answers === 1 ? "call" : "calls"}. Lookups store nothing, so they are not counted.
+        By a lookup, a hook, <code>dejabug run</code> or <code>debug_error</code>.
       </p>
+      {answers > 0 && (
+        <p class="quiet">
+          Memory answered {formatNumber(hits)} of {formatNumber(answers)} <code>debug_error</code>{" "}
+          {answers === 1 ? "call" : "calls"} ({percent(hits, answers)}%).
+        </p>
+      )}
     </Card>
   );
 };
@@ -139,7 +155,9 @@ const PeriodUsage: FC<{ standing: LimitUsage }> = ({ standing: { period, used, r
 const ComingBack: FC<{ member: Member; errors: (ShownError & ReturningError)[] }> = ({ member, errors }) => (
   <Card title="Still coming back" id="coming-back">
     {errors.length === 0 ? (
-      <Empty title="Nothing is coming back">An error shows here if it returns after a fix, or recurs with none.</Empty>
+      <Empty title="Nothing is coming back">
+        An error shows here if it returns after a fix, or recurs outside CI with none.
+      </Empty>
     ) : (
       <ul class="rows">
         {errors.map((error) => (

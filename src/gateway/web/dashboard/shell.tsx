@@ -17,6 +17,7 @@ export const DASHBOARD_STYLE = createStylesheet(shell, parts, overview, connect,
 const SECTIONS = {
   Overview: "",
   Errors: "/errors",
+  CI: "/ci",
   Activity: "/logs",
   Patterns: "/patterns",
   Relays: "/relays",

@@ -45,7 +45,8 @@ export async function showPatterns(member: Member): Promise<Response> {
     Since: telemetry.since && <Time at={new Date(telemetry.since)} />,
     Errors: `${formatNumber(telemetry.errors)}, met ${formatCount(telemetry.encounters, "time")}`,
     Fixed: `${telemetry.fixRate}% of errors`,
-    "From memory": `${telemetry.memoryHitRate}% of answers`,
+    "From memory":
+      telemetry.answers > 0 && `${telemetry.memoryHitRate}% of ${formatCount(telemetry.answers, "answer")}`,
   };
   const content = (
     <div class={telemetry.errors > 0 ? "columns" : "stack"}>
@@ -73,7 +74,9 @@ export async function showPatterns(member: Member): Promise<Response> {
       {telemetry.errors > 0 && (
         <Card>
           <Facts facts={facts} />
-          <p class="quiet">From the project's latest {formatNumber(EVENTS_READ)} events.</p>
+          <p class="quiet">
+            From the project's latest {formatNumber(EVENTS_READ)} events. CI's repeats of an error are left out.
+          </p>
         </Card>
       )}
     </div>

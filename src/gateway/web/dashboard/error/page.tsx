@@ -8,6 +8,7 @@ import { printable, shorten } from "../../../../core/text/printable.ts";
 import { errorPath, pathTo, sessionPath } from "../../../http/paths.ts";
 import { readLatest } from "../../../services/journal/history.ts";
 import { type ErrorDetails, listErrorSessions, readError } from "../../../services/memory/review.ts";
+import { ErrorRuns } from "../ci/error-runs.tsx";
 import { Card, Details, Facts, LabelledTime, Row, State, Time } from "../components.tsx";
 import { formatCount, formatNumber, oneLine } from "../format.ts";
 import { type Member, may } from "../member.tsx";
@@ -59,6 +60,7 @@ export async function showError(subject: Subject): Promise<Response> {
         <Card title="Trace">
           <TraceView {...reading} />
         </Card>
+        <ErrorRuns ci={details.ci} />
         {diagnosis && (
           <Card title="Diagnosis" aside={<Details items={[oneLine(diagnosis.by.email), <Time at={diagnosis.at} />]} />}>
             <p class="prose">{printable(shorten(diagnosis.text, DIAGNOSIS_CHARS))}</p>
