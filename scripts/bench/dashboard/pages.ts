@@ -29,6 +29,7 @@ export const PAGES: Page[] = [
   { name: "errors: a rare word", path: ({ rareWord }) => search(rareWord), shows: ROW },
   { name: "errors: a pasted message", path: ({ message }) => search(message), shows: ROW },
   { name: "errors: a miss", path: () => search("error zzyzx"), shows: NONE },
+  { name: "CI", path: () => "/ci", shows: "Failed 3 times" },
   { name: "debug logs", path: () => "/logs", shows: ROW },
   { name: "tool feedback", path: () => "/feedback", shows: ROW },
   { name: "patterns", path: ({ busyProject }) => `/patterns?project=${busyProject}`, shows: "Patterns</h1>" },

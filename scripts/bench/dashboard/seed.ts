@@ -1,6 +1,8 @@
 import { type SQL, sql } from "drizzle-orm";
+import type { Standing } from "../../../src/core/ci/runs.ts";
 import { digest } from "../../../src/core/digest.ts";
 import type { Summary } from "../../../src/core/insights/summary.ts";
+import { toDayNumber } from "../../../src/core/limits.ts";
 import type { MemoryState } from "../../../src/core/memory/record.ts";
 import { printable, shorten } from "../../../src/core/text/printable.ts";
 import { upsertSummaries } from "../../../src/db/errors/summaries.ts";
@@ -55,6 +57,36 @@ function errorAt(errors: RealError[], at: number, size: number, now: number): Su
   };
 }
 
+/** One job in each project. Of the errors that were seen three times, half are failing in it and half are flaky. */
+function insertCiEvents(user: Owner["user"], now: number): SQL {
+  const moment = { branch: "main", commit: "abcdef0", at: now };
+  const placed = { ...moment, isDefault: true, tree: "a", attempt: "a", position: now };
+  const job = { key: "a", name: "test", command: "npm test" };
+  const ran = { type: "ran", job: { ...job, runs: [{ ...placed, reports: [], isGreen: false, committedAt: now }] } };
+  const buildTested = (standing: Partial<Standing>): string =>
+    JSON.stringify({
+      type: "tested",
+      ci: {
+        runs: Array(3).fill({ ...placed, job: job.key, jobName: job.name, result: "failed" }),
+        days: [{ day: toDayNumber(now), failures: 3 }],
+        standing: { failures: 3, unsighted: 0, lastFailure: moment, ...standing },
+      },
+    });
+  const failing = buildTested({ failing: { ...moment, lastAt: now, jobs: [job.name], isUnsure: false } });
+  const flaky = buildTested({ flaky: { ...moment, failed: 3, runs: 9 } });
+  return sql`
+    insert into memory_events (workspace_id, project_id, seq, event)
+    select workspace_id, project_id, -row_number() over (), event || jsonb_build_object(
+      'workspaceId', workspace_id, 'projectId', project_id, 'signature', signature,
+      'by', ${JSON.stringify(user)}::jsonb, 'at', ${now}::bigint
+    ) from (
+      select workspace_id, project_id, 'v2:job' as signature, ${JSON.stringify(ran)}::jsonb as event from summarised_projects
+      union all
+      select workspace_id, project_id, signature, case when signature < 'v2:8' then ${failing}::jsonb else ${flaky}::jsonb end
+      from error_summaries where seen_count = 3
+    ) events`;
+}
+
 /** Summaries go in by the deliveries' own statement. Logs, outcomes and events are then made from them. */
 export async function seed(
   run: (statement: SQL) => Promise<unknown>,
@@ -105,6 +137,7 @@ export async function seed(
       'by', ${JSON.stringify(user)}::jsonb, 'at', floor(extract(epoch from o.created_at) * 1000),
       'report', jsonb_build_object('result', result, 'toolFeedback', tool_feedback), 'lesson', '{}'::jsonb
     )) from outcomes o join debug_logs l on (l.workspace_id, l.id) = (o.workspace_id, o.log_id)`);
+  await run(insertCiEvents(user, now));
 
   const old = Math.floor(size * 0.9);
   return {

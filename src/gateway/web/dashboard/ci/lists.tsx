@@ -38,8 +38,8 @@ const AddToCi: FC<{ member: Member }> = ({ member }) => (
 
 const Failing: FC<ListProps> = ({ member, state: { failing, latest }, most }) => (
   <Card title="Failing on the default branch" id="failing" aside={<Total member={member} list={failing} most={most} />}>
-    <Rows>
-      {failing.rows.slice(0, most).map(({ since, ...error }) => (
+    <Rows
+      rows={failing.rows.slice(0, most).map(({ since, ...error }) => (
         <ErrorRow
           member={member}
           error={error}
@@ -52,7 +52,7 @@ const Failing: FC<ListProps> = ({ member, state: { failing, latest }, most }) =>
           </small>
         </ErrorRow>
       ))}
-    </Rows>
+    />
     {failing.rows.length === 0 &&
       (latest.some(({ run }) => run.isDefault) ? (
         <Empty title="No known failure">An error shows here from its first failure until a run passes.</Empty>
@@ -64,15 +64,15 @@ const Failing: FC<ListProps> = ({ member, state: { failing, latest }, most }) =>
 
 const Flaky: FC<ListProps> = ({ member, state: { flaky: flakes }, most }) => (
   <Card title="Flakiest tests" id="flaky" aside={<Total member={member} list={flakes} most={most} />}>
-    <Rows>
-      {flakes.rows.slice(0, most).map(({ flaky, ...error }) => (
+    <Rows
+      rows={flakes.rows.slice(0, most).map(({ flaky, ...error }) => (
         <ErrorRow member={member} error={error} details={[<Time at={flaky.at} />]}>
           <small>failed</small> {formatNumber(flaky.failed)} of {formatNumber(flaky.runs)} <small>runs</small>
           <br />
           <small>last at</small> <Commit run={flaky} />
         </ErrorRow>
       ))}
-    </Rows>
+    />
     {flakes.rows.length === 0 && (
       <Empty title="No flaky tests">A test shows here for 30 days after it both passes and fails on one tree.</Empty>
     )}
@@ -85,8 +85,7 @@ const Total: FC<{ member: Member; list: CiList<CiError>; most: number | undefine
   return rows.length > most ? <a href={pathTo(member, "/ci")}>{isCut ? "More" : `All ${rows.length}`}</a> : null;
 };
 
-const Rows: FC<{ children: Child[] }> = ({ children }) =>
-  children.length > 0 ? <ul class="rows ci-rows">{children}</ul> : null;
+const Rows: FC<{ rows: Child[] }> = ({ rows }) => (rows.length > 0 ? <ul class="rows ci-rows">{rows}</ul> : null);
 
 type ErrorRowProps = PropsWithChildren<{ member: Member; error: CiError; details: Child[] }>;
 
