@@ -50,7 +50,7 @@ export default defineConfig({
         testTimeout: 180_000,
         maxConcurrency: 2,
       }),
-      project("proof", "{proof,bisect}", { globalSetup: "test/support/shared-gateway.ts", testTimeout: 120_000 }),
+      project("proof", "{proof,bisect,ci}", { globalSetup: "test/support/shared-gateway.ts", testTimeout: 120_000 }),
       project("trace", "trace", { globalSetup: "test/support/shared-gateway.ts", maxConcurrency: 2 }),
       project("setup", "{setup,hook,bridge}", { globalSetup: "test/support/loopback-gateway.ts" }),
       project("journal", "journal", { globalSetup: "test/support/shared-gateway.ts", testTimeout: 120_000 }),

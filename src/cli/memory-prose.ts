@@ -14,7 +14,7 @@ const FIX_PRESENCE = {
   drifted: "The code here has changed since.",
 };
 
-const OTHER_ERROR_LIMITS = { errors: 2, headline: 160, fix: 500, failed: 200 };
+const OTHER_ERROR_LIMITS = { errors: 2, histories: 3, headline: 160, fix: 500, failed: 200 };
 const OTHER_FIXES_SHOWN = 2;
 const RULED_OUT_CHARS = 400;
 
@@ -27,7 +27,8 @@ export function describeMemory(known: LookedUp): string[] {
   const near = known.similar.find((each) => each.state === "confirmed");
   const hint = near?.fix && quoteLines(`${near.headline}\n${near.fix.text}`);
   return [
-    describeHistory(known),
+    describeSightings(known),
+    describeCi(known),
     describeAdvice(known),
     known.url ? oneLine(`Its page: ${known.url}`) : [],
     describeOtherErrors(known),
@@ -35,7 +36,7 @@ export function describeMemory(known: LookedUp): string[] {
   ].flat();
 }
 
-function describeHistory({ state, seen_count, fix, weakness, earlier_fixes }: LookedUp): string[] {
+function describeSightings({ state, seen_count, fix, weakness, earlier_fixes }: LookedUp): string[] {
   if (state === "unseen" && weakness)
     return [oneLine(`This output is not enough to tell one bug from another. ${weakness}`)];
   if (state === "unseen") return ["This error is new to the project."];
@@ -60,16 +61,33 @@ export function describeEarlierFixes({ signature, retracted_fixes = [], earlier_
   return [...retracted, ...others];
 }
 
-/** Describes the run's other errors, where they have a fix or a failed fix. */
+export function describeCi({ history }: Pick<LookedUp, "history">): string[] {
+  return history ? [oneLine(history.summary)] : [];
+}
+
+/** Whether CI says that a failure may be no fault of the caller's. */
+export function isKnownToCi({ history }: Pick<LookedUp, "history">): boolean {
+  return ["failing", "flaky", "fixed"].includes(history?.status ?? "");
+}
+
+/** Describes the run's other errors: a few that have a fix or a failed fix, and a few more that have a history in CI. */
 export function describeOtherErrors({ other_errors = [] }: LookedUp): string[] {
-  return other_errors
-    .filter(({ fix, failed_fixes }) => fix || failed_fixes?.length)
-    .slice(0, OTHER_ERROR_LIMITS.errors)
-    .flatMap((other) => [
+  const advised = other_errors.filter(({ fix, failed_fixes }) => fix || failed_fixes?.length);
+  const withAdvice = advised.slice(0, OTHER_ERROR_LIMITS.errors);
+  const withHistory = other_errors
+    .filter((other) => other.history && !withAdvice.includes(other))
+    .toSorted((a, b) => Number(isKnownToCi(b)) - Number(isKnownToCi(a)))
+    .slice(0, OTHER_ERROR_LIMITS.histories);
+  return [...withAdvice, ...withHistory].flatMap((other) => {
+    const advice = { ...other, failed_fixes: other.failed_fixes?.slice(0, 1) };
+    const title = other.history && other.test ? `${other.test}: ${other.headline}` : other.headline;
+    return [
       "A further error in the output:",
-      ...quoteLines(other.headline, OTHER_ERROR_LIMITS.headline),
-      ...describeAdvice({ ...other, failed_fixes: other.failed_fixes?.slice(0, 1) }, OTHER_ERROR_LIMITS),
-    ]);
+      ...quoteLines(title, OTHER_ERROR_LIMITS.headline),
+      ...describeCi(other),
+      ...(withAdvice.includes(other) ? describeAdvice(advice, OTHER_ERROR_LIMITS) : []),
+    ];
+  });
 }
 
 /** An error's fixes, and what has failed or been ruled out. Each stored text is cut to its number of characters. */
@@ -105,7 +123,7 @@ function describeFix(state: string, fix: KnownFix, chars: number | undefined): s
   ];
 }
 
-function quoteLines(text: string, chars = Number.POSITIVE_INFINITY): string[] {
+export function quoteLines(text: string, chars = Number.POSITIVE_INFINITY): string[] {
   return shorten(printable(text).trimEnd().replace(/^/gm, "  | "), chars).split("\n");
 }
 

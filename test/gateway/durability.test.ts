@@ -5,6 +5,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { MemoryEvent } from "../../src/core/memory/events.ts";
 import { recollect } from "../../src/core/memory/recollection.ts";
 import { applyEvent } from "../../src/core/memory/record.ts";
+import { createReporter } from "../ci/support.ts";
 import { runCli } from "../support/cli.ts";
 import { fakeRelay } from "../support/fake-relay.ts";
 import { launchGateway } from "../support/gateway.ts";
@@ -66,7 +67,9 @@ test("after kill -9 in the middle of writes, nothing acknowledged is missing, an
 
 test("with Postgres stopped the loop goes on, even across a crash of workerd, and Postgres catches up unasked", async () => {
   const devs = await everyClient();
+  const ci = await createReporter({ gateway });
   const startDatabase = await gateway.stopDatabase();
+  for (const errors of [[trace()], []]) await ci.report(1, errors);
   const relay = await devs[0].relay(repository());
   for (const dev of devs) await dev.teach(trace(), "the fix");
 
@@ -75,6 +78,7 @@ test("with Postgres stopped the loop goes on, even across a crash of workerd, an
   for (const dev of devs) await dev.debug(trace(), { expected: "again" });
   const memories = await Promise.all(devs.map((dev) => dev.lookup(trace())));
   expect(memories).toMatchObject(devs.map(() => ({ state: "unproven", seen_count: 2 })));
+  expect(await ci.history(trace())).toMatchObject({ status: "flaky" });
 
   await startDatabase();
   await caughtUp();

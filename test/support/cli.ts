@@ -6,10 +6,10 @@ import { fileURLToPath } from "node:url";
 
 export const REPOSITORY = fileURLToPath(new URL("../..", import.meta.url));
 
-/** The developer's own settings and proxies must not reach a test. */
+/** The developer's own settings and proxies, and those of the CI that runs these tests, must not reach a test. */
 export const CLEAN_ENV = {
   ...Object.fromEntries(
-    Object.entries(process.env).filter(([name]) => !/^(DEJABUG_|DATABASE_URL$)|_proxy$/i.test(name)),
+    Object.entries(process.env).filter(([name]) => !/^(DEJABUG_|GITHUB_|GITLAB_CI$|DATABASE_URL$)|_proxy$/i.test(name)),
   ),
   DEJABUG_CONFIG_PATH: join(REPOSITORY, "node_modules/.cache/dejabug-tests/no-such-config.json"),
 };

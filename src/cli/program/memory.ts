@@ -18,10 +18,13 @@ It tells apart a flaky test, your uncommitted change, a commit, an older failure
 is in a scratch copy, so your files, index and stash stay as they are. It needs no gateway or account.`;
 
 const RUN_HELP = `
-Example:
+Examples:
   dejabug run -- npm test
+  dejabug run --junit 'reports/*.xml' -- npm test
+  dejabug run --branch "$BRANCH_NAME" --pull-request "$CHANGE_ID" --run-url "$BUILD_URL" -- npm test
 
-The command's output and exit code are passed through. What memory knows goes to standard error.`;
+The command's output and exit code are passed through. What memory knows goes to standard error.
+On GitHub Actions and GitLab CI, the run is added to each error's history. Elsewhere, the flags for CI do that.`;
 
 const HOOK_HELP = `
 Claude Code runs this, with the event on standard input. \`dejabug setup\` adds it to your settings.
@@ -69,6 +72,16 @@ export function describeMemoryCommands(program: Command): void {
     .description("run a command; if it fails, show what memory knows, and learn the fix when it passes")
     .option("--learn", "learn fixes even where CI is set")
     .option("--no-learn", "only look up and record")
+    .option("--junit <glob>", "JUnit reports that the command writes; may be repeated", (glob, all: string[] = []) => [
+      ...all,
+      glob,
+    ])
+    .option("--branch <name>", "for CI: the branch that is tested")
+    .option("--default-branch <name>", "for CI: the default branch (default: main or master)")
+    .option("--pull-request <number>", "for CI: the pull request that is tested, if any")
+    .option("--commit <hash>", "for CI: the commit that is tested (default: HEAD)")
+    .option("--run-url <url>", "for CI: the run's address, which a rerun must not share")
+    .option("--job <name>", "for CI: tells this job from others that run the same command, as in a matrix")
     .usage("[options] -- <command...>")
     .addHelpText("after", RUN_HELP)
     .action(async (argv, options) => (await import("../commands/run.ts")).run(argv, options));

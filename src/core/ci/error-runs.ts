@@ -144,13 +144,16 @@ function judgeRuns(runs: ErrorRun[], now: number): Pick<Standing, "failing" | "e
   const newest = Math.max(...onDefault.map(({ at }) => at));
   const streaks = listStreaks(onDefault);
   const getLastTime = ({ last, after }: Streak): number => (after ?? last).at;
-  const isChance = ({ last, length }: Streak): boolean =>
-    length < FAILURES_IN_A_ROW && mixed.some(({ job }) => job === last.job);
+  const wasFlaky = ({ last }: Streak): boolean => mixed.some(({ job }) => job === last.job);
+  const isChance = (streak: Streak): boolean => streak.length < FAILURES_IN_A_ROW && wasFlaky(streak);
   const open = streaks
     .filter((streak) => isOpen(streak) && !isChance(streak) && newest - getLastTime(streak) < SILENT_MS)
     .toSorted((a, b) => compareRuns(a.first, b.first));
   const endings = streaks.flatMap((streak) => (streak.after && !isOpen(streak) ? streak.after : []));
-  const ending = endings.toSorted(compareRuns).at(-1);
+  const ending = endings
+    .filter((run) => streaks.every(({ last }) => last.position <= run.position))
+    .toSorted(compareRuns)
+    .at(-1);
 
   return {
     failing: open[0] && {
@@ -158,6 +161,7 @@ function judgeRuns(runs: ErrorRun[], now: number): Pick<Standing, "failing" | "e
       lastAt: Math.max(...open.map(getLastTime)),
       jobs: [...new Set(open.map(({ last }) => last.jobName))].slice(0, JOBS_NAMED),
       isUnsure: open.every(({ after }) => after),
+      wasFlaky: open.some(wasFlaky),
     },
     ended: ending && { ...toMoment(ending), wasSkipped: ending.result === "skipped" },
     flaky: lastMixed && { ...toMoment(lastMixed), failed, runs: failed + mixed.filter(isPass).length },

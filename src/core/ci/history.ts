@@ -33,7 +33,7 @@ export function isFlaky(standing: Standing | undefined, now: number): boolean {
 export function describeHistory(standing: Standing | undefined, latest: LatestRun, now: number): History {
   if (!standing) return { status: "new", summary: `Never seen before in CI. ${describeLatest(latest)}` };
   const { failing, ended, flaky, lastFailure } = standing;
-  if (failing && latest.at - failing.lastAt < SILENT_MS) return describeFailing(failing, flaky, latest);
+  if (failing && latest.at - failing.lastAt < SILENT_MS) return describeFailing(failing, latest);
   if (flaky && isFlaky(standing, now)) {
     const { failed, runs } = flaky;
     const summary = `Flaky: in CI it both passed and failed on one tree, and failed ${failed} of ${runs} such runs, last ${formatPlace(flaky)}. Run it again before you suspect your change, and take no single pass for a fix.`;
@@ -50,16 +50,12 @@ export function describeHistory(standing: Standing | undefined, latest: LatestRu
   return { status: "seen", summary, ...locate(lastFailure) };
 }
 
-function describeFailing(
-  failing: NonNullable<Standing["failing"]>,
-  flaky: Moment | undefined,
-  latest: Moment,
-): History {
+function describeFailing(failing: NonNullable<Standing["failing"]>, latest: Moment): History {
   const isUnsure = failing.isUnsure || latest.at - failing.lastAt > QUIET_MS;
   const sentences = [
     `Failing on ${formatName(failing.branch)}, the default branch, since ${formatCommit(failing)}, in ${failing.jobs.map(formatName).join(" and ")}.`,
     isUnsure && "The latest runs there do not show whether it still fails.",
-    flaky && "It has also both passed and failed on one tree, so the cause may be outside the code.",
+    failing.wasFlaky && "It has also both passed and failed on one tree, so the cause may be outside the code.",
     "If your checkout has that commit, your change is not the cause.",
   ];
   return { status: "failing", summary: sentences.filter(Boolean).join(" "), ...locate(failing) };

@@ -87,8 +87,16 @@ export const Standing = z.object({
   failures: z.number(),
   unsighted: z.number(),
   lastFailure: Moment,
-  /** On the default branch: its first failure with no pass since. `isUnsure` when the last runs showed nothing of it. */
-  failing: Moment.extend({ lastAt: z.number(), jobs: z.array(z.string()), isUnsure: z.boolean() }).optional(),
+  /**
+   * On the default branch: its first failure with no pass since. `isUnsure` when the last runs showed nothing of it,
+   * and `wasFlaky` when such a job has also passed it on a tree where it failed.
+   */
+  failing: Moment.extend({
+    lastAt: z.number(),
+    jobs: z.array(z.string()),
+    isUnsure: z.boolean(),
+    wasFlaky: z.boolean(),
+  }).optional(),
   /** On the default branch: the run that ended its last failure. */
   ended: Moment.extend({ wasSkipped: z.boolean() }).optional(),
   /** Its last run on a tree where it both passed and failed, and the counts on all such trees. */

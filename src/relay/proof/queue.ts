@@ -125,7 +125,8 @@ async function send(account: Account, { repository, proof, isAnswered }: QueuedP
 }
 
 function describeLearned({ project, fixes }: Learned, { diff, controlled }: SavedProof): string[] {
-  if (fixes.length === 0) return ["No fix was stored: its error has been forgotten, or the fix retracted."];
+  const flake = controlled ? "" : " Or it is a known flake, which can pass by chance.";
+  if (fixes.length === 0) return [`No fix was stored: its error has been forgotten, or the fix retracted.${flake}`];
   const evidence = controlled ? "The command fails without it." : "No run checked that it is needed.";
   // Several tests can fail in the same words.
   const headlines = [...new Set(fixes.map(({ headline }) => headline))];

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { classify } from "../../../analysis/classify.ts";
 import { Diagnosis, type Findings } from "../../../analysis/diagnosis.ts";
+import { adviseByHistory } from "../../../core/ci/advice.ts";
 import { Lookup } from "../../../core/memory/lookup.ts";
 import { summariseTrace } from "../../../core/protocol/trace.ts";
 import { VERSION } from "../../../core/version.ts";
@@ -66,7 +67,8 @@ export const debugError = defineTool({
     const { request, project, checkout, cached, trace } = diagnosed;
     const { headline, language } = request;
     const { notes, ...diagnosis } = diagnosed.diagnosis;
-    const { signature } = diagnosis.memory;
+    const { signature, history } = diagnosis.memory;
+    const byHistory = diagnosis.fixes[0]?.source === "memory" ? undefined : adviseByHistory(history);
     return {
       ...diagnosis,
       ...(trace && summariseTrace(trace)),
@@ -78,7 +80,9 @@ export const debugError = defineTool({
       url: project.id && diagnosis.debug_log_id && errorUrl(context, project.id, signature),
       version: VERSION,
       notes: collectNotes(...listRequestNotes(diagnosed), ...notes),
-      next: diagnosis.debug_log_id ? adviseNextStep(diagnosed.diagnosis) : NOT_RECORDED,
+      next: [byHistory, diagnosis.debug_log_id ? adviseNextStep(diagnosed.diagnosis) : NOT_RECORDED]
+        .filter(Boolean)
+        .join(" To fix it: "),
     };
   },
 });

@@ -23,7 +23,8 @@ const NEXT: Record<Judgement["verdict"], string> = {
 };
 const AFTER_TRIAL = "Your tree is as it was. Apply the edits, and call debug_verify without them to store the fix.";
 const ONLY_SIMILAR = "The failure's output would not tell two bugs apart, so lookups show this fix only under similar.";
-const NOT_REVIVED = "Nothing was stored: this error has been forgotten since it failed, or this fix retracted.";
+const NOT_REVIVED =
+  "Nothing was stored: this error has been forgotten since it failed, or this fix retracted, or it is a known flake and no control was run.";
 const NO_WRITE_SCOPE = "Nothing was stored: this key lacks the memory:write scope.";
 const STILL_RUNNING = "It is still running. Send the same call again, before editing any file.";
 

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { adviseByHistory } from "../../../core/ci/advice.ts";
 import { Lookup } from "../../../core/memory/lookup.ts";
 import type { MemoryState } from "../../../core/memory/record.ts";
 import { errorUrl } from "../../http/paths.ts";
@@ -22,7 +23,7 @@ export const lookupError = defineTool({
   toolset: "core",
   scope: "memory:read",
   description:
-    "Has anyone on this project met this error, and which fix held? Call it first whenever a command, test or build fails. It is instant and changes nothing.",
+    "Has anyone on this project met this error, which fix held, is it flaky or failing on main? Call it first whenever a command, test or build fails. It is instant and changes nothing.",
   annotations: { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: false },
   input: z.strictObject({ errorText, filePath, ...projectParameters }),
   output: Lookup.extend({
@@ -48,11 +49,17 @@ function adviseNextStep(memory: Lookup, weakness: string | undefined): string {
   const { state, fix, other_fixes, similar, other_errors = [] } = memory;
   const isSound = state === "confirmed" || (state === "unproven" && fix?.evidence === "observed");
   const hasFurtherFix = other_errors.some((other) => other.state === "confirmed");
+  const byHistory = adviseByHistory(memory.history);
+  const byState = isSound && fix?.presence ? ADVICE_BY_PRESENCE[fix.presence] : NEXT[state];
+  // A fix that this checkout may lack is still the next step.
+  const hasFixToApply = isSound && fix?.presence !== "present";
   const steps = [
-    weakness ? `${TOO_VAGUE} ${weakness}` : isSound && fix?.presence ? ADVICE_BY_PRESENCE[fix.presence] : NEXT[state],
+    weakness ? `${TOO_VAGUE} ${weakness}` : hasFixToApply ? byState : (byHistory ?? byState),
+    hasFixToApply && byHistory && "CI has seen it too: see history.",
     other_fixes && "This error has had several causes: if that fix does not fit the code, see other_fixes.",
     similar.length > 0 && "The errors under similar are not this one: take their fixes only as hints.",
     hasFurtherFix && "A further failure in this text has a fix: see other_errors.",
+    other_errors.some(({ history }) => adviseByHistory(history)) && "CI knows a further failure: see its history.",
   ];
   return steps.filter(Boolean).join(" ");
 }
