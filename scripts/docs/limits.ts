@@ -6,9 +6,13 @@ import * as sockets from "../../durable-objects/hub/sockets.ts";
 import * as hasher from "../../durable-objects/passwords/password-hasher.ts";
 import * as hook from "../../src/cli/hook/event.ts";
 import * as condenser from "../../src/cli/input/json-condenser.ts";
+import * as ciRun from "../../src/cli/run/ci/report.ts";
 import * as logs from "../../src/cli/serve/logs.ts";
 import * as importFile from "../../src/cli/transfer/import-file.ts";
 import * as names from "../../src/core/accounts/names.ts";
+import * as errorRuns from "../../src/core/ci/error-runs.ts";
+import * as ciJobs from "../../src/core/ci/jobs.ts";
+import * as ciReport from "../../src/core/ci/report.ts";
 import * as value from "../../src/core/debug/value.ts";
 import * as describe from "../../src/core/errors/describe.ts";
 import * as lines from "../../src/core/errors/lines.ts";
@@ -232,6 +236,30 @@ const TOPICS: Record<string, Row[]> = {
       "The hook's time to read a long input",
       time(hook.INPUT_MS + hook.MORE_MS_WHEN_LONG),
       "[The hook](clients.md#the-claude-code-hook) gives up silently",
+    ],
+  ],
+  CI: [
+    [
+      "Failures recorded from one run",
+      count(ciReport.CI_LIMITS.failures),
+      "The rest are left out, and the log says so",
+    ],
+    ["Earlier failures that one run can end", count(ciReport.CI_LIMITS.watched), "The rest wait for the next run"],
+    [
+      "An error's runs",
+      `${count(errorRuns.RUNS_KEPT.onDefault)} on the default branch, and ${count(errorRuns.RUNS_KEPT.elsewhere)} on others`,
+      "The oldest go, except those that say since when it fails or passes",
+    ],
+    ["An error's failures in CI that keep their text", count(errorRuns.RUNS_KEPT.sightings), "Later ones are counted"],
+    [
+      "A project's jobs",
+      `${count(ciJobs.JOBS_KEPT.jobs)} on the default branch and as many on others, with ${count(ciJobs.JOBS_KEPT.runs)} runs each`,
+      "The oldest go",
+    ],
+    [
+      "Waiting for the gateway",
+      `${time(ciRun.CI_PATIENCE.slowMs + ciRun.CI_PATIENCE.aliveMs)} for a sign of life, and ${time(ciRun.CI_PATIENCE.answerMs)} for each of two requests`,
+      "The run is not recorded, and the command's exit code stands",
     ],
   ],
   "The journal": [
