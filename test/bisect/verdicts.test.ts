@@ -1,8 +1,10 @@
+import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runCli, startCli } from "../support/cli.ts";
 import { JOB_TOOLS } from "../support/jobs.ts";
+import { needs } from "../support/programs.ts";
 import { scratch, write } from "../support/projects.ts";
 import { ADDS, BROKEN, CHECK, changedLines, check, countRuns, project, sum, testFile, WORKING } from "./support.ts";
 
@@ -52,6 +54,23 @@ test("a commit is found by searching backwards from a subfolder, past one that f
   const report = await shop.bisect(CHECK, { cwd: "api" });
   expect(report).toMatchObject({ verdict: "commit", commit: { sha, author: "Test", subject: "Speed up sum" } });
   expect(changedLines(report.diff)).toEqual([`-${sum().trim()}`, `+${sum("a - b").trim()}`]);
+});
+
+test("a regression in a long history is found in 12 runs at most, also in a file that the failure does not load", async () => {
+  const reads = 'assert.equal(fs.readFileSync(["mo", "de"].join(""), "utf8"), "on");';
+  const shop = project({ ...WORKING, mode: "on", "check.mjs": check(reads) });
+  const branch = shop.git("branch", "--show-current").trim();
+  const commits = Array.from({ length: 200 }, (_, at) => {
+    const [path, text] =
+      at === 61 ? ["mode", "off"] : at % 20 ? ["notes", `${at}`] : ["src/sum.mjs", `${sum()}// ${at}`];
+    const header = `commit refs/heads/${branch}\ncommitter T <t@example.com> 1700000000 +0000\ndata <<.\nStep ${at}\n.\n`;
+    return `${header}${at ? "" : `from ${shop.first}\n`}M 100644 inline ${path}\ndata ${text.length}\n${text}\n`;
+  });
+  execFileSync("git", ["fast-import", "--quiet"], { cwd: shop.root, input: commits.join("") });
+  shop.git("reset", "--hard");
+  const report = await shop.bisect(CHECK, { flags: ["--good", shop.first] });
+  expect(report).toMatchObject({ verdict: "commit", commit: { subject: "Step 61" } });
+  expect(report.search_runs).toBeLessThanOrEqual(12);
 });
 
 test("commits that cannot be told apart, because one hangs, are listed and none is blamed", async () => {
@@ -108,7 +127,8 @@ test.each([
   expect(flaky.failed).toBeLessThan(10);
 });
 
-test("a test that another disturbs passes alone, whether that happens now and then or since a commit", async () => {
+test("a test that another disturbs passes alone, whether that happens now and then or since a commit", async (context) => {
+  needs(context, "pytest", ["python3", "-c", "import pytest"]);
   const pytest = ["python3", "-m", "pytest", "-q", "-p", "no:cacheprovider"];
   const counter = join(scratch(), "runs");
   const first = (body: string) => ({ "test_a.py": `import os, state\n\ndef test_fills():\n    ${body}\n` });
@@ -124,7 +144,8 @@ test("a test that another disturbs passes alone, whether that happens now and th
   expect(await shop.bisect(pytest)).toMatchObject({ verdict: "flaky", flaky: { passes_alone: true } });
 });
 
-test("of several failures, the one that the uncommitted change brought is followed", async () => {
+test("of several failures, the one that the uncommitted change brought is followed", async (context) => {
+  needs(context, "vitest", ["test", "-d", join(JOB_TOOLS, "vitest")]);
   const spec = (name: string, check: string) =>
     `import { expect, test } from "vitest";\nimport { sum } from "../src/sum.mjs";\ntest("${name}", () => ${check});\n`;
   const shop = project({

@@ -27,7 +27,7 @@ export const Bisection = z.object({
   flaky: Flakiness.optional().describe("How many runs of the same files failed, and whether the test passes alone."),
   other_failures: z.array(z.string()).optional().describe("The command's other failures, which may have other causes."),
   runs: z.number().describe("How often the command was run."),
-  search_runs: z.number().optional().describe("Of those, the runs from the first pass to the confirmed commit."),
+  search_runs: z.number().optional().describe("Of those, the runs from knowing both ends to confirming the commit."),
   notes: z.array(z.string()).optional(),
 });
 export type Bisection = z.infer<typeof Bisection>;

@@ -50,7 +50,7 @@ export class CulpritFinder {
       if (parent === before.commit || (await this.#tester.test(toTree(parent))) !== "bad") continue;
       const base = await findMergeBase(this.#root, parent, before.commit);
       const line = base ? (await listLine(this.#root, parent, base)).map(toTree) : [];
-      const boundary = await findBoundary(this.#tester, line, [line.length - 1]);
+      const boundary = await findBoundary(this.#tester, line, []);
       if (boundary.good !== undefined) return this.explain(line, boundary);
     }
     return undefined;
@@ -62,7 +62,7 @@ export class CulpritFinder {
     const { least, most, within } = CONFIRMING;
     const count = Math.max(least, Math.min(most, within - (runs.count - endsKnownAt)));
     runs.purpose = "ruling out chance";
-    for (const tree of [before, after, after, before].slice(0, count)) await this.#tester.confirm(tree);
+    await this.#tester.confirmAll([before, after, after, before].slice(0, count));
     this.#searchRuns = runs.count - endsKnownAt;
   }
 

@@ -9,7 +9,7 @@ import { ProjectIndex } from "../connected/project.ts";
 import { expandCommand, findNamedFiles, findScripts } from "../connected/start-files.ts";
 import { listFiles } from "../files/list-files.ts";
 import { readVersions } from "../proof/compare.ts";
-import { type Snapshot, toText } from "../proof/snapshot.ts";
+import { type FileEntry, type Snapshot, toText } from "../proof/snapshot.ts";
 import type { TreeRun } from "../proof/tree-runner.ts";
 import { type Root, relativeInside } from "../root.ts";
 import type { Command } from "../run/command.ts";
@@ -49,8 +49,10 @@ export class FollowedFailure {
       command.argv.some((word) => resolve(command.cwd, word) === resolve(root.path, path));
     const file = test?.file ? named[0] : named.findLast((path) => isTestFile(path) || isTyped(path));
     const name = test?.names.at(-1)?.replace(/\[.*/s, "") ?? error.testName;
-    const isSpelt = name && file && (await readText(root, tree, file))?.includes(name);
-    return new FollowedFailure(run, error, file, isSpelt ? name : undefined);
+    // A test that git ignores, such as a compiled one, is the same in every tree.
+    const text = file && (await readVersions(root, tree, [file])).get(file)?.content;
+    if (!text) return new FollowedFailure(run, error, undefined, undefined);
+    return new FollowedFailure(run, error, file, name && toText(text).includes(name) ? name : undefined);
   }
 
   private constructor(run: FailedRun, error: RecognisedError, file: string | undefined, name: string | undefined) {
@@ -66,11 +68,11 @@ export class FollowedFailure {
     return findError(recognition.errors, toErrorKey(this.error)) !== undefined;
   }
 
-  /** Whether its test had not been written yet. */
-  async isTestMissing(tree: Snapshot): Promise<boolean> {
+  /** Whether a tree with these files was from before its test was written. */
+  isTestMissing(files: Map<string, FileEntry>): boolean {
     if (this.file === undefined) return false;
-    const version = (await readVersions(this.#run.root, tree, [this.file])).get(this.file);
-    if (!version) return (await readText(this.#run.root, this.#run.tree, this.file)) !== undefined;
+    const version = files.get(this.file);
+    if (!version) return true;
     return this.#name !== undefined && version.content !== undefined && !toText(version.content).includes(this.#name);
   }
 
@@ -88,9 +90,4 @@ export class FollowedFailure {
       files.some((file) => named.includes(file) && file !== this.file) ? 3 : Number(files.some((it) => loaded.has(it)));
     return new Map([...changed].map(([commit, files]) => [commit, weigh(files)]));
   }
-}
-
-async function readText(root: Root, tree: Snapshot, path: string): Promise<string | undefined> {
-  const content = (await readVersions(root, tree, [path])).get(path)?.content;
-  return content === undefined ? undefined : toText(content);
 }

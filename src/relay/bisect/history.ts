@@ -7,7 +7,7 @@ import type { Root } from "../root.ts";
 import { findNewestAncestor, isCommit, listFirstParents, listLine, nameTree, toTree } from "./commits.ts";
 import { CulpritFinder } from "./culprit.ts";
 import { explainWithoutPass } from "./no-pass.ts";
-import { findBoundary, listStepsBack } from "./search.ts";
+import { FEW_COMMITS, findBoundary, listStepsBack } from "./search.ts";
 import type { Tester } from "./tester.ts";
 
 /** Where the command is said to have passed. */
@@ -57,7 +57,10 @@ export async function searchHistory(tester: Tester, working: Snapshot, known: Kn
   const further = good ? [] : (await listFirstParents(root, start ?? working.commit)).slice(1).map(toTree);
   const line = [...toStart, ...further];
   const steps = [0, ...listStepsBack(further.length + 1)].map((step) => toStart.length - 1 + step);
-  const boundary = await findBoundary(tester, line, [uncommitted.length, ...steps]);
+  // A distant `good` is run only if the search gets there, since any pass on the way serves as well.
+  const isGoodTrusted = good !== undefined && line.length > FEW_COMMITS;
+  if (isGoodTrusted) tester.endsKnownAt ??= tester.runs.count;
+  const boundary = await findBoundary(tester, line, [uncommitted.length, ...(isGoodTrusted ? [] : steps)]);
   if (boundary.good !== undefined) return culprit.explain(line, boundary);
 
   const oldest = line[boundary.bad] ?? working;

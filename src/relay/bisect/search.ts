@@ -5,8 +5,8 @@ import type { Outcome, Tester } from "./tester.ts";
 
 /** The search gives up after this many trees that fail in another way. */
 export const MAX_SKIPPED = 12;
-/** Among fewer commits, reading their changes costs more than it saves. */
-const WORTH_WEIGHING = 8;
+/** Among this many commits or fewer, little is gained by making the search shorter or its runs quicker. */
+export const FEW_COMMITS = 8;
 
 /** Where a failure begins, as places in a line of trees whose newest is first and has the failure. */
 export interface Boundary {
@@ -39,8 +39,13 @@ export async function findBoundary(tester: Tester, line: Snapshot[], probes: num
     if (boundary.good === undefined && at > boundary.bad && !skipped.includes(at)) await visit(at);
 
   const weights = await weigh(tester, line, boundary);
+  let isNarrowed = false;
   while (skipped.length < MAX_SKIPPED) {
-    const end = boundary.good ?? line.length;
+    const [end, failing] = [boundary.good ?? line.length, line[boundary.bad]];
+    if (!isNarrowed && failing && boundary.good !== undefined && end - boundary.bad > FEW_COMMITS) {
+      isNarrowed = true;
+      await tester.narrowToOneFile(failing);
+    }
     const at = chooseNext(weights, boundary.bad, end, skipped);
     if (at === undefined) break;
     tester.runs.purpose = `${formatCount(end - boundary.bad, "commit")} left`;
@@ -50,9 +55,9 @@ export async function findBoundary(tester: Tester, line: Snapshot[], probes: num
 }
 
 /** Half of the weight is spread evenly, so a wrong guess costs one more run. */
-async function weigh(tester: Tester, line: Snapshot[], { bad, good = bad }: Boundary): Promise<number[]> {
+async function weigh(tester: Tester, line: Snapshot[], { bad, good = line.length }: Boundary): Promise<number[]> {
   const commits = line.slice(bad, good + 1).flatMap((tree) => (isCommit(tree) ? tree.commit : []));
-  if (commits.length <= WORTH_WEIGHING) return line.map(() => 1);
+  if (commits.length <= FEW_COMMITS) return line.map(() => 1);
   const guesses = await tester.followed[0].weighCommits(commits);
   const mean = sum([...guesses.values()]) / commits.length || 1;
   return line.map(({ commit = "" }) => mean + (guesses.get(commit) ?? 0));

@@ -1,18 +1,21 @@
 import { Failure } from "../../core/failure.ts";
 import { findError, toErrorKey } from "../../core/memory/error-key.ts";
 import { selectFailingErrors } from "../../core/memory/failures.ts";
+import { readVersions } from "../proof/compare.ts";
 import type { RunLimits } from "../proof/execute.ts";
-import { HANG } from "../proof/experiment.ts";
+import { COLD_RUN, HANG } from "../proof/experiment.ts";
 import { hashSnapshot, type Snapshot } from "../proof/snapshot.ts";
-import type { TreeRun, TreeRunner } from "../proof/tree-runner.ts";
+import { runInParallel, type TreeRun, type TreeRunner } from "../proof/tree-runner.ts";
 import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
-import { findPassedTests } from "../runners/failed-tests.ts";
+import { findPassedTests, narrowCommand } from "../runners/failed-tests.ts";
 import { isCommit, nameTree } from "./commits.ts";
 import type { FollowedFailure } from "./followed.ts";
 
 /** Until a pass has been timed. A run that stops at its first failure can be far shorter than one that passes. */
 const UNTIMED_HANG_MS = 30_000;
+const WORTH_FORKING_MS = 400;
+const RUNS_AT_ONCE = 2;
 /** A test that fails half the time fails this many runs in a row once in 64. */
 const AGREEING_RUNS = 6;
 
@@ -36,6 +39,14 @@ export interface RunSetup extends RunLimits {
   onProgress(line: string): void;
 }
 
+interface RunOptions {
+  /** Stops a run that takes far longer than the others. */
+  mayHang?: boolean;
+  /** The tree to name in the progress line. */
+  shown?: Snapshot;
+  runner?: TreeRunner | undefined;
+}
+
 /** Runs commands in the scratch copy, counts the runs and reports progress. */
 export class Runs {
   count = 0;
@@ -44,22 +55,29 @@ export class Runs {
   /** Removes ignored files before each run. */
   isWithoutIgnored = false;
   readonly setup: RunSetup;
-  #longestMs = 0;
+  /** How long each run took that ended by itself. */
+  readonly #times: number[] = [];
   #hasPassed = false;
 
   constructor(setup: RunSetup) {
     this.setup = setup;
   }
 
-  /** With `mayHang`, a run that takes far longer than the others is stopped early. */
-  async run(tree: Snapshot, command: Command, mayHang = false, shown = tree): Promise<TreeRun> {
-    const { runner, signal, onProgress, timeoutMs: limitMs } = this.setup;
+  /** Whether runs take long enough to be worth a further copy, and a new copy need not build for long. */
+  get isWorthForking(): boolean {
+    const [firstMs = 0, lastMs = 0] = [this.#times[0], this.#times.at(-1)];
+    return lastMs > WORTH_FORKING_MS && firstMs < COLD_RUN.times * lastMs + COLD_RUN.ms;
+  }
+
+  async run(tree: Snapshot, command: Command, options: RunOptions = {}): Promise<TreeRun> {
+    const { mayHang = false, shown = tree, runner = this.setup.runner } = options;
+    const { signal, onProgress, timeoutMs: limitMs } = this.setup;
     onProgress(`Run ${++this.count}${isCommit(shown) ? `, on ${nameTree(shown)}` : ""}: ${this.purpose}.`);
     if (this.isWithoutIgnored) await runner.removeIgnored();
-    const hangMs = Math.max(HANG.times * this.#longestMs, this.#hasPassed ? HANG.leastMs : UNTIMED_HANG_MS);
+    const hangMs = Math.max(HANG.times * Math.max(0, ...this.#times), this.#hasPassed ? HANG.leastMs : UNTIMED_HANG_MS);
     const timeoutMs = mayHang && !this.isWithoutIgnored ? Math.min(hangMs, limitMs) : limitMs;
     const run = await runner.run(tree, command, { timeoutMs, signal });
-    if (!run.wasStopped) this.#longestMs = Math.max(this.#longestMs, Date.now() - run.startedAt);
+    if (!run.wasStopped) this.#times.push(Date.now() - run.startedAt);
     this.#hasPassed ||= run.exitCode === 0;
     return run;
   }
@@ -84,8 +102,9 @@ export class Tester {
   #failedRuns = 2;
   readonly #first: TreeRun;
   /** The command, perhaps limited to the tests that failed. */
-  readonly #command: Command;
-  readonly #all: Failures;
+  #command: Command;
+  /** The failures that this command was limited to. */
+  #all: Failures;
   readonly #outcomes = new Map<string, Outcome>();
 
   constructor(runs: Runs, command: Command, tree: Snapshot, first: TreeRun, failures: Failures) {
@@ -115,6 +134,33 @@ export class Tester {
     if (outcome !== expected) throw new Unsteady(tree);
   }
 
+  /** Confirms each, two at a time if that is quicker. Runs that disagree may have interfered, so more are then made singly. */
+  async confirmAll(trees: Snapshot[]): Promise<void> {
+    let left = trees;
+    if (this.runs.isWorthForking && !this.runs.isWithoutIgnored) {
+      const expected: Outcome[] = [];
+      for (const tree of trees) expected.push(await this.test(tree));
+      const tasks = trees.map(
+        (tree, at) => async (runner: TreeRunner) => (await this.#run(tree, runner)) === expected[at],
+      );
+      left = (await runInParallel(this.runs.setup.runner, tasks, RUNS_AT_ONCE)) ? [] : [...trees, ...trees];
+    }
+    for (const tree of left) await this.confirm(tree);
+  }
+
+  /** Of failures in several files, follows those of the first, if they still fail in `tree` when run without the rest. */
+  async narrowToOneFile(tree: Snapshot): Promise<void> {
+    const [first, ...rest] = this.followed;
+    const { root, command } = this.runs.setup;
+    if (this.#command === command || this.#all.every(({ file }) => file === first.file)) return;
+    const kept: Failures = [first, ...rest.filter(({ file }) => file === first.file)];
+    const errors = kept.map(({ error }) => error);
+    const narrowed = await narrowCommand(root, command, errors);
+    const run = narrowed && (await this.runs.run(this.withCarried(tree), narrowed, { shown: tree }));
+    if (!narrowed || !run || !kept.every((failure) => failure.isIn(run))) return;
+    [this.#command, this.#all, this.followed] = [narrowed, kept, kept];
+  }
+
   /** Runs a tree that has the failure until so many runs have had it that chance is ruled out. */
   async confirmFailing(tree: Snapshot): Promise<void> {
     this.runs.purpose = "ruling out chance";
@@ -131,17 +177,18 @@ export class Tester {
     return { commit, files: entries.sort(([a], [b]) => (a < b ? -1 : 1)) };
   }
 
-  async #run(bare: Snapshot): Promise<Outcome> {
+  async #run(bare: Snapshot, runner?: TreeRunner): Promise<Outcome> {
     const tree = this.withCarried(bare);
-    const missing: FollowedFailure[] = [];
-    for (const failure of this.#all) if (await failure.isTestMissing(tree)) missing.push(failure);
+    const paths = [...new Set(this.#all.flatMap(({ file }) => file ?? []))];
+    const files = await readVersions(this.runs.setup.root, tree, paths);
+    const missing = this.#all.filter((failure) => failure.isTestMissing(files));
     const present = this.followed.filter((failure) => !missing.includes(failure));
     if (present.length === 0) return "absent";
 
     // A runner may refuse a command that names a test which is not there.
     const command = missing.length > 0 ? this.runs.setup.command : this.#command;
     const mayHang = this.followed[0].error.testName !== undefined || [...this.#outcomes.values()].includes("good");
-    const run = await this.runs.run(tree, command, mayHang, bare);
+    const run = await this.runs.run(tree, command, { mayHang, shown: bare, runner });
     const failing = present.filter((failure) => failure.isIn(run));
     const gone = present.filter((failure) => !failing.includes(failure));
     const passed = await this.#selectPassed(gone, run, command);
