@@ -12,8 +12,8 @@ import { git } from "../../test/support/projects.ts";
 import { IS_TINY, markdown, noteMissedTarget, type Row, timed } from "./figures.ts";
 
 const [COMMITS, MODULES] = IS_TINY ? [6, 2] : [200, 20];
-/** How far along the history each regression is. */
-const PLACES = IS_TINY ? [0.5] : [0.15, 0.55, 0.85];
+/** How far along the history each regression is. BENCH_PLACES, such as `0.55`, chooses others. */
+const PLACES = (process.env.BENCH_PLACES ?? (IS_TINY ? "0.5" : "0.15,0.55,0.85")).split(",").map(Number);
 const MOST_RUNS = 12;
 
 interface Subject {
