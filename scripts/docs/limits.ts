@@ -50,6 +50,10 @@ import * as password from "../../src/gateway/services/sign-in/password.ts";
 import * as documents from "../../src/gateway/services/transfer/documents.ts";
 import * as fixForm from "../../src/gateway/web/dashboard/error/edit.tsx";
 import * as errorQuery from "../../src/gateway/web/dashboard/error-query.ts";
+import * as breaking from "../../src/relay/bisect/breaking-hunks.ts";
+import * as commits from "../../src/relay/bisect/commits.ts";
+import * as boundary from "../../src/relay/bisect/search.ts";
+import * as steadiness from "../../src/relay/bisect/steadiness.ts";
 import * as errors from "../../src/relay/capture/errors.ts";
 import * as events from "../../src/relay/capture/events.ts";
 import * as loads from "../../src/relay/connected/loads.ts";
@@ -350,6 +354,16 @@ const TOPICS: Record<string, Row[]> = {
       "[Added log statements](web-apps.md#adding-log-statements) in a checkout",
       count(instruments.INSTRUMENT_LIMITS.listed),
       "`limit_reached`",
+    ],
+  ],
+  Bisecting: [
+    ["Commits searched with no known pass", count(commits.MAX_COMMITS_BACK), "The answer says how far it looked"],
+    ["Commits that fail in another way", count(boundary.MAX_SKIPPED), "`unknown`, with the commits that are left"],
+    ["Failures of one run that are followed", count(steadiness.MAX_FOLLOWED), "The rest are left out"],
+    [
+      "Finding the hunks that break it",
+      `${count(breaking.CUTTING.runs)} runs or ${time(breaking.CUTTING.ms)}`,
+      "The diff may have more, and the answer says so",
     ],
   ],
   "Proving a fix": [

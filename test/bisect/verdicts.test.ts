@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runCli, startCli } from "../support/cli.ts";
@@ -71,6 +71,16 @@ test("a regression in a long history is found in 12 runs at most, also in a file
   const report = await shop.bisect(CHECK, { flags: ["--good", shop.first] });
   expect(report).toMatchObject({ verdict: "commit", commit: { subject: "Step 61" } });
   expect(report.search_runs).toBeLessThanOrEqual(12);
+});
+
+test("commits from before the command's program existed are skipped", async () => {
+  const shop = project();
+  shop.fill(1);
+  chmodSync(join(shop.edit({ "run.sh": "#!/bin/sh\nexec node check.mjs\n" }), "run.sh"), 0o755);
+  shop.commit({});
+  const sha = shop.commit(BROKEN);
+  shop.fill(1);
+  expect(await shop.bisect(["./run.sh"])).toMatchObject({ verdict: "commit", commit: { sha } });
 });
 
 test("commits that cannot be told apart, because one hangs, are listed and none is blamed", async () => {

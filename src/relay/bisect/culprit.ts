@@ -89,10 +89,12 @@ export class CulpritFinder {
       const isOwnFault = !isMismatch(error) && paths.some((path) => error.locations[0]?.file.endsWith(path));
       const extent = `as far back as ${nameTree(line[boundary.bad] ?? before)}`;
       const meaning = `The test is new, and fails the same way on the committed code, ${extent}. It shows an old bug, or expects what the code never did.`;
-      if (!isCommit(after) && !isOwnFault) return { verdict: "preexisting", reason: meaning };
+      const dependencies = await describeChangedDependencies(this.#root, line[boundary.bad] ?? before, after);
+      const notes = dependencies ? [dependencies] : [];
+      if (!isCommit(after) && !isOwnFault) return { verdict: "preexisting", reason: meaning, notes };
       tester.carried = carried;
       const added = await findBreakingHunks(tester, before, after);
-      return this.#blame(before, after, { ...added, notes: [isOwnFault ? "The new test itself crashes." : meaning] });
+      return this.#blame(before, after, { ...added, notes: [isOwnFault ? "The new test itself crashes." : meaning, ...notes] });
     }
     await tester.confirmFailing(after);
     const cut = await findBreakingHunks(tester, before, after);

@@ -5,7 +5,7 @@ import { readVersions } from "../proof/compare.ts";
 import type { RunLimits } from "../proof/execute.ts";
 import { COLD_RUN, HANG } from "../proof/experiment.ts";
 import { hashSnapshot, type Snapshot } from "../proof/snapshot.ts";
-import { runInParallel, type TreeRun, type TreeRunner } from "../proof/tree-runner.ts";
+import { CannotRunFromCopy, runInParallel, type TreeRun, type TreeRunner } from "../proof/tree-runner.ts";
 import type { Root } from "../root.ts";
 import type { Command } from "../run/command.ts";
 import { findPassedTests, narrowCommand } from "../runners/failed-tests.ts";
@@ -177,7 +177,16 @@ export class Tester {
     return { commit, files: entries.sort(([a], [b]) => (a < b ? -1 : 1)) };
   }
 
-  async #run(bare: Snapshot, runner?: TreeRunner): Promise<Outcome> {
+  /** An old tree may lack the command's program or its folder, and a partial clone may lack the tree's files. */
+  #run(tree: Snapshot, runner?: TreeRunner): Promise<Outcome> {
+    return this.#runAndJudge(tree, runner).catch((error: unknown) => {
+      if (!(error instanceof CannotRunFromCopy || (error instanceof Failure && error.code === "not_found"))) throw error;
+      this.lastOther = error.message;
+      return "other";
+    });
+  }
+
+  async #runAndJudge(bare: Snapshot, runner?: TreeRunner): Promise<Outcome> {
     const tree = this.withCarried(bare);
     const paths = [...new Set(this.#all.flatMap(({ file }) => file ?? []))];
     const files = await readVersions(this.runs.setup.root, tree, paths);

@@ -55,7 +55,11 @@ export class TreeRunner {
   }
 
   async run(tree: Snapshot, command: Command, limits: RunLimits): Promise<TreeRun> {
-    const copy = await this.#checkOut(tree).catch(asObstacle);
+    const copy = await this.#checkOut(tree).catch(async (error: unknown) => {
+      // The copy holds a part of each tree, so a later run needs a new one.
+      await this.close();
+      return asObstacle(error);
+    });
     await this.#checkGrant?.();
     const execution = await execute(copy.commandFor(command), limits).catch(asObstacle);
     if (limits.signal.aborted) throw new Failure("unavailable", "The run in a scratch copy was stopped.");
