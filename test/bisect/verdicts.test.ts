@@ -23,6 +23,16 @@ test("a command that passes is run again and again, and a later failure of the s
   expect(await shop.bisect()).toMatchObject({ verdict: "environment", reason: has("passed for this checkout") });
 });
 
+test("the files that passed under dejabug run are the start when HEAD cannot be compared", async () => {
+  const shop = project({ ...WORKING, "src/sum.mjs": "export const other = 1;\n" });
+  shop.edit(WORKING);
+  expect(await runCli(["run", "--", ...CHECK], { cwd: shop.root, env: shop.env })).toMatchObject({ code: 0 });
+  shop.edit(BROKEN);
+  const { verdict, diff } = await shop.bisect();
+  expect(verdict).toBe("uncommitted");
+  expect(changedLines(diff)).toEqual([`-${sum().trim()}`, `+${sum("a - b").trim()}`]);
+});
+
 test("two uncommitted hunks that break only together are both named, and nothing else is", async () => {
   const source = (a: number, note: string, b: number) =>
     `const low = ${a};\n\nexport const note = "${note}";\n\nconst high = ${b};\n\nexport const sum = (a, b) => (low && high ? 0 : a + b);\n`;

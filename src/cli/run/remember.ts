@@ -22,6 +22,7 @@ import {
 } from "../../relay/proof/cases.ts";
 import { findFixes } from "../../relay/proof/find-fix.ts";
 import { type CandidateFix, findChange, judgeByConnection, listPaths, toFinding } from "../../relay/proof/judge.ts";
+import { notePassSince } from "../../relay/proof/last-pass.ts";
 import { nameForNow } from "../../relay/proof/notes.ts";
 import { ProofQueue, type Recipient, type SavedProof, toRecipient } from "../../relay/proof/queue.ts";
 import { listWrittenSince, type Snapshot, takeSnapshot } from "../../relay/proof/snapshot.ts";
@@ -95,7 +96,7 @@ export async function rememberFailure(
 export async function learnFix(watched: WatchedRun, { output, isCertain, tree }: Passed): Promise<string | undefined> {
   const { root, command, startedAt, tell } = watched;
   const [run, durationMs] = [{ command, output, isCertain }, Date.now() - startedAt];
-  const cases = await findCases(root, run);
+  const [cases] = await Promise.all([findCases(root, run), isCertain && notePassSince(root, command, startedAt)]);
   const [first] = cases;
   if (!first) return undefined;
   const { errors } = recognise(output);

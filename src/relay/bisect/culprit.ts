@@ -94,7 +94,10 @@ export class CulpritFinder {
       if (!isCommit(after) && !isOwnFault) return { verdict: "preexisting", reason: meaning, notes };
       tester.carried = carried;
       const added = await findBreakingHunks(tester, before, after);
-      return this.#blame(before, after, { ...added, notes: [isOwnFault ? "The new test itself crashes." : meaning, ...notes] });
+      return this.#blame(before, after, {
+        ...added,
+        notes: [isOwnFault ? "The new test itself crashes." : meaning, ...notes],
+      });
     }
     await tester.confirmFailing(after);
     const cut = await findBreakingHunks(tester, before, after);

@@ -180,7 +180,8 @@ export class Tester {
   /** An old tree may lack the command's program or its folder, and a partial clone may lack the tree's files. */
   #run(tree: Snapshot, runner?: TreeRunner): Promise<Outcome> {
     return this.#runAndJudge(tree, runner).catch((error: unknown) => {
-      if (!(error instanceof CannotRunFromCopy || (error instanceof Failure && error.code === "not_found"))) throw error;
+      if (!(error instanceof CannotRunFromCopy || (error instanceof Failure && error.code === "not_found")))
+        throw error;
       this.lastOther = error.message;
       return "other";
     });
