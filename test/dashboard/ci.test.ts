@@ -29,7 +29,9 @@ test("a breakage is listed from its first commit until it passes, and is no retu
   await reportRun(dev, "broken", [trace()]);
   const [{ url }] = (await reportRun(dev, "later", [trace()])).lookups;
   for (let more = 0; more < 21; more++) await reportRun(dev, `later${more}`, [trace()]);
-  await card(dev, dev.home, "failing").toMatch(`main since ${short("broken")} just now Failed 23 times in the last 14`);
+  await card(dev, dev.home, "failing").toMatch(
+    `main test (linux) since ${short("broken")} just now Failed 23 times in the last 14`,
+  );
   await listed(dev).toEqual(matching("amount.*Seen 23 times in the last 14 days 23 times", "draft"));
   expect(await readCard(dev, ci, "failing")).not.toContain("draft");
   expect((await dev.open(ci)).html).toContain('href="https://ci.example.com/runs/broken"');

@@ -32,6 +32,7 @@ test("what came back is put to a member, with the fix that the answer is about",
   await restore(dev, [...PAST, { headline: "Error: long gone", seen: [50, 45, 40] }]);
   await listed(dev).toHaveLength(PAST.length + 1);
   const page = await dev.open(dev.home);
+  expect(page.text).toMatch(/(\d+) timesBy a lookup.*Memory answered \1 of/);
   const [section] = /id="coming-back".*?<\/section>/s.exec(page.html);
   expect(rowsOf({ html: section })).toEqual(
     matching(

@@ -154,19 +154,21 @@ export function buildTrend(today: number, countOn: (day: number) => number): num
 
 export type DayCounts = Omit<typeof dailyCounts.$inferSelect, "workspaceId" | "projectId" | "handoversUntil">;
 
-const total = (column: AnyPgColumn): SQL<number> => sum(column).mapWith(Number);
+const total = (column: AnyPgColumn | SQL): SQL<number> => sum(column).mapWith(Number);
 
 /** Each of the last `length` days, today's last, over all of the workspace's projects. */
 export async function readDailyCounts({ settings, workspaceId }: Journal, length: number): Promise<DayCounts[]> {
   const today = toDayNumber(Date.now());
   const first = today - length + 1;
   const { day, errors, fixes, answers, fromMemory, handovers } = dailyCounts;
+  // A day from a backup or an earlier release has no such count, and then `debug_error`'s answers are all that is known.
+  const handed = sql`case when ${handovers} = 0 then ${fromMemory} else ${handovers} end`;
   const totals = {
     errors: total(errors),
     fixes: total(fixes),
     answers: total(answers),
     fromMemory: total(fromMemory),
-    handovers: total(handovers),
+    handovers: total(handed),
   };
   const matches = and(eq(dailyCounts.workspaceId, workspaceId), between(day, first, today));
   const [rows] = await asTenant(settings, workspaceId, (db) => [

@@ -155,9 +155,7 @@ const PeriodUsage: FC<{ standing: LimitUsage }> = ({ standing: { period, used, r
 const ComingBack: FC<{ member: Member; errors: (ShownError & ReturningError)[] }> = ({ member, errors }) => (
   <Card title="Still coming back" id="coming-back">
     {errors.length === 0 ? (
-      <Empty title="Nothing is coming back">
-        An error shows here if it returns after a fix, or recurs outside CI with none.
-      </Empty>
+      <Empty title="Nothing is coming back">Errors show here that return after a fix, or recur outside CI.</Empty>
     ) : (
       <ul class="rows">
         {errors.map((error) => (

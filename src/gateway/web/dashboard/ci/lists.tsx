@@ -43,9 +43,13 @@ const Failing: FC<ListProps> = ({ member, state: { failing, latest }, most }) =>
         <ErrorRow
           member={member}
           error={error}
-          details={[oneLine(since.jobs.join(", "), TEST_CHARS), since.isUnsure && "not reached by the latest runs"]}
+          details={[
+            oneLine(since.branch, NAME_CHARS),
+            oneLine(since.jobs.join(", "), TEST_CHARS),
+            since.isUnsure && "not reached by the latest runs",
+          ]}
         >
-          <small>{oneLine(since.branch, NAME_CHARS)} since</small> <Commit run={since} />
+          <small>since</small> <Commit run={since} />
           <br />
           <small>
             <Time at={since.at} />
