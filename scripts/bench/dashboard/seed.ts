@@ -72,7 +72,9 @@ function insertCiEvents(user: Owner["user"], now: number): SQL {
         standing: { failures: 3, unsighted: 0, lastFailure: moment, ...standing },
       },
     });
-  const failing = buildTested({ failing: { ...moment, lastAt: now, jobs: [job.name], isUnsure: false } });
+  const failing = buildTested({
+    failing: { ...moment, lastAt: now, jobs: [job.name], isUnsure: false, wasFlaky: false },
+  });
   const flaky = buildTested({ flaky: { ...moment, failed: 3, runs: 9 } });
   return sql`
     insert into memory_events (workspace_id, project_id, seq, event)
