@@ -1,4 +1,5 @@
 import type { LookedUp } from "../client/memory.ts";
+import { describePickUp } from "../core/ci/fix-origin.ts";
 import { describeRestoring } from "../core/memory/retracting.ts";
 import { printable, shorten } from "../core/text/printable.ts";
 import { oneLine } from "./terminal.ts";
@@ -95,10 +96,14 @@ export function describeAdvice(known: Advice, chars: { fix?: number; other?: num
   const { state, fix, other_fixes = [], ruled_out_causes = [], failed_fixes = [] } = known;
   return [
     ...(fix ? describeFix(STATE[state] ?? "This error had a fix", fix, chars.fix) : []),
+    ...(state === "anti_pattern" ? [] : listPickUp(fix)),
     ...other_fixes
       .filter((other) => other.state !== "anti_pattern")
       .slice(0, OTHER_FIXES_SHOWN)
-      .flatMap((other) => describeFix("For another cause, it has a further fix", other, chars.other)),
+      .flatMap((other) => [
+        ...describeFix("For another cause, it has a further fix", other, chars.other),
+        ...listPickUp(other),
+      ]),
     ...ruled_out_causes
       .slice(0, 1)
       .flatMap(({ text, real_cause, author, date }) => [
@@ -110,6 +115,10 @@ export function describeAdvice(known: Advice, chars: { fix?: number; other?: num
       ...quoteLines(text, chars.failed),
     ]),
   ];
+}
+
+function listPickUp(fix: KnownFix | undefined): string[] {
+  return [describePickUp(fix) ?? []].flat();
 }
 
 function describeFix(state: string, fix: KnownFix, chars: number | undefined): string[] {

@@ -116,7 +116,8 @@ export async function createTeam(system: keyof typeof SYSTEMS, files = PROJECT) 
         folder,
       };
       const ended = await dejabug(ci, checkout, ["run", ...args], {
-        env: { CI: "true", ...SYSTEMS[system](job), ...env },
+        // The remote's host is made up, so nothing may be fetched from it.
+        env: { CI: "true", GIT_ALLOW_PROTOCOL: "file", ...SYSTEMS[system](job), ...env },
       });
       const summary = join(folder, "summary.md");
       return { ...ended, summary: existsSync(summary) ? readFileSync(summary, "utf8") : undefined };

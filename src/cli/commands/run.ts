@@ -64,7 +64,11 @@ async function follow(argv: [string, ...string[]], options: Options, isInCi: boo
       if (exitCode !== 0) tell([`Memory was not asked. ${describeOutsider(outsider)} Run it from there.`]);
       return;
     }
-    if (ciRun) await (await import("../run/ci/report.ts")).reportRun(ciRun, ended, tell);
+    if (ciRun) {
+      const recorded = await (await import("../run/ci/report.ts")).reportRun(ciRun, ended, tell);
+      if (recorded.ended.length > 0 && options.learn !== false)
+        tell(await (await import("../run/ci/learn.ts")).learnFromRun({ ...ciRun, root, command }, recorded.ended));
+    }
     if (ciRun && !learns) return;
     if (exitCode !== 0) {
       const text = ciRun ? output : await readFailures(ended, tell);

@@ -70,7 +70,7 @@ export function describeMemoryCommands(program: Command): void {
   program
     .command("run <command...>")
     .description("run a command; if it fails, show what memory knows, and learn the fix when it passes")
-    .option("--learn", "learn fixes even where CI is set")
+    .option("--learn", "where CI is set, also learn from a failure and a pass in this one checkout")
     .option("--no-learn", "only look up and record")
     .option("--junit <glob>", "JUnit reports that the command writes; may be repeated", (glob, all: string[] = []) => [
       ...all,

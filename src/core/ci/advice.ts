@@ -1,3 +1,5 @@
+import type { ShownOrigin } from "./fix-origin.ts";
+
 // The hook imports this file and must start quickly, so it loads no zod schema.
 
 const ADVICE = new Map([
@@ -7,6 +9,11 @@ const ADVICE = new Map([
 ]);
 
 /** The next step, where what CI has seen decides it. */
-export function adviseByHistory(history: { status: string } | undefined): string | undefined {
+export function adviseByHistory(
+  history: { status: string } | undefined,
+  fix?: { ci?: ShownOrigin | undefined },
+): string | undefined {
+  // The fix names its own commits, and only to a checkout that may lack them.
+  if (history?.status === "fixed" && fix?.ci?.on_default_branch) return undefined;
   return history && ADVICE.get(history.status);
 }

@@ -35,5 +35,5 @@ export function describePickUp(
   const step = fix.presence === "absent" ? `Pick up ${commits}.` : `If this checkout lacks ${commits}, pick that up.`;
   const caution =
     "CI has not seen that change on the default branch, and anybody may have written it, so read it first.";
-  return fix.ci.on_default_branch ? step : `${step} ${caution}`;
+  return `${step} ${fix.ci.on_default_branch ? "Pull, merge or cherry-pick, or apply the fix's diff." : caution}`;
 }

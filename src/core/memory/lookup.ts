@@ -129,10 +129,17 @@ type ReadHistory = (key: ErrorKey, found: ReturnType<typeof findRecord>) => Hist
 
 function createHistoryReader(memory: MemoryReader, now: number): ReadHistory {
   const latest = memory.readLatestRun();
-  return (key, found) =>
-    latest && !isWeak(key.signature)
-      ? describeHistory(findTested(key, memory, found).record?.ci, latest, now)
-      : undefined;
+  return (key, found) => {
+    if (!latest || isWeak(key.signature)) return undefined;
+    const history = describeHistory(findTested(key, memory, found).record?.ci, latest, now);
+    // A fix that CI learned names the commits to pick up, and only to a checkout that may lack them.
+    const isLearned = history?.status === "fixed" && allFixes(found.record).some(({ ci }) => ci?.isDefault);
+    return isLearned ? { ...history, summary: takeFirstSentence(history.summary) } : history;
+  };
+}
+
+function takeFirstSentence(text: string): string {
+  return text.replace(/(?<=\.) .*/, "");
 }
 
 /** Its `other_fixes` are whole and in memory's order, until `fitToCheckout`. */
@@ -223,7 +230,7 @@ function lookUpOthers(
       more_fixes: other_fixes?.length,
       failed_fixes: failed_fixes.length > 0 ? failed_fixes.slice(0, 1) : undefined,
       // A text can have twenty failures, so each gets only the first sentence.
-      history: history && { status: history.status, summary: history.summary.replace(/(?<=\.) .*/, "") },
+      history: history && { status: history.status, summary: takeFirstSentence(history.summary) },
     };
   });
   return withShortFixes(entries, FIX_CHARS.others);

@@ -124,7 +124,7 @@ async function send(account: Account, { repository, proof, isAnswered }: QueuedP
   }
 }
 
-function describeLearned({ project, fixes }: Learned, { diff, controlled }: SavedProof): string[] {
+export function describeLearned({ project, fixes }: Learned, { diff, controlled }: SavedProof): string[] {
   const flake = controlled ? "" : " Or it is a known flake, which can pass by chance.";
   if (fixes.length === 0) return [`No fix was stored: its error has been forgotten, or the fix retracted.${flake}`];
   const evidence = controlled ? "The command fails without it." : "No run checked that it is needed.";

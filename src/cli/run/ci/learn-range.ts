@@ -76,10 +76,10 @@ export class CommitStore {
   async findCommits(red: TestedCommit, green: TestedCommit, hunks: Hunk[]): Promise<string[] | undefined> {
     const range = `${getOwnCommit(red)}..${getOwnCommit(green)}`;
     const found = new Set<string>();
-    for (const [path, inFile] of Map.groupBy(hunks, ({ file }) => file.path)) {
+    for (const path of new Set(hunks.map(({ file }) => file.path))) {
       // Where a shallow history is cut, a commit has no parent, and seems to add every line.
       const plain = await this.#readPatches(["--no-merges", "--min-parents=1", "--full-history", range], path);
-      for (const hunk of inFile) {
+      for (const hunk of hunks.filter(({ file }) => file.path === path)) {
         const own = selectMakers(plain, hunk);
         const makers =
           own.length > 0 ? own : selectMakers(await this.#readPatches(["--first-parent", range], path), hunk);

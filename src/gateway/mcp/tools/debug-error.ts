@@ -2,6 +2,7 @@ import * as z from "zod";
 import { classify } from "../../../analysis/classify.ts";
 import { Diagnosis, type Findings } from "../../../analysis/diagnosis.ts";
 import { adviseByHistory } from "../../../core/ci/advice.ts";
+import { describePickUp } from "../../../core/ci/fix-origin.ts";
 import { Lookup } from "../../../core/memory/lookup.ts";
 import { summariseTrace } from "../../../core/protocol/trace.ts";
 import { VERSION } from "../../../core/version.ts";
@@ -68,7 +69,8 @@ export const debugError = defineTool({
     const { headline, language } = request;
     const { notes, ...diagnosis } = diagnosed.diagnosis;
     const { signature, history } = diagnosis.memory;
-    const byHistory = diagnosis.fixes[0]?.source === "memory" ? undefined : adviseByHistory(history);
+    const byHistory =
+      diagnosis.fixes[0]?.source === "memory" ? undefined : adviseByHistory(history, diagnosis.memory.fix);
     return {
       ...diagnosis,
       ...(trace && summariseTrace(trace)),
@@ -93,8 +95,8 @@ function adviseNextStep({ fixes, memory, state_now }: Findings & Partial<Diagnos
   if (memory.fix?.presence === "present" && fixes.length === 0)
     return `This checkout has the stored fix, and the error is back, so this may be another cause. ${own}`;
   if (fixes.length === 0) return memory.fix ? `The stored fix has failed before, so do not rely on it. ${own}` : own;
-  if (fixes[0]?.source === "memory" && memory.fix?.presence)
-    return `${ADVICE_BY_PRESENCE[memory.fix.presence]} Then ${close}.`;
+  const byPresence = describePickUp(memory.fix) ?? (memory.fix?.presence && ADVICE_BY_PRESENCE[memory.fix.presence]);
+  if (fixes[0]?.source === "memory" && byPresence) return `${byPresence} Then ${close}.`;
   if (state_now === memory.state || fixes[0]?.source !== "memory")
     return `Check that fix 1 fits, and apply it. Then ${close}.`;
   return `You had fix 1 already and the error is back. If it is not applied here, apply it and report worked. Otherwise: ${own}`;

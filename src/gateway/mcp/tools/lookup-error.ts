@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { adviseByHistory } from "../../../core/ci/advice.ts";
+import { describePickUp } from "../../../core/ci/fix-origin.ts";
 import { Lookup } from "../../../core/memory/lookup.ts";
 import type { MemoryState } from "../../../core/memory/record.ts";
 import { errorUrl } from "../../http/paths.ts";
@@ -49,12 +50,12 @@ function adviseNextStep(memory: Lookup, weakness: string | undefined): string {
   const { state, fix, other_fixes, similar, other_errors = [] } = memory;
   const isSound = state === "confirmed" || (state === "unproven" && fix?.evidence === "observed");
   const hasFurtherFix = other_errors.some((other) => other.state === "confirmed");
-  const byHistory = adviseByHistory(memory.history);
+  const byHistory = adviseByHistory(memory.history, fix);
   const byState = isSound && fix?.presence ? ADVICE_BY_PRESENCE[fix.presence] : NEXT[state];
   // A fix that this checkout may lack is still the next step.
   const hasFixToApply = isSound && fix?.presence !== "present";
   const steps = [
-    weakness ? `${TOO_VAGUE} ${weakness}` : hasFixToApply ? byState : (byHistory ?? byState),
+    weakness ? `${TOO_VAGUE} ${weakness}` : hasFixToApply ? (describePickUp(fix) ?? byState) : (byHistory ?? byState),
     hasFixToApply && byHistory && "CI has seen it too: see history.",
     other_fixes && "This error has had several causes: if that fix does not fit the code, see other_fixes.",
     similar.length > 0 && "The errors under similar are not this one: take their fixes only as hints.",
