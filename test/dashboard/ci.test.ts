@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { trace } from "../support/projects.ts";
 import { card, commitHash, readCard, reportRun } from "./ci-support.ts";
-import { listed, matching } from "./lists-support.ts";
+import { errorsPage, listed, matching, restore } from "./lists-support.ts";
 import { expectUsable, inChromium, member } from "./support.ts";
 
 const short = (name: string) => commitHash(name).slice(0, 7);
@@ -53,6 +53,19 @@ test("a breakage is listed from its first commit until it passes, and is no retu
   expect(patterns).toContain("No patterns yet");
   expect(patterns).toContain("2, met 2 times");
   expect(patterns).not.toContain("From memory");
+});
+
+test("a fix that CI learned says so, with its commit and its run", async () => {
+  const dev = await member();
+  const url = "https://ci.example.com/runs/9";
+  const ci = { commits: [commitHash("fix")], branch: "main", pullRequest: "7", isDefault: false, url };
+  await restore(dev, [{ headline: "Error: no coupon", fix: "Guard it", ci }]);
+  await listed(dev).toHaveLength(1);
+  const [, path] = /class="clamp" href="([^"]*)"/.exec((await errorsPage(dev)).html);
+  expect(await readCard(dev, path, "fix")).toMatch(
+    new RegExp(`Observed in CI.*CI saw the command fail.*${short("fix")} on pull request 7. CI has not seen it`),
+  );
+  expect((await dev.open(path)).html).toContain(`href="${url}"`);
 });
 
 test("flakes are ranked by their failures, lists are cut, and what CI sent stays text", async (context) => {

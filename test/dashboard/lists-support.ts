@@ -30,22 +30,26 @@ const projectId = (name: string) => digest(name).slice(0, 20);
 
 /**
  * Gives the workspace a past, by importing a backup. Each error was `seen` so many days ago. A `fix` is reported
- * after its first sighting, and is then the answer to the rest, unless `hasReturned`.
+ * after its first sighting, or with `ci` observed there, and is then the answer to the rest, unless `hasReturned`.
  */
 export async function restore(dev, errors) {
   const now = Date.now();
-  const events = errors.flatMap(({ project = "shop", headline, file, language, seen = [0], fix, hasReturned }, at) => {
-    const signature = `v2:${digest(headline).slice(0, 32)}`;
-    const lines = seen.flatMap((days: number, time: number) => {
-      const logId = `log_${projectId(project)}${digest(`${at} ${time}`).slice(0, 16)}`;
-      const common = { signature, logId, at: now - days * DAY_MS };
-      const known =
-        fix && time > 0 && (hasReturned ? { presence: "present" } : { engine: "memory", presence: "absent" });
-      const sighting = sighted({ ...common, headline, language, filesRead: file ? [file] : [], ...known });
-      return fix && time === 0 ? [sighting, reported({ held: { text: fix, kind: "code" } }, common)] : [sighting];
-    });
-    return lines.map((event) => ({ kind: "event", project_id: `prj_${projectId(project)}`, event }));
-  });
+  const events = errors.flatMap(
+    ({ project = "shop", headline, file, language, seen = [0], fix, ci, hasReturned }, at) => {
+      const signature = `v2:${digest(headline).slice(0, 32)}`;
+      const lines = seen.flatMap((days: number, time: number) => {
+        const logId = `log_${projectId(project)}${digest(`${at} ${time}`).slice(0, 16)}`;
+        const common = { signature, logId, at: now - days * DAY_MS };
+        const known =
+          fix && time > 0 && (hasReturned ? { presence: "present" } : { engine: "memory", presence: "absent" });
+        const sighting = sighted({ ...common, headline, language, filesRead: file ? [file] : [], ...known });
+        const held = { text: fix, kind: "code" };
+        const proof = { ...sighting, type: "observed", proofId: logId, fix: { ...held, command: "npm test", ci } };
+        return fix && time === 0 ? [sighting, ci ? proof : reported({ held }, common)] : [sighting];
+      });
+      return lines.map((event) => ({ kind: "event", project_id: `prj_${projectId(project)}`, event }));
+    },
+  );
   for (const [seq, { event }] of events.entries()) event.origin = { source: "elsewhere", seq };
   const projects = [...new Set(errors.map(({ project = "shop" }) => project))].map((name: string) => ({
     kind: "project",

@@ -1,8 +1,10 @@
 import type { Child, FC } from "hono/jsx";
+import { type FixOrigin, nameLine } from "../../../../core/ci/runs.ts";
 import { isTrusted, rankFixes } from "../../../../core/memory/recollection.ts";
 import type { ErrorRecord } from "../../../../core/memory/record.ts";
 import { findObstacle, listRetractedFixes, type RetractedFix } from "../../../../core/memory/restoring.ts";
 import { fixState, type StoredFix } from "../../../../core/memory/stored-fixes.ts";
+import { Commit } from "../ci/lists.tsx";
 import { Action, Badge, Card, Empty, Facts, State, Time } from "../components.tsx";
 import { oneLine } from "../format.ts";
 import { may } from "../member.tsx";
@@ -10,6 +12,7 @@ import { FixBody } from "./fix-body.tsx";
 import type { Subject } from "./subject.ts";
 
 const COMMIT_CHARS = 12;
+const COMMITS_SHOWN = 10;
 
 const EVIDENCE = {
   controlled: {
@@ -20,6 +23,7 @@ const EVIDENCE = {
     label: "Observed",
     meaning: "A relay watched the command fail, and pass after the change. No control was run.",
   },
+  ci: { label: "Observed in CI", meaning: "CI saw the command fail, and pass after the change. No control was run." },
   watched: { label: "Watched on a live page", meaning: "The error stopped after the change and a reload." },
   reported: { label: "Reported", meaning: "It rests on somebody's word, and not on a relay's proof." },
 };
@@ -106,9 +110,10 @@ const RetractedFixCard: FC<Omit<FixProps, "index"> & RetractedFix> = ({ subject,
   );
 };
 
-function classifyEvidence({ evidence, watched, controlled }: StoredFix): keyof typeof EVIDENCE {
+function classifyEvidence({ evidence, watched, controlled, ci }: StoredFix): keyof typeof EVIDENCE {
   if (evidence === "reported" && watched !== undefined) return "watched";
-  return controlled ? "controlled" : evidence;
+  if (controlled) return "controlled";
+  return ci ? "ci" : evidence;
 }
 
 function listFacts(fix: StoredFix): Record<string, Child> {
@@ -118,10 +123,19 @@ function listFacts(fix: StoredFix): Record<string, Child> {
     Author: formatAuthor(fix),
     "Restored by": fix.restored && formatAuthor(fix.restored),
     Command: fix.command && <code>{oneLine(fix.command)}</code>,
-    "On commit": fix.commit && <code>{oneLine(fix.commit).slice(0, COMMIT_CHARS)}</code>,
+    "From CI": fix.ci && <Origin origin={fix.ci} />,
+    "On commit": !fix.ci && fix.commit && <code>{oneLine(fix.commit).slice(0, COMMIT_CHARS)}</code>,
     Kind: fix.kind === "action" && "An action, which each machine needs again.",
   };
 }
+
+const Origin: FC<{ origin: FixOrigin }> = ({ origin }) => (
+  <>
+    {origin.commits.slice(-COMMITS_SHOWN).map((commit) => [<Commit run={{ commit, url: origin.url }} />, " "])}
+    on {oneLine(nameLine(origin))}
+    {!origin.isDefault && ". CI has not seen it on the default branch."}
+  </>
+);
 
 function formatAuthor({ by, at }: Pick<StoredFix, "by" | "at">): Child {
   return [`${oneLine(by.email)}, `, <Time at={at} />];
