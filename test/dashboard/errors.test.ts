@@ -98,7 +98,12 @@ test("a malformed query is refused by name", async () => {
   ];
   for (const query of [...queries, { q: "a".repeat(20_001) }]) {
     const { status, html } = await errorsPage(dev, query);
-    expect([status, html]).toEqual([400, expect.stringContaining(`role="alert">${Object.keys(query)[0]}`)]);
+    const [field] = Object.keys(query);
+    const alert = /role="alert">([^<]*)/.exec(html)?.[1];
+    expect([status, alert]).toEqual([
+      400,
+      expect.stringContaining({ after: "place in the list", q: "search" }[field] ?? field),
+    ]);
   }
 });
 

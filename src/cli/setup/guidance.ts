@@ -18,7 +18,9 @@ When a command fails, use the \`dejabug\` MCP tools before you guess at a fix:
    failure, and the functions to suspect.
 3. Look closer with \`debug_trace\`, or at one line's variables with \`debug_probe\`, instead of adding print statements.
 4. After your edit, call \`debug_verify\` with the same command, so that the fix is proved and remembered. Where no relay
-   can run it, run it yourself and call \`report_outcome\`.`;
+   can run it, run it yourself and call \`report_outcome\`.
+
+To learn whether your change caused a failure, read the lookup's \`history\`, or call \`debug_bisect\`. Never use \`git stash\` for that.`;
 
 const SKILL_MARK = "<!-- Written by dejabug setup. Delete this line to keep your own changes. -->";
 
