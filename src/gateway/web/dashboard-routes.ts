@@ -1,6 +1,7 @@
 import { Hono } from "hono";
 import { Failure } from "../../core/failure.ts";
 import { showFeedback, showLog, showLogs } from "./dashboard/activity/logs.tsx";
+import { showOverview } from "./dashboard/activity/overview.tsx";
 import { showPatterns } from "./dashboard/activity/patterns.tsx";
 import { showSession, showSessions } from "./dashboard/activity/sessions.tsx";
 import { showCi } from "./dashboard/ci/page.tsx";
@@ -10,7 +11,6 @@ import { showError } from "./dashboard/error/page.tsx";
 import { onError } from "./dashboard/error/subject.ts";
 import { showErrors } from "./dashboard/error-list.tsx";
 import { asMember, handleChange } from "./dashboard/member.tsx";
-import { showOverview } from "./dashboard/overview.tsx";
 import { disconnectOwnRelay, showRelays } from "./dashboard/relays.tsx";
 import * as account from "./dashboard/settings/account.tsx";
 import { showAuditTrail } from "./dashboard/settings/audit.tsx";
