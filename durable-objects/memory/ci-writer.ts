@@ -161,7 +161,9 @@ export class CiWriter {
     if (!ci) return undefined;
     this.#log.append({ ...actor, type: "tested", signature, at: run.at, ci });
     const lastFailure = isWeak(signature) ? undefined : findEndedFailure(ci, run);
-    return lastFailure && { signature, lastFailure, isFlaky: isFlaky(ci.standing, run.at) };
+    // Away from the default branch a flake counts, whatever that branch has shown.
+    const mayBeChance = run.isDefault ? isFlaky(ci.standing, run.at) : !!ci.standing.flaky;
+    return lastFailure && { signature, lastFailure, isFlaky: mayBeChance };
   }
 }
 

@@ -48,11 +48,11 @@ test("parts of a matrix that nothing tells apart pass only when all of them do",
     [3, "d", [[]]],
   ]) {
     for (const [index, errors] of parts.entries()) {
-      await report(n, errors, { attempt });
+      await report(n, errors, { attempt, step: `part${index}` });
       if (attempt !== "a" || index > 0) expect(await history(BUG)).toMatchObject(failing);
     }
   }
-  expect((await report(3, [], { attempt: "d" })).ended).toHaveLength(1);
+  expect((await report(3, [], { attempt: "d", step: "part1" })).ended).toHaveLength(1);
   expect(await history(BUG)).toMatchObject({ status: "fixed", commit: hash(3) });
 });
 
@@ -80,6 +80,38 @@ test("pull requests change nothing that is known of the default branch", async (
   for (let n = 1; n < 17; n++) for (const errors of [[BUG], []]) await report(n, errors, PULL);
   expect(await history(BUG)).toEqual({ ...before, status: "failing" });
   expect(await report(2, [], { pullRequest: "7" })).toMatchObject({ status: 400 });
+});
+
+test("a flake on a pull request leaves the default branch's failure fixed, unless it was known before", async () => {
+  const { report, history } = await createReporter();
+  for (const errors of [[OTHER], []]) await report(1, errors, PULL);
+  await report(2, [BUG, OTHER]);
+  for (const errors of [[BUG], []]) await report(2, errors, PULL);
+  expect((await report(3, [])).ended.map(({ isFlaky }) => isFlaky).sort()).toEqual([false, true]);
+  expect(await history(OTHER)).toMatchObject({ status: "flaky" });
+
+  for (const errors of [[BUG], []]) await report(4, errors, PULL);
+  const summary = expect.stringContaining("passed and failed on one tree on pull request 7");
+  expect(await history(BUG)).toMatchObject({ status: "fixed", commit: hash(3), summary });
+  await report(5, [BUG], PULL);
+  expect((await report(6, [], PULL)).ended).toMatchObject([{ isFlaky: true }]);
+});
+
+test("a step that tries its command again shows a flake, and holds back no later pass", async () => {
+  const { report, history } = await createReporter();
+  const same = { attempt: "a", step: "test" };
+  for (const _ of [1, 2]) await report(1, [OTHER], same);
+  for (const errors of [[], [BUG], [], [BUG]]) await report(2, errors, same);
+  expect(await history(BUG)).toMatchObject({ status: "flaky", failed: 2, runs: 4 });
+  expect(await history(OTHER)).toMatchObject({ status: "fixed", commit: hash(2) });
+});
+
+test("a job keeps its failures when its command reports in another way", async () => {
+  const { report, history } = await createReporter();
+  await report(1, [BUG]);
+  await report(2, [BUG], { command: "npm test -- --junitxml out/2.xml" });
+  await report(3, [], { command: "npm test -- --reporter=junit --outputFile.junit=out/3.xml" });
+  expect(await history(BUG)).toMatchObject({ status: "fixed", commit: hash(3) });
 });
 
 test("a weak text has no history, and a red run is not said to have passed", async () => {

@@ -69,7 +69,10 @@ describe("with real git", () => {
     const checkout = checkOut();
     const before = fingerprint(checkout);
     const green = await run({ checkout });
-    expect(green).toMatchObject({ code: 0, stderr: expect.stringContaining(`It is commit ${short(fix)} on trunk.`) });
+    expect(green).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining(`The fix is in commit ${short(fix)} on trunk.`),
+    });
     expect(fingerprint(checkout)).toBe(before);
 
     const known = await lookup();

@@ -76,6 +76,24 @@ test("a matrix's system and language name the job, and a checkout without git is
   });
 });
 
+test("on GitHub, a ref's short name is enough, and each job's step has its own name", async () => {
+  const { sha, describe } = setUp();
+  const env = { GITHUB_ACTIONS: "true", GITHUB_SHA: sha, GITHUB_REF_NAME: "main", RUNNER_NAME: "one" };
+  const { isDefault, step } = await describe(env);
+  expect(isDefault).toBe(true);
+  expect(await describe({ ...env, GITHUB_REF_TYPE: "tag" })).toMatchObject({ isDefault: false, step });
+  expect(await describe({ ...env, GITHUB_HEAD_REF: "topic" })).toMatchObject({ isDefault: false });
+  for (const other of [{ RUNNER_NAME: "two" }, { RUNNER_TRACKING_ID: "job" }, { GITHUB_ACTION: "__run_2" }])
+    expect((await describe({ ...env, ...other })).step).not.toBe(step);
+});
+
+test("a run's address keeps no password or token", async () => {
+  const runUrl = "https://bot:hunter2hunter2@ci.example.com/job/7?token=9f8e7d6c5b4a39281706f5e4d3c2b1a0";
+  const { url } = await setUp().describe({}, { runUrl });
+  expect(url).toContain("ci.example.com/job/7");
+  expect(url).not.toMatch(/hunter2|9f8e7d6c/);
+});
+
 test("on GitLab, a tag and a fork's merge request are not the default branch, and reach the team's project", async () => {
   const { root, sha, describe } = setUp();
   const project = "https://gitlab.example.com/acme/shop";
@@ -89,6 +107,8 @@ test("on GitLab, a tag and a fork's merge request are not the default branch, an
   const remote = "gitlab.example.com/acme/shop";
   expect(await describe({ ...env, CI_COMMIT_BRANCH: "dev" })).toMatchObject({ isDefault: true, remote });
   expect(await describe({ ...env, CI_COMMIT_TAG: "dev" })).toMatchObject({ isDefault: false });
+  expect(await describe(env)).toMatchObject({ isDefault: true });
+  expect(await describe({ ...env, CI_MERGE_REQUEST_SOURCE_BRANCH_NAME: "dev" })).toMatchObject({ isDefault: false });
   const external = { CI_COMMIT_BRANCH: "dev", CI_EXTERNAL_PULL_REQUEST_IID: "3" };
   expect(await describe({ ...env, ...external })).toMatchObject({ isDefault: false, pullRequest: "3" });
 

@@ -80,7 +80,7 @@ export function describeMemoryCommands(program: Command): void {
     .option("--default-branch <name>", "for CI: the default branch (default: main or master)")
     .option("--pull-request <number>", "for CI: the pull request that is tested, if any")
     .option("--commit <hash>", "for CI: the commit that is tested (default: HEAD)")
-    .option("--run-url <url>", "for CI: the run's address, which a rerun must not share")
+    .option("--run-url <url>", "for CI: the run's address")
     .option("--job <name>", "for CI: tells this job from others that run the same command, as in a matrix")
     .usage("[options] -- <command...>")
     .addHelpText("after", RUN_HELP)

@@ -132,12 +132,16 @@ function trimRuns(runs: ErrorRun[]): ErrorRun[] {
   return runs.filter((run) => kept.has(run));
 }
 
-function judgeRuns(runs: ErrorRun[], now: number): Pick<Standing, "failing" | "ended" | "flaky"> {
-  const trees = Map.groupBy(runs, ({ job, tree }) => `${job} ${tree}`);
-  const mixed = [...trees.values()]
+/** The runs on each tree that one job has lately both passed and failed, oldest first. */
+function listMixedRuns(runs: ErrorRun[], now: number): ErrorRun[] {
+  return [...Map.groupBy(runs, ({ job, tree }) => `${job} ${tree}`).values()]
     .filter((same) => same.some(isFailure) && same.some(isPass) && same.some(({ at }) => now - at < FLAKY_MS))
     .flat()
     .toSorted((a, b) => a.at - b.at);
+}
+
+function judgeRuns(runs: ErrorRun[], now: number): Pick<Standing, "failing" | "ended" | "flaky"> {
+  const mixed = listMixedRuns(runs, now);
   const [failed, lastMixed] = [mixed.filter(isFailure).length, mixed.at(-1)];
 
   const onDefault = runs.filter(({ isDefault }) => isDefault);
@@ -154,6 +158,9 @@ function judgeRuns(runs: ErrorRun[], now: number): Pick<Standing, "failing" | "e
     .filter((run) => streaks.every(({ last }) => last.position <= run.position))
     .toSorted(compareRuns)
     .at(-1);
+  const failedAt = Math.min(...streaks.map(({ first }) => first.at));
+  const trusted = mixed.filter(({ isDefault, at }) => isDefault || at < failedAt);
+  const isOverruled = listMixedRuns(trusted, now).length === 0;
 
   return {
     failing: open[0] && {
@@ -164,7 +171,7 @@ function judgeRuns(runs: ErrorRun[], now: number): Pick<Standing, "failing" | "e
       wasFlaky: open.some(wasFlaky),
     },
     ended: ending && { ...toMoment(ending), wasSkipped: ending.result === "skipped" },
-    flaky: lastMixed && { ...toMoment(lastMixed), failed, runs: failed + mixed.filter(isPass).length },
+    flaky: lastMixed && { ...toMoment(lastMixed), failed, runs: failed + mixed.filter(isPass).length, isOverruled },
   };
 }
 

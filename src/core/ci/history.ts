@@ -26,7 +26,8 @@ export interface LatestRun extends Moment {
 
 /** Whether one pass or one failure of this error may be chance. */
 export function isFlaky(standing: Standing | undefined, now: number): boolean {
-  return !!standing?.flaky && !standing.failing && now - standing.flaky.at < FLAKY_MS;
+  const { flaky, failing } = standing ?? {};
+  return !!flaky && !flaky.isOverruled && !failing && now - flaky.at < FLAKY_MS;
 }
 
 /** What CI has seen of an error, in words to act on. */
@@ -41,9 +42,13 @@ export function describeHistory(standing: Standing | undefined, latest: LatestRu
   }
   if (ended && !failing) {
     const where = `${formatName(ended.branch)} since ${formatCommit(ended)}`;
+    const advice =
+      flaky && now - flaky.at < FLAKY_MS
+        ? `run it again: it both passed and failed on one tree ${formatPlace(flaky)}`
+        : "the failure is back: suspect your change";
     const summary = ended.wasSkipped
       ? `It failed in CI, which has been green on ${where} without running this test. It may have been skipped or removed.`
-      : `Fixed on ${where}, where CI saw it pass. Pick up that commit. If you have it already, the failure is back: suspect your change.`;
+      : `Fixed on ${where}, where CI saw it pass. Pick up that commit. If you have it already, ${advice}.`;
     return { status: ended.wasSkipped ? "seen" : "fixed", summary, ...locate(ended) };
   }
   const summary = `CI last saw it ${formatPlace(lastFailure)}. ${describeLatest(latest)}`;
@@ -56,7 +61,7 @@ function describeFailing(failing: NonNullable<Standing["failing"]>, latest: Mome
     `Failing on ${formatName(failing.branch)}, the default branch, since ${formatCommit(failing)}, in ${failing.jobs.map(formatName).join(" and ")}.`,
     isUnsure && "The latest runs there do not show whether it still fails.",
     failing.wasFlaky && "It has also both passed and failed on one tree, so the cause may be outside the code.",
-    "If your checkout has that commit, your change is not the cause.",
+    "If your checkout has that commit, changes made after it are not the cause.",
   ];
   return { status: "failing", summary: sentences.filter(Boolean).join(" "), ...locate(failing) };
 }

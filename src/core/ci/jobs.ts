@@ -8,13 +8,15 @@ export const JOBS_KEPT = { jobs: 200, runs: 30, reports: 100 };
 const ATTEMPTS_COMPARED = 3;
 /** A commit's hash, a seed or a run's number in a command does not make it another job. */
 const VOLATILE = /\b(?=[a-f]*\d)[0-9a-f]{7,}\b|\d{5,}/g;
+/** Nor do the options that say how results are reported, with npm's `--` where it precedes nothing else. */
+const REPORTING = / --(?:junit-?xml|junitfile|outputFile(?:\.\w+)?|(?:test-)?reporters?(?:-destination)?)[= ]\S+/g;
 
 export function buildJobKey({ job, command, isDefault }: CiRun): string {
   return digest(JSON.stringify([job, maskCommand(command), isDefault])).slice(0, 32);
 }
 
 export function maskCommand(command: string): string {
-  return command.replace(VOLATILE, "0");
+  return command.replace(REPORTING, "").replace(/ --$/, "").replace(VOLATILE, "0");
 }
 
 export function hasReport(job: Job | undefined, { id }: CiRun): boolean {
@@ -41,6 +43,13 @@ function getCommitTime({ committedAt }: CiRun, now: number): number {
   return Math.min(committedAt ?? now, now);
 }
 
+/** Reports of one attempt and commit count as one run. A step that reports again has run its command again. */
+function nameAttempt(job: Job | undefined, { attempt, commit, step, id }: CiRun): string {
+  const shared = digest(`${attempt} ${commit}`).slice(0, 16);
+  const isRetry = step && job?.runs.some((run) => run.attempt === shared && run.steps?.includes(step));
+  return isRetry ? digest(id).slice(0, 16) : shared;
+}
+
 /** The job with this report added, and the attempt that the report is part of. */
 export function addReport(
   job: Job | undefined,
@@ -48,7 +57,7 @@ export function addReport(
   { isGreen, testCount, failedTests }: Pick<JobRun, "isGreen" | "testCount" | "failedTests">,
   now: number,
 ): { job: Job; current: JobRun } {
-  const attempt = digest(`${run.attempt} ${run.commit}`).slice(0, 16);
+  const attempt = nameAttempt(job, run);
   const earlier = job?.runs.find((each) => each.attempt === attempt);
   const current: JobRun = {
     ...Checkout.parse(run),
@@ -56,6 +65,7 @@ export function addReport(
     position: findPosition(job, run, now),
     at: now,
     reports: [...(earlier?.reports ?? []), run.id].slice(-JOBS_KEPT.reports),
+    steps: [...(earlier?.steps ?? []), run.step ?? []].flat().slice(-JOBS_KEPT.reports),
     isGreen: isGreen && (earlier?.isGreen ?? true),
     parent: run.ancestors[0],
     committedAt: getCommitTime(run, now),

@@ -33,6 +33,8 @@ export const CiRun = Checkout.extend({
   id: Id,
   /** Names this try of the job in the CI system. */
   attempt: Id,
+  /** Names the step and its machine. The parts of a matrix differ in it, and a step's own retries do not. */
+  step: Id.optional(),
   job: Name,
   command: redacted(CI_LIMITS.commandChars),
   /** First parents, nearest first, as far as the clone has them. */

@@ -41,6 +41,8 @@ export type PlacedRun = z.infer<typeof PlacedRun>;
 export const JobRun = PlacedRun.extend({
   /** The id of each report, so that one which is sent twice counts once. */
   reports: z.array(z.string()),
+  /** The step that sent each. */
+  steps: z.array(z.string()).optional(),
   isGreen: z.boolean(),
   parent: Commit.optional(),
   committedAt: z.number(),
@@ -99,8 +101,11 @@ export const Standing = z.object({
   }).optional(),
   /** On the default branch: the run that ended its last failure. */
   ended: Moment.extend({ wasSkipped: z.boolean() }).optional(),
-  /** Its last run on a tree where it both passed and failed, and the counts on all such trees. */
-  flaky: Moment.extend({ failed: z.number(), runs: z.number() }).optional(),
+  /**
+   * Its last run on a tree where it both passed and failed, and the counts on all such trees. `isOverruled` when only
+   * other branches have shown that, and only after the default branch had failed with it.
+   */
+  flaky: Moment.extend({ failed: z.number(), runs: z.number(), isOverruled: z.boolean().optional() }).optional(),
 });
 export type Standing = z.infer<typeof Standing>;
 

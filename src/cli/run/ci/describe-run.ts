@@ -11,7 +11,7 @@ import { hashTreeState, readStatus, UNTRACKED } from "../../../relay/files/tree-
 import { describeRepository } from "../../../relay/git/repository.ts";
 import { gitValue } from "../../../relay/git/run.ts";
 import type { Root } from "../../../relay/root.ts";
-import { type CiFacts, describeSystem, readCiFacts } from "./systems.ts";
+import { type CiFacts, describeStep, describeSystem, readCiFacts } from "./systems.ts";
 
 const USUAL_DEFAULTS = ["main", "master"];
 
@@ -62,6 +62,7 @@ export async function describeRun(
     ...tested,
     id,
     attempt: digest(facts.attempt || url || id).slice(0, 32),
+    step: digest(`${describeStep(env)} ${command}`).slice(0, 12),
     branch: name(branch || label),
     pullRequest: pullRequest ? name(pullRequest) : undefined,
     isDefault: !pullRequest && !!branch && (defaultBranch ? [defaultBranch] : USUAL_DEFAULTS).includes(branch),

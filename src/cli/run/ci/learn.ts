@@ -147,7 +147,7 @@ async function store({ root, run, repository }: PassedRun, proofs: CiProof[]): P
       return describeUnlearned("Memory has no room for it, or the error was forgotten, or the fix retracted.");
     return [
       ...describeLearned({ ...learned, fixes }, first),
-      `  It is ${nameCommits({ ...line, commits: first.commits })}.`,
+      `  The fix is in ${nameCommits({ ...line, commits: first.commits })}.`,
     ];
   });
 }

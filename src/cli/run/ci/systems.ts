@@ -1,3 +1,4 @@
+import { hostname } from "node:os";
 import * as z from "zod";
 import { readIfThere } from "../../../client/read-if-there.ts";
 import { digest } from "../../../core/digest.ts";
@@ -54,7 +55,9 @@ const BRANCH_EVENTS = ["push", "schedule", "workflow_dispatch", "repository_disp
 
 // https://docs.github.com/en/actions/reference/workflows-and-actions/variables
 function readGitHub(env: Env): CiFacts {
-  const { GITHUB_EVENT_NAME: event = "push", GITHUB_REF: ref = "", GITHUB_RUN_ID: id, GITHUB_RUN_ATTEMPT: tries } = env;
+  const { GITHUB_EVENT_NAME: event = "push", GITHUB_RUN_ID: id, GITHUB_RUN_ATTEMPT: tries } = env;
+  // A job may pass only some of its variables to a container.
+  const ref = env.GITHUB_REF || `refs/${env.GITHUB_REF_TYPE === "tag" ? "tags" : "heads"}/${env.GITHUB_REF_NAME ?? ""}`;
   const payload = (env.GITHUB_EVENT_PATH && parseJson(Payload, readIfThere(env.GITHUB_EVENT_PATH))) || {};
   const remote = env.GITHUB_REPOSITORY && `${env.GITHUB_SERVER_URL ?? "https://github.com"}/${env.GITHUB_REPOSITORY}`;
   const [, kind, name] = /^refs\/(heads|tags|pull)\/(.+)/.exec(ref) ?? [];
@@ -70,7 +73,7 @@ function readGitHub(env: Env): CiFacts {
   };
 
   // For pull_request_target, and for a pull request that has been merged, GITHUB_REF is the base branch.
-  if (event.startsWith("pull_request") || kind === "pull") {
+  if (event.startsWith("pull_request") || kind === "pull" || env.GITHUB_HEAD_REF) {
     const pullRequest = String(payload.pull_request?.number ?? (kind === "pull" ? parseInt(name ?? "", 10) : "?"));
     return { ...facts, pullRequest, label: env.GITHUB_HEAD_REF, head: payload.pull_request?.head?.sha };
   }
@@ -93,11 +96,12 @@ function readGitHub(env: Env): CiFacts {
 function readGitLab(env: Env): CiFacts {
   const { CI_JOB_NAME: job, CI_NODE_INDEX: part, CI_COMMIT_TAG: tag, CI_PROJECT_URL: project } = env;
   const isRequest = /^(?:merge_request|external_pull_request)_event$/.test(env.CI_PIPELINE_SOURCE ?? "");
-  const pullRequest = env.CI_MERGE_REQUEST_IID || env.CI_EXTERNAL_PULL_REQUEST_IID || (isRequest ? "?" : undefined);
+  const number = env.CI_MERGE_REQUEST_IID || env.CI_EXTERNAL_PULL_REQUEST_IID;
+  const pullRequest = number || (isRequest || env.CI_MERGE_REQUEST_SOURCE_BRANCH_NAME ? "?" : undefined);
   // A fork's merge request runs in the fork.
   const target = env.CI_MERGE_REQUEST_PROJECT_URL;
   return {
-    branch: pullRequest || tag ? undefined : env.CI_COMMIT_BRANCH,
+    branch: pullRequest || tag ? undefined : env.CI_COMMIT_BRANCH || env.CI_COMMIT_REF_NAME,
     label: tag ? `tag ${tag}` : env.CI_MERGE_REQUEST_SOURCE_BRANCH_NAME || env.CI_COMMIT_REF_NAME,
     defaultBranch: env.CI_DEFAULT_BRANCH,
     pullRequest,
@@ -124,6 +128,11 @@ export function describeSystem({ RUNNER_OS, RUNNER_ARCH, RUNNER_TOOL_CACHE: cach
     return name && LANGUAGE.test(name) ? `${name} ${major}${Number(major) > 3 ? "" : minor}` : [];
   });
   return [`${RUNNER_OS ?? process.platform} ${RUNNER_ARCH ?? process.arch}`, ...new Set(tools.sort())].join(", ");
+}
+
+/** Differs between a run's jobs, even on one machine, and between the steps of a job on GitHub. */
+export function describeStep({ RUNNER_NAME, RUNNER_TRACKING_ID, GITHUB_ACTION }: Env): string {
+  return [hostname(), RUNNER_NAME, RUNNER_TRACKING_ID, GITHUB_ACTION].join(" ");
 }
 
 const LANGUAGE = /^(?:node|python|pypy|go|ruby|java_\w+)$/i;
