@@ -161,9 +161,14 @@ export class CiWriter {
     if (!ci) return undefined;
     this.#log.append({ ...actor, type: "tested", signature, at: run.at, ci });
     const lastFailure = isWeak(signature) ? undefined : findEndedFailure(ci, run);
+    if (!lastFailure) return undefined;
     // Away from the default branch a flake counts, whatever that branch has shown.
-    const mayBeChance = run.isDefault ? isFlaky(ci.standing, run.at) : !!ci.standing.flaky;
-    return lastFailure && { signature, lastFailure, isFlaky: mayBeChance };
+    const isKnownFlake = run.isDefault ? isFlaky(ci.standing, run.at) : !!ci.standing.flaky;
+    // A red rerun may not show which tests passed, yet it lacked this failure.
+    const wasAbsent = known.runs.some(
+      ({ job, tree, result }) => job === run.job && tree === lastFailure.tree && result === "unknown",
+    );
+    return { signature, lastFailure, isFlaky: isKnownFlake || wasAbsent };
   }
 }
 

@@ -106,6 +106,15 @@ test("a step that tries its command again shows a flake, and holds back no later
   expect(await history(OTHER)).toMatchObject({ status: "fixed", commit: hash(2) });
 });
 
+test("an error that a red rerun lacked is not taken to be ended by the next change", async () => {
+  const { report } = await createReporter();
+  await report(1, [BUG, OTHER]);
+  await report(1, [BUG]);
+  const { ended } = await report(2, []);
+  expect(ended.filter(({ isFlaky }) => isFlaky)).toMatchObject([{ text: expect.stringContaining("discount") }]);
+  expect(ended).toHaveLength(2);
+});
+
 test("a job keeps its failures when its command reports in another way", async () => {
   const { report, history } = await createReporter();
   await report(1, [BUG]);

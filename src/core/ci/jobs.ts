@@ -8,7 +8,7 @@ export const JOBS_KEPT = { jobs: 200, runs: 30, reports: 100 };
 const ATTEMPTS_COMPARED = 3;
 /** A commit's hash, a seed or a run's number in a command does not make it another job. */
 const VOLATILE = /\b(?=[a-f]*\d)[0-9a-f]{7,}\b|\d{5,}/g;
-/** Nor do the options that say how results are reported, with npm's `--` where it precedes nothing else. */
+/** Nor do the options that say how results are reported. */
 const REPORTING = / --(?:junit-?xml|junitfile|outputFile(?:\.\w+)?|(?:test-)?reporters?(?:-destination)?)[= ]\S+/g;
 
 export function buildJobKey({ job, command, isDefault }: CiRun): string {

@@ -62,7 +62,7 @@ export async function describeRun(
     ...tested,
     id,
     attempt: digest(facts.attempt || url || id).slice(0, 32),
-    step: digest(`${describeStep(env)} ${command}`).slice(0, 12),
+    step: digest(describeStep(env)).slice(0, 12),
     branch: name(branch || label),
     pullRequest: pullRequest ? name(pullRequest) : undefined,
     isDefault: !pullRequest && !!branch && (defaultBranch ? [defaultBranch] : USUAL_DEFAULTS).includes(branch),

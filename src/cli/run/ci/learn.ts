@@ -24,7 +24,7 @@ import { CI_PATIENCE } from "./report.ts";
 /** After this long, no further error is begun. */
 const LEARNING_MS = 15_000;
 const REASONS_SHOWN = 3;
-const FLAKY = "The error is flaky, so this pass may be chance.";
+const FLAKY = "The error has come and gone with no change, so this pass may be chance.";
 /** A line with a version in it, other than the project's own. */
 const NAMES_VERSION = /^(?!["<]?version\b).*\d\.\d/m;
 
