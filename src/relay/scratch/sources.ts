@@ -60,7 +60,9 @@ export class Sources {
 
   async removeIgnored(): Promise<string[]> {
     await this.clean();
-    const isOutermost = (path: string): boolean => !path.includes("/") || this.#sources.has(posix.dirname(path));
+    // The folder that held it may since have become a link, which leads out of the copy.
+    const isOutermost = (path: string): boolean =>
+      !path.includes("/") || this.#sources.get(posix.dirname(path))?.state.kind === "folder";
     const isKept = (path: string): boolean =>
       /(?:^|\/)(?:\.git|node_modules)$/.test(path) || ENVIRONMENT_MARKS.some((mark) => this.#stat(`${path}/${mark}`));
     const paths = [...this.#others].filter((path) => isOutermost(path) && !isKept(path) && this.#stat(path));
