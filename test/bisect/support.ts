@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { fingerprint } from "../proof/support.ts";
@@ -34,6 +35,17 @@ export function project(files: object = WORKING, root = repository({ files })) {
     git: (...args: string[]) => git(root, ...args),
     fill(count: number) {
       for (let left = count; left > 0; left--) commit({ [`notes/${++fillers}.txt`]: "note\n" });
+    },
+    /** Commits "Step 0" and so on, each of which writes one file. */
+    addSteps(count: number, change: (at: number) => string[]) {
+      const [branch, from] = [git(root, "branch", "--show-current").trim(), head()];
+      const commits = Array.from({ length: count }, (_, at) => {
+        const [path, text] = change(at);
+        const header = `commit refs/heads/${branch}\ncommitter T <t@example.com> 1700000000 +0000\ndata <<.\nStep ${at}\n.\n`;
+        return `${header}${at ? "" : `from ${from}\n`}M 100644 inline ${path}\ndata ${text.length}\n${text}\n`;
+      });
+      execFileSync("git", ["fast-import", "--quiet"], { cwd: root, input: commits.join("") });
+      git(root, "reset", "--hard");
     },
     async bisect(command = CHECK, { flags = [] as string[], cwd = "" } = {}) {
       const before = fingerprint(root);

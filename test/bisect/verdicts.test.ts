@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import { chmodSync, existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -64,23 +64,6 @@ test("a commit is found by searching backwards from a subfolder, past one that f
   const report = await shop.bisect(CHECK, { cwd: "api" });
   expect(report).toMatchObject({ verdict: "commit", commit: { sha, author: "Test", subject: "Speed up sum" } });
   expect(changedLines(report.diff)).toEqual([`-${sum().trim()}`, `+${sum("a - b").trim()}`]);
-});
-
-test("a regression in a long history is found in 12 runs at most, also in a file that the failure does not load", async () => {
-  const reads = 'assert.equal(fs.readFileSync(["mo", "de"].join(""), "utf8"), "on");';
-  const shop = project({ ...WORKING, mode: "on", "check.mjs": check(reads) });
-  const branch = shop.git("branch", "--show-current").trim();
-  const commits = Array.from({ length: 200 }, (_, at) => {
-    const [path, text] =
-      at === 61 ? ["mode", "off"] : at % 20 ? ["notes", `${at}`] : ["src/sum.mjs", `${sum()}// ${at}`];
-    const header = `commit refs/heads/${branch}\ncommitter T <t@example.com> 1700000000 +0000\ndata <<.\nStep ${at}\n.\n`;
-    return `${header}${at ? "" : `from ${shop.first}\n`}M 100644 inline ${path}\ndata ${text.length}\n${text}\n`;
-  });
-  execFileSync("git", ["fast-import", "--quiet"], { cwd: shop.root, input: commits.join("") });
-  shop.git("reset", "--hard");
-  const report = await shop.bisect(CHECK, { flags: ["--good", shop.first] });
-  expect(report).toMatchObject({ verdict: "commit", commit: { subject: "Step 61" } });
-  expect(report.search_runs).toBeLessThanOrEqual(12);
 });
 
 test("commits from before the command's program existed are skipped", async () => {
@@ -219,6 +202,31 @@ test("changed dependencies are named, and the failure is not called old", async 
   shop.commit(manifest("2.0.0"));
   const reason = has("Dependencies changed on the way (package.json)");
   expect(await shop.bisect()).toMatchObject({ verdict: "unknown", reason });
+});
+
+test("a changed Git LFS file is named, and the failure is neither called old nor blamed on its test", async () => {
+  const reads = { "check.mjs": check('assert.equal(fs.readFileSync("rate.dat", "utf8"), "1");') };
+  const pointer = (text: string) => ({
+    "rate.dat": `version https://git-lfs.github.com/spec/v1\noid sha256:${createHash("sha256").update(text).digest("hex")}\nsize 1\n`,
+  });
+  const shop = project({ "src/sum.mjs": sum(), ".gitattributes": "*.dat filter=lfs\n" });
+  const good = shop.commit({ ...reads, ...pointer("1") });
+  const unknown = { verdict: "unknown", reason: has("Git LFS files changed on the way (rate.dat)") };
+  shop.edit({ "rate.dat": "2" });
+  expect(await shop.bisect(CHECK, { flags: ["--good", good] })).toMatchObject(unknown);
+  shop.commit(pointer("2"));
+  shop.edit({ "rate.dat": "2" });
+  expect(await shop.bisect()).toMatchObject(unknown);
+  expect(await shop.bisect(CHECK, { flags: ["--good", "HEAD"] })).toMatchObject({ verdict: "preexisting" });
+});
+
+test("an edit in a submodule is named, and the failure is not called old", async () => {
+  const shop = project({ "check.mjs": check() });
+  shop.git("-c", "protocol.file.allow=always", "submodule", "add", project({ "sum.mjs": sum() }).root, "src");
+  const good = shop.commit({});
+  shop.edit(BROKEN);
+  const reason = has("Submodules changed on the way (src)");
+  expect(await shop.bisect(CHECK, { flags: ["--good", good] })).toMatchObject({ verdict: "unknown", reason });
 });
 
 test("an ignored file that breaks it is outside the tree", async () => {

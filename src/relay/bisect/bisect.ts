@@ -9,8 +9,9 @@ import { recogniseErrors, Watch, type WatchedFailure } from "../proof/watch.ts";
 import { resolveGood } from "./commits.ts";
 import type { FollowedFailure } from "./followed.ts";
 import { searchHistory } from "./history.ts";
+import { type RunSetup, Runs } from "./runs.ts";
 import { Steadiness } from "./steadiness.ts";
-import { type RunSetup, Runs, Tester, Unsteady } from "./tester.ts";
+import { Tester, Unsteady } from "./tester.ts";
 
 export interface BisectRequest extends Omit<RunSetup, "runner"> {
   good?: string | undefined;
@@ -30,14 +31,14 @@ export async function bisect(request: BisectRequest): Promise<Bisection> {
   const [watched] = new Watch(root, request.command).read();
   if (watched?.startedAt) runner.noteRealRuns({ firstAt: 0, lastAt: watched.startedAt });
   const runs = new Runs({ ...request, command, runner });
-  const steadiness = new Steadiness(runs, working);
-  const notes = [good?.note];
+  const notes = new Set([good?.note]);
   const seen: { failures: FollowedFailure[]; tester?: Tester } = { failures: [] };
 
   const conclude = async (): Promise<Conclusion> => {
+    const steadiness = new Steadiness(runs, working);
     const { found, ...start } = await steadiness.check();
     seen.failures = start.failures;
-    notes.push(...(start.notes ?? []));
+    for (const note of start.notes ?? []) notes.add(note);
     if (!(found instanceof Tester))
       return found.verdict === "passes" ? explainPass(request, working, watched, found) : found;
     seen.tester = found;
@@ -46,9 +47,13 @@ export async function bisect(request: BisectRequest): Promise<Bisection> {
       inCheckout: readLastPass(root, request.command),
       inCi: await request.passedAt,
     };
-    return searchHistory(found, working, passes).catch((error: unknown) => {
+    return searchHistory(found, working, passes).catch(async (error: unknown) => {
       if (!(error instanceof Unsteady)) throw error;
-      return steadiness.measure(found.followed[0], error.message);
+      const measured = await steadiness.measure(found.followed[0], error.message);
+      if (measured.verdict === "flaky" || !found.hasTestedPairs) return measured;
+      // It is steady when run alone, so the runs of a pair may have disturbed each other.
+      runs.mayPair = false;
+      return conclude();
     });
   };
   const conclusion = await conclude()
@@ -56,7 +61,7 @@ export async function bisect(request: BisectRequest): Promise<Bisection> {
       if (error instanceof CannotRunFromCopy) return { verdict: "unknown", reason: error.message };
       throw error;
     })
-    .finally(() => runner.close());
+    .finally(() => runs.close());
 
   const [failure] = seen.tester?.followed ?? seen.failures;
   const others = seen.failures.filter((each) => each !== failure).map(nameFailure);

@@ -10,7 +10,7 @@ import { type BreakingHunks, findBreakingHunks, showHunks } from "./breaking-hun
 import { describeCommit, findMergeBase, isCommit, listLine, listParents, nameTree, toTree } from "./commits.ts";
 import { type Boundary, findBoundary, listStepsBack } from "./search.ts";
 import type { Tester } from "./tester.ts";
-import { describeChangedDependencies } from "./unrestored.ts";
+import { describeChangedDependencies, describeChangedLfsFiles } from "./unrestored.ts";
 
 /** The two sides of a boundary are run again `most` times, or as few as `least` where the total would pass `within`. */
 const CONFIRMING = { least: 2, most: 4, within: 12 };
@@ -20,10 +20,12 @@ const CANDIDATES_SHOWN = 10;
 export class CulpritFinder {
   readonly #tester: Tester;
   readonly #root: Root;
+  readonly #working: Snapshot;
   #isTestCarried = false;
   #searchRuns = 0;
 
-  constructor(tester: Tester) {
+  constructor(tester: Tester, working: Snapshot) {
+    this.#working = working;
     this.#tester = tester;
     this.#root = tester.runs.setup.root;
   }
@@ -39,6 +41,10 @@ export class CulpritFinder {
     const cut = isAbsent ? undefined : await findBreakingHunks(this.#tester, before, after);
     const isNewCheck = !cut || (cut.hunks.length > 0 && cut.hunks.every((hunk) => this.#onlyAddsToTest(hunk)));
     if (!isNewCheck || this.#isTestCarried) return this.#blame(before, after, cut ?? { hunks: [], notes: [] });
+    // No run has passed, so the test may fail only because it reads a later version of its data.
+    const lfs = await describeChangedLfsFiles(this.#root, after, this.#working);
+    const since = `It fails the same way since its test came, with ${nameTree(after)}.`;
+    if (lfs) return { verdict: "unknown", reason: `${since} ${lfs} The cause may be there.` };
     return this.#followNewTest(line.slice(bad), before, after);
   }
 

@@ -26,7 +26,7 @@ export async function searchHistory(tester: Tester, working: Snapshot, known: Kn
     return { verdict: "unknown", reason: "It fails every time, and there is no commit to compare with." };
   const head = toTree(working.commit);
   const own = await selectRepeatable(root, known.inCheckout, working);
-  const culprit = new CulpritFinder(tester);
+  const culprit = new CulpritFinder(tester, working);
   const explainFailing = async (oldest: Snapshot, extent: string, passedFor?: string): Promise<Conclusion> =>
     (await explainWithoutPass(tester, { working, oldest, extent, passedFor })) ?? searchHistory(tester, working, known);
   const explainEarlierPass = (tree: Snapshot, passedFor: string): Promise<Conclusion> =>

@@ -7,7 +7,7 @@ import { nameFiles } from "../proof/judge.ts";
 import { hashSnapshot, type Snapshot } from "../proof/snapshot.ts";
 import { describeShallowness, nameTree } from "./commits.ts";
 import type { Tester } from "./tester.ts";
-import { describeChangedDependencies, describeChangedElsewhere } from "./unrestored.ts";
+import { describeChangedDependencies, describeChangedElsewhere, describeChangedLfsFiles } from "./unrestored.ts";
 
 // When every tree that could be tested has the failure, the cause is older, or is something that all the runs shared.
 
@@ -48,7 +48,9 @@ export async function explainWithoutPass(tester: Tester, trees: FailingTrees): P
     return { verdict: "unknown", reason };
   }
   const dependencies = await describeChangedDependencies(root, oldest, working);
-  const elsewhere = oldest.commit && (await describeChangedElsewhere(root, oldest.commit));
+  const elsewhere =
+    (await describeChangedLfsFiles(root, oldest, working)) ??
+    (oldest.commit && (await describeChangedElsewhere(root, oldest.commit)));
   if (elsewhere) return { verdict: "unknown", reason: `${fails} ${elsewhere} The cause may be there.` };
   if (passedFor) {
     const cause = dependencies ?? `Look for ${OUTSIDE}.`;

@@ -6,7 +6,8 @@ import type { TreeRun } from "../proof/tree-runner.ts";
 import type { Command } from "../run/command.ts";
 import { narrowCommand } from "../runners/failed-tests.ts";
 import { FollowedFailure, openFailedRun } from "./followed.ts";
-import { type Failures, type Runs, Tester } from "./tester.ts";
+import type { Runs } from "./runs.ts";
+import { type Failures, Tester } from "./tester.ts";
 
 // Whether the working tree passes, fails every time or is flaky. A search means something only if it fails every time.
 
@@ -53,6 +54,7 @@ export class Steadiness {
     for (const error of others.slice(0, MAX_FOLLOWED - 1)) failures.push(await FollowedFailure.from(failedRun, error));
     if (this.#whole.length > 1) return { failures, found: await this.measure(failures[0]) };
 
+    this.#runs.startSecondCopy();
     const narrowed = await this.#narrow(failures);
     const alone = narrowed && (await this.#runs.run(this.#tree, narrowed));
     if (narrowed && alone && failures.every((failure) => failure.isIn(alone)))

@@ -2,20 +2,14 @@ import { Failure } from "../../core/failure.ts";
 import { findError, toErrorKey } from "../../core/memory/error-key.ts";
 import { selectFailingErrors } from "../../core/memory/failures.ts";
 import { readVersions } from "../proof/compare.ts";
-import type { RunLimits } from "../proof/execute.ts";
-import { COLD_RUN, HANG } from "../proof/experiment.ts";
 import { hashSnapshot, type Snapshot } from "../proof/snapshot.ts";
-import { CannotRunFromCopy, runInParallel, type TreeRun, type TreeRunner } from "../proof/tree-runner.ts";
-import type { Root } from "../root.ts";
+import { CannotRunFromCopy, type TreeRun, type TreeRunner } from "../proof/tree-runner.ts";
 import type { Command } from "../run/command.ts";
 import { findPassedTests, narrowCommand } from "../runners/failed-tests.ts";
-import { isCommit, nameTree } from "./commits.ts";
+import { nameTree } from "./commits.ts";
 import type { FollowedFailure } from "./followed.ts";
+import type { Runs } from "./runs.ts";
 
-/** Until a pass has been timed. A run that stops at its first failure can be far shorter than one that passes. */
-const UNTIMED_HANG_MS = 30_000;
-const WORTH_FORKING_MS = 400;
-const RUNS_AT_ONCE = 2;
 /** A test that fails half the time fails this many runs in a row once in 64. */
 const AGREEING_RUNS = 6;
 
@@ -24,64 +18,13 @@ export type Outcome = "good" | "bad" | "other" | "absent";
 
 /** The same files gave two outcomes. */
 export class Unsteady extends Failure {
-  readonly tree: Snapshot;
-
   constructor(tree: Snapshot) {
     super("unavailable", `Runs of ${nameTree(tree)} disagreed with each other, so the search cannot be trusted.`);
-    this.tree = tree;
   }
 }
 
-export interface RunSetup extends RunLimits {
-  root: Root;
-  runner: TreeRunner;
-  command: Command;
-  onProgress(line: string): void;
-}
-
-interface RunOptions {
-  /** Stops a run that takes far longer than the others. */
-  mayHang?: boolean;
-  /** The tree to name in the progress line. */
-  shown?: Snapshot;
-  runner?: TreeRunner | undefined;
-}
-
-/** Runs commands in the scratch copy, counts the runs and reports progress. */
-export class Runs {
-  count = 0;
-  /** What the runs are for, in the progress line. */
-  purpose = "checking that it fails";
-  /** Removes ignored files before each run. */
-  isWithoutIgnored = false;
-  readonly setup: RunSetup;
-  /** How long each run took that ended by itself. */
-  readonly #times: number[] = [];
-  #hasPassed = false;
-
-  constructor(setup: RunSetup) {
-    this.setup = setup;
-  }
-
-  /** Whether runs take long enough to be worth a further copy, and a new copy need not build for long. */
-  get isWorthForking(): boolean {
-    const [firstMs = 0, lastMs = 0] = [this.#times[0], this.#times.at(-1)];
-    return lastMs > WORTH_FORKING_MS && firstMs < COLD_RUN.times * lastMs + COLD_RUN.ms;
-  }
-
-  async run(tree: Snapshot, command: Command, options: RunOptions = {}): Promise<TreeRun> {
-    const { mayHang = false, shown = tree, runner = this.setup.runner } = options;
-    const { signal, onProgress, timeoutMs: limitMs } = this.setup;
-    onProgress(`Run ${++this.count}${isCommit(shown) ? `, on ${nameTree(shown)}` : ""}: ${this.purpose}.`);
-    if (this.isWithoutIgnored) await runner.removeIgnored();
-    const hangMs = Math.max(HANG.times * Math.max(0, ...this.#times), this.#hasPassed ? HANG.leastMs : UNTIMED_HANG_MS);
-    const timeoutMs = mayHang && !this.isWithoutIgnored ? Math.min(hangMs, limitMs) : limitMs;
-    const run = await runner.run(tree, command, { timeoutMs, signal });
-    if (!run.wasStopped) this.#times.push(Date.now() - run.startedAt);
-    this.#hasPassed ||= run.exitCode === 0;
-    return run;
-  }
-}
+/** A run that is still to be judged, or why there was none. `missing` are the failures whose tests the tree lacks. */
+type Attempt = { run: TreeRun; command: Command; missing: FollowedFailure[] } | "absent" | Failure;
 
 export type Failures = [FollowedFailure, ...FollowedFailure[]];
 
@@ -98,6 +41,10 @@ export class Tester {
   endsKnownAt: number | undefined;
   /** The last way in which a tree failed otherwise. */
   lastOther: string | undefined;
+  /** Some outcomes come from runs that were made two at a time. */
+  hasTestedPairs = false;
+  /** Two runs have passed side by side, so one does not make the other fail. */
+  #hasPairPassed = false;
   /** How many runs have had the failure. */
   #failedRuns = 2;
   readonly #first: TreeRun;
@@ -125,6 +72,21 @@ export class Tester {
     return outcome;
   }
 
+  /** Runs two trees at once if it can, so that `test` then has their outcomes. */
+  async testPair(newer: Snapshot, older: Snapshot): Promise<void> {
+    if ([newer, older].some((tree) => this.#outcomes.has(this.#toKey(tree)))) return;
+    const outcomes = await this.#runPair(newer, older);
+    if (!outcomes) return;
+    const [ofNewer, ofOlder] = outcomes;
+    if (ofNewer !== "other") this.#outcomes.set(this.#toKey(newer), ofNewer);
+    if (ofOlder !== "other") this.#outcomes.set(this.#toKey(older), ofOlder);
+    this.hasTestedPairs = true;
+    this.#hasPairPassed ||= ofNewer === "good" && ofOlder === "good";
+    // The failure was fixed and came back, or else it is flaky.
+    if (ofNewer === "good" && ofOlder === "bad")
+      for (const tree of [newer, older, older, newer]) await this.confirm(tree);
+  }
+
   /** Runs a tree again, and throws unless it agrees with itself. */
   async confirm(tree: Snapshot): Promise<void> {
     const expected = await this.test(tree);
@@ -134,18 +96,19 @@ export class Tester {
     if (outcome !== expected) throw new Unsteady(tree);
   }
 
-  /** Confirms each, two at a time if that is quicker. Runs that disagree may have interfered, so more are then made singly. */
+  /** Confirms each, two at a time where that is safe. If a pair disagrees, more runs are made singly. */
   async confirmAll(trees: Snapshot[]): Promise<void> {
-    let left = trees;
-    if (this.runs.isWorthForking && !this.runs.isWithoutIgnored) {
-      const expected: Outcome[] = [];
-      for (const tree of trees) expected.push(await this.test(tree));
-      const tasks = trees.map(
-        (tree, at) => async (runner: TreeRunner) => (await this.#run(tree, runner)) === expected[at],
-      );
-      left = (await runInParallel(this.runs.setup.runner, tasks, RUNS_AT_ONCE)) ? [] : [...trees, ...trees];
+    const [one, other, ...rest] = trees;
+    const isSafe = this.#hasPairPassed || !this.hasTestedPairs;
+    if (!one || !other || !isSafe || !this.runs.second) {
+      for (const tree of trees) await this.confirm(tree);
+      return;
     }
-    for (const tree of left) await this.confirm(tree);
+    const expected = [await this.test(one), await this.test(other)];
+    const outcomes = await this.#runPair(one, other);
+    if (outcomes?.every((outcome, at) => outcome === expected[at])) return this.confirmAll(rest);
+    this.runs.mayPair = false;
+    await this.confirmAll([...trees, one, other]);
   }
 
   /** Of failures in several files, follows those of the first, if they still fail in `tree` when run without the rest. */
@@ -164,6 +127,8 @@ export class Tester {
   /** Runs a tree that has the failure until so many runs have had it that chance is ruled out. */
   async confirmFailing(tree: Snapshot): Promise<void> {
     this.runs.purpose = "ruling out chance";
+    // Its run may have failed because of the other in its pair.
+    if (this.hasTestedPairs) await this.confirm(tree);
     while (this.#failedRuns < AGREEING_RUNS) await this.confirm(tree);
   }
 
@@ -177,28 +142,49 @@ export class Tester {
     return { commit, files: entries.sort(([a], [b]) => (a < b ? -1 : 1)) };
   }
 
-  /** An old tree may lack the command's program or its folder, and a partial clone may lack the tree's files. */
-  #run(tree: Snapshot, runner?: TreeRunner): Promise<Outcome> {
-    return this.#runAndJudge(tree, runner).catch((error: unknown) => {
-      if (!(error instanceof CannotRunFromCopy || (error instanceof Failure && error.code === "not_found")))
-        throw error;
-      this.lastOther = error.message;
-      return "other";
-    });
+  async #run(tree: Snapshot): Promise<Outcome> {
+    return this.#judge(await this.#attempt(tree));
   }
 
-  async #runAndJudge(bare: Snapshot, runner?: TreeRunner): Promise<Outcome> {
+  /** Undefined when there is no second copy to use. A failure of another kind, such as a port in use, ends pairing. */
+  async #runPair(one: Snapshot, other: Snapshot): Promise<[Outcome, Outcome] | undefined> {
+    const { second } = this.runs;
+    if (!second) return undefined;
+    const attempts = [this.#attempt(one), this.#attempt(other, second)] as const;
+    // Both end before an error is thrown, since the copies are then removed.
+    await Promise.allSettled(attempts);
+    const outcomes: [Outcome, Outcome] = [await this.#judge(await attempts[0]), await this.#judge(await attempts[1])];
+    if (outcomes.includes("other")) this.runs.mayPair = false;
+    return outcomes;
+  }
+
+  async #attempt(bare: Snapshot, runner?: TreeRunner): Promise<Attempt> {
     const tree = this.withCarried(bare);
     const paths = [...new Set(this.#all.flatMap(({ file }) => file ?? []))];
-    const files = await readVersions(this.runs.setup.root, tree, paths);
-    const missing = this.#all.filter((failure) => failure.isTestMissing(files));
-    const present = this.followed.filter((failure) => !missing.includes(failure));
-    if (present.length === 0) return "absent";
+    try {
+      const files = await readVersions(this.runs.setup.root, tree, paths);
+      const missing = this.#all.filter((failure) => failure.isTestMissing(files));
+      if (this.followed.every((failure) => missing.includes(failure))) return "absent";
+      // A runner may refuse a command that names a test which is not there.
+      const command = missing.length > 0 ? this.runs.setup.command : this.#command;
+      const mayHang = this.followed[0].error.testName !== undefined || [...this.#outcomes.values()].includes("good");
+      return { run: await this.runs.run(tree, command, { mayHang, shown: bare, runner }), command, missing };
+    } catch (error) {
+      // An old tree may lack the command's program or its folder, and a partial clone may lack the tree's files.
+      if (error instanceof CannotRunFromCopy || (error instanceof Failure && error.code === "not_found")) return error;
+      throw error;
+    }
+  }
 
-    // A runner may refuse a command that names a test which is not there.
-    const command = missing.length > 0 ? this.runs.setup.command : this.#command;
-    const mayHang = this.followed[0].error.testName !== undefined || [...this.#outcomes.values()].includes("good");
-    const run = await this.runs.run(tree, command, { mayHang, shown: bare, runner });
+  /** One at a time, since an outcome can change which failures are followed. */
+  async #judge(attempt: Attempt): Promise<Outcome> {
+    if (attempt === "absent") return attempt;
+    if (attempt instanceof Failure) {
+      this.lastOther = attempt.message;
+      return "other";
+    }
+    const { run, command, missing } = attempt;
+    const present = this.followed.filter((failure) => !missing.includes(failure));
     const failing = present.filter((failure) => failure.isIn(run));
     const gone = present.filter((failure) => !failing.includes(failure));
     const passed = await this.#selectPassed(gone, run, command);

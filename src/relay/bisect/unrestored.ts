@@ -1,15 +1,19 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import * as z from "zod";
 import { quote } from "../../core/debug/quote.ts";
+import { ignoreFailure } from "../../core/failure.ts";
 import { parseJson } from "../../core/json.ts";
 import { baseName } from "../../core/text/posix-path.ts";
 import { isLockfile } from "../connected/settings.ts";
 import { git } from "../git/run.ts";
 import { listDifferences, readVersions } from "../proof/compare.ts";
 import { nameFiles } from "../proof/judge.ts";
-import type { FileEntry, Snapshot } from "../proof/snapshot.ts";
-import { type Root, relativeInside } from "../root.ts";
+import { type FileEntry, type Snapshot, takeSnapshot } from "../proof/snapshot.ts";
+import { LFS_POINTER } from "../proof/tree-runner.ts";
+import { openRoot, type Root, relativeInside } from "../root.ts";
 
-// What changed between two trees, and was yet as it is today in every run.
+// What no run can put back as it was in an older tree: installed packages, Git LFS files and submodules.
 
 /** Cargo and Go fetch what each tree asks for. */
 const FOLLOWED_BY_BUILD = /^(?:Cargo\.lock|go\.sum)$/;
@@ -49,6 +53,23 @@ function readDependencies(path: string, file?: FileEntry): string | undefined {
   return lock ? select(lock.packages, Boolean) : (file?.hash ?? "");
 }
 
+/** A sentence on the Git LFS files of an old tree that are different now. Undefined when none is. */
+export async function describeChangedLfsFiles(root: Root, old: Snapshot, now: Snapshot): Promise<string | undefined> {
+  const stdin = (await listDifferences(root, old, now)).join("\0");
+  const { stdout } = await git(root.path, ["check-attr", "-z", "--stdin", "filter"], { stdin });
+  const paths = [...stdout.matchAll(/([^\0]+)\0filter\0([^\0]*)\0/g)].flatMap(([, path = "", filter]) =>
+    filter === "lfs" ? path : [],
+  );
+  const [was, is] = await Promise.all([readVersions(root, old, paths), readVersions(root, now, paths)]);
+  const changed = paths.filter((path) => {
+    const [pointer, today] = [was.get(path)?.content, is.get(path)];
+    // With filters off, git lists a file that was only touched. Its hash is then the start of the pointer's.
+    return pointer?.startsWith(LFS_POINTER) && pointer !== today?.content && !pointer.includes(`sha256:${today?.hash}`);
+  });
+  if (changed.length === 0) return undefined;
+  return `Git LFS files changed on the way (${quote(nameFiles(changed), 500)}), and every run had them as they are now.`;
+}
+
 const RAW_ENTRY = /:(\d+) (\d+) [^\0]+\0([^\0]+)\0/g;
 
 /** A sentence on the submodules, and the files outside the served folder, that differ from an old commit. */
@@ -66,7 +87,23 @@ export async function describeChangedElsewhere(root: Root, commit: string): Prom
   const entries = [...stdout.matchAll(RAW_ENTRY)];
   if (entries.some(([, , , path]) => relativeInside(root.path, `${top}/${path}`) === undefined))
     return "Files outside the served folder changed on the way, and every run had them as they are now.";
-  const submodules = entries.flatMap(([, was, is, path = ""]) => (was === "160000" && is === was ? path : []));
+  const moved = entries.flatMap(([, was, is, path = ""]) => (was === "160000" && is === was ? path : []));
+  const submodules = [...new Set([...moved, ...(await listEditedSubmodules(top))])];
   if (submodules.length === 0) return undefined;
   return `Submodules changed on the way (${quote(nameFiles(submodules), 500)}), and every run had them as they are now.`;
+}
+
+const SUBMODULE_ENTRY = /(?<=^|\0)160000 commit (\w+)\t([^\0]+)/g;
+
+/** Those that are not at the commit which HEAD names, or whose tracked files have been edited. */
+async function listEditedSubmodules(top: string): Promise<string[]> {
+  if (!existsSync(join(top, ".gitmodules"))) return [];
+  const { stdout } = await git(top, ["ls-tree", "-r", "-z", "HEAD"]);
+  const edited: string[] = [];
+  for (const [, named, path = ""] of stdout.matchAll(SUBMODULE_ENTRY)) {
+    if (!existsSync(join(top, path, ".git"))) continue;
+    const tree = await openRoot(join(top, path)).then(takeSnapshot).catch(ignoreFailure);
+    if (tree && (tree.commit !== named || tree.files.some(([, entry]) => !entry?.isUntracked))) edited.push(path);
+  }
+  return edited;
 }

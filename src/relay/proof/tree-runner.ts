@@ -27,7 +27,7 @@ export interface TreeRun extends Execution {
 }
 
 const GIT_MODE = { link: "120000", submodule: "160000" };
-const LFS_POINTER = "version https://git-lfs.github.com/spec/";
+export const LFS_POINTER = "version https://git-lfs.github.com/spec/";
 
 /**
  * Runs a command on any tree of a checkout: a snapshot, a commit, or a part of a change. One scratch copy serves every
