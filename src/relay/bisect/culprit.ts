@@ -62,13 +62,13 @@ export class CulpritFinder {
     return undefined;
   }
 
-  /** A flaky test leads a search to some boundary too. The order is one that a test which fails by turns cannot match. */
+  /** A flaky test leads a search to some boundary too. One that fails by turns cannot pass twice in a row. */
   async #confirm(before: Snapshot, after: Snapshot): Promise<void> {
     const { runs, endsKnownAt = runs.count } = this.#tester;
     const { least, most, within } = CONFIRMING;
     const count = Math.max(least, Math.min(most, within - (runs.count - endsKnownAt)));
     runs.purpose = "ruling out chance";
-    await this.#tester.confirmAll([before, after, after, before].slice(0, count));
+    await this.#tester.confirmAll(count > least ? [before, before, after, after].slice(0, count) : [before, after]);
     this.#searchRuns = runs.count - endsKnownAt;
   }
 

@@ -62,13 +62,13 @@ export async function findBoundary(tester: Tester, line: Snapshot[], probes: num
   return boundary;
 }
 
-/** Half of the weight is spread evenly, so a wrong guess costs one more run. */
+/** A fifth of the weight is spread evenly, so a wrong guess costs two more runs. */
 async function weigh(tester: Tester, line: Snapshot[], { bad, good = line.length }: Boundary): Promise<number[]> {
   const commits = line.slice(bad, good + 1).flatMap((tree) => (isCommit(tree) ? tree.commit : []));
   if (commits.length <= FEW_COMMITS) return line.map(() => 1);
   const guesses = await tester.followed[0].weighCommits(commits);
-  const mean = sum([...guesses.values()]) / commits.length || 1;
-  return line.map(({ commit = "" }) => mean + (guesses.get(commit) ?? 0));
+  const even = sum([...guesses.values()]) / commits.length / 4 || 1;
+  return line.map(({ commit = "" }) => even + (guesses.get(commit) ?? 0));
 }
 
 /** The trees between these two places are untested. */

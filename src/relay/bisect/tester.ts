@@ -81,7 +81,6 @@ export class Tester {
     if (ofNewer !== "other") this.#outcomes.set(this.#toKey(newer), ofNewer);
     if (ofOlder !== "other") this.#outcomes.set(this.#toKey(older), ofOlder);
     this.hasTestedPairs = true;
-    this.#hasPairPassed ||= ofNewer === "good" && ofOlder === "good";
     // The failure was fixed and came back, or else it is flaky.
     if (ofNewer === "good" && ofOlder === "bad")
       for (const tree of [newer, older, older, newer]) await this.confirm(tree);
@@ -99,7 +98,9 @@ export class Tester {
   /** Confirms each, two at a time where that is safe. If a pair disagrees, more runs are made singly. */
   async confirmAll(trees: Snapshot[]): Promise<void> {
     const [one, other, ...rest] = trees;
-    const isSafe = this.#hasPairPassed || !this.hasTestedPairs;
+    // A pair could repeat an outcome that an earlier pair caused, unless both of its runs are to pass.
+    const isSafe =
+      this.#hasPairPassed || !this.hasTestedPairs || (one === other && one && (await this.test(one)) === "good");
     if (!one || !other || !isSafe || !this.runs.second) {
       for (const tree of trees) await this.confirm(tree);
       return;
@@ -155,6 +156,7 @@ export class Tester {
     await Promise.allSettled(attempts);
     const outcomes: [Outcome, Outcome] = [await this.#judge(await attempts[0]), await this.#judge(await attempts[1])];
     if (outcomes.includes("other")) this.runs.mayPair = false;
+    this.#hasPairPassed ||= outcomes.every((outcome) => outcome === "good");
     return outcomes;
   }
 
