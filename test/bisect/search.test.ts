@@ -5,7 +5,7 @@ import { choosePlaces, SEARCH_RUNS } from "../../src/relay/bisect/search.ts";
 import { openRoot } from "../../src/relay/root.ts";
 import { ScratchCopy } from "../../src/relay/scratch/scratch-copy.ts";
 import { scratch, write } from "../support/projects.ts";
-import { CHECK, check, project, sum, WORKING } from "./support.ts";
+import { CHECK, check, countRuns, project, sum, WORKING } from "./support.ts";
 
 const READS_MODE = 'assert.equal(fs.readFileSync(["mo", "de"].join(""), "utf8"), "on");';
 /** Long enough for runs to be made two at a time. */
@@ -42,7 +42,7 @@ test("a regression in a long history is found in 12 runs at most, also in a file
   );
   const report = await shop.bisect(CHECK, { flags: ["--good", shop.first] });
   expect(report).toMatchObject({ verdict: "commit", commit: { subject: "Step 61" }, runs: statSync(counter).size });
-  // Two of them show that HEAD fails.
+  // Up to two of them show that HEAD fails.
   expect(report.runs).toBeLessThanOrEqual(2 + 12);
 });
 
@@ -61,6 +61,14 @@ process.exit(fs.readFileSync("mode", "utf8") === "on" ? 0 : 1);
   shop.addSteps(12, (at) => (at === 9 ? ["mode", "off"] : ["notes", `${at}`]));
   const report = await shop.bisect(CHECK, { flags: ["--good", shop.first] });
   expect(report).toMatchObject({ verdict: "commit", commit: { subject: "Step 9" } });
+});
+
+test("a flaky test is not blamed on the commit that a search in pairs leads to", async () => {
+  // It passes only in every third run, so never twice in a row.
+  const fails = 'assert.ok(run % 3 === 2, "lost the race");';
+  const shop = project({ ...WORKING, "check.mjs": check(countRuns() + WORKS + fails) });
+  shop.addSteps(12, (at) => ["notes", `${at}`]);
+  expect(await shop.bisect(CHECK, { flags: ["--good", shop.first] })).toMatchObject({ verdict: "flaky" });
 });
 
 test("ignored files are not removed through a link that an old commit has in place of their folder", async () => {

@@ -59,8 +59,8 @@ export function project(files: object = WORKING, root = repository({ files })) {
 
 /** Code that sets `run` to how many runs came before this one, in any copy. */
 export function countRuns() {
-  const file = JSON.stringify(join(scratch(), "runs"));
-  return `fs.appendFileSync(${file}, "x"); const run = fs.statSync(${file}).size - 1;`;
+  // Only one process can make a folder, so two runs at once get different numbers.
+  return `let run = 0; for (;; run++) try { fs.mkdirSync("${scratch()}/" + run); break; } catch {}`;
 }
 
 export const changedLines = (diff: string) => diff.split("\n").filter((line) => /^[-+](?![-+])/.test(line));

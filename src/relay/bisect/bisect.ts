@@ -6,10 +6,11 @@ import { noteLastPass, readLastPass } from "../proof/last-pass.ts";
 import { hashSnapshot, type Snapshot, takeSnapshot } from "../proof/snapshot.ts";
 import { CannotRunFromCopy, TreeRunner } from "../proof/tree-runner.ts";
 import { recogniseErrors, Watch, type WatchedFailure } from "../proof/watch.ts";
-import { resolveGood } from "./commits.ts";
+import { isCommit, listLine, resolveGood } from "./commits.ts";
 import type { FollowedFailure } from "./followed.ts";
 import { searchHistory } from "./history.ts";
 import { type RunSetup, Runs } from "./runs.ts";
+import { FEW_COMMITS } from "./search.ts";
 import { Steadiness } from "./steadiness.ts";
 import { Tester, Unsteady } from "./tester.ts";
 
@@ -26,6 +27,7 @@ export async function bisect(request: BisectRequest): Promise<Bisection> {
   if (request.good !== undefined && !working.commit)
     throw new Failure("invalid_argument", "This folder has no commits, so it cannot have a good one.");
   const good = request.good && working.commit ? await resolveGood(root, request.good, working.commit) : undefined;
+  const sinceGood = good && isCommit(working) ? await listLine(root, working.commit, good.commit) : [];
 
   const runner = new TreeRunner(root, checkGrant, { isExact: true });
   const [watched] = new Watch(root, request.command).read();
@@ -36,7 +38,7 @@ export async function bisect(request: BisectRequest): Promise<Bisection> {
 
   const conclude = async (): Promise<Conclusion> => {
     const steadiness = new Steadiness(runs, working);
-    const { found, ...start } = await steadiness.check();
+    const { found, ...start } = await steadiness.check(sinceGood.length > FEW_COMMITS);
     seen.failures = start.failures;
     for (const note of start.notes ?? []) notes.add(note);
     if (!(found instanceof Tester))
@@ -50,7 +52,7 @@ export async function bisect(request: BisectRequest): Promise<Bisection> {
     return searchHistory(found, working, passes).catch(async (error: unknown) => {
       if (!(error instanceof Unsteady)) throw error;
       const measured = await steadiness.measure(found.followed[0], error.message);
-      if (measured.verdict === "flaky" || !found.hasTestedPairs) return measured;
+      if (measured.verdict === "flaky" || found.pairs === 0) return measured;
       // It is steady when run alone, so the runs of a pair may have disturbed each other.
       runs.mayPair = false;
       return conclude();

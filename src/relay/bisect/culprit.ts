@@ -14,6 +14,8 @@ import { describeChangedDependencies, describeChangedLfsFiles } from "./unrestor
 
 /** The two sides of a boundary are run again `most` times, or as few as `least` where the total would pass `within`. */
 const CONFIRMING = { least: 2, most: 4, within: 12 };
+/** A test that fails half the time puts one pair in four out of order, so three pairs tell as much as one repeat. */
+const PAIRS_FOR_A_REPEAT = 3;
 const CANDIDATES_SHOWN = 10;
 
 /** From a place where a failure begins, to the change that brought it and the hunks that matter. */
@@ -64,12 +66,14 @@ export class CulpritFinder {
 
   /** A flaky test leads a search to some boundary too. One that fails by turns cannot pass twice in a row. */
   async #confirm(before: Snapshot, after: Snapshot): Promise<void> {
-    const { runs, endsKnownAt = runs.count } = this.#tester;
+    const { runs, endsKnownAt = runs.count, unrepeated, pairs } = this.#tester;
     const { least, most, within } = CONFIRMING;
     const count = Math.max(least, Math.min(most, within - (runs.count - endsKnownAt)));
+    const sides = count > least ? [before, before, after, after].slice(0, count) : [before, after];
+    const putOff = unrepeated && (count < most || pairs < PAIRS_FOR_A_REPEAT) ? [unrepeated] : [];
     runs.purpose = "ruling out chance";
-    await this.#tester.confirmAll(count > least ? [before, before, after, after].slice(0, count) : [before, after]);
-    this.#searchRuns = runs.count - endsKnownAt;
+    await this.#tester.confirmAll([...sides, ...putOff]);
+    this.#searchRuns = runs.count - endsKnownAt - putOff.length;
   }
 
   /** The failure came with its test. Older code is given that test, to see whether the bug is older too. */

@@ -1,3 +1,4 @@
+import { withinDeadline } from "../../core/deadline.ts";
 import type { RunLimits } from "../proof/execute.ts";
 import { COLD_RUN, HANG } from "../proof/experiment.ts";
 import type { Snapshot } from "../proof/snapshot.ts";
@@ -50,7 +51,7 @@ export class Runs {
     return this.mayPair && !this.isWithoutIgnored && this.#isWorthPairing() ? this.#second : undefined;
   }
 
-  /** Nothing waits for this copy, so a project that is slow to copy, or has no room for another, is run in one. */
+  /** This copy is waited for only briefly, so a project that is slow to copy, or has no room for another, is run in one. */
   startSecondCopy(): void {
     if (!this.#isWorthPairing()) return;
     this.#copying ??= this.setup.runner.fork().then(
@@ -59,6 +60,12 @@ export class Runs {
       },
       () => {},
     );
+  }
+
+  /** Whether the second copy is ready within the time of half a run. */
+  async waitForSecond(): Promise<boolean> {
+    if (this.#copying) await withinDeadline(this.#copying, (this.#times.at(-1) ?? 0) / 2);
+    return this.second !== undefined;
   }
 
   async close(): Promise<void> {

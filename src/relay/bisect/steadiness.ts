@@ -35,7 +35,8 @@ export class Steadiness {
     this.#tree = tree;
   }
 
-  async check(): Promise<Start> {
+  /** Before a long search in pairs, the second run is put off, since those pairs show most flaky tests too. */
+  async check(isSearchLong: boolean): Promise<Start> {
     const { root, command, timeoutMs } = this.#runs.setup;
     await this.#repeat(() => this.#whole.some(({ exitCode }) => exitCode !== 0));
     const first = this.#whole.find(({ exitCode }) => exitCode !== 0);
@@ -59,6 +60,12 @@ export class Steadiness {
     const alone = narrowed && (await this.#runs.run(this.#tree, narrowed));
     if (narrowed && alone && failures.every((failure) => failure.isIn(alone)))
       return { failures, found: new Tester(this.#runs, narrowed, this.#tree, first, failures) };
+
+    if (isSearchLong && !narrowed && failures.length === 1 && (await this.#runs.waitForSecond())) {
+      const found = new Tester(this.#runs, command, this.#tree, first, failures);
+      found.unrepeated = this.#tree;
+      return { failures, found };
+    }
 
     const second = await this.#runWhole();
     const [steady, ...rest] = failures.filter((failure) => failure.isIn(second));

@@ -41,8 +41,10 @@ export class Tester {
   endsKnownAt: number | undefined;
   /** The last way in which a tree failed otherwise. */
   lastOther: string | undefined;
-  /** Some outcomes come from runs that were made two at a time. */
-  hasTestedPairs = false;
+  /** How often two trees were tested at once. */
+  pairs = 0;
+  /** The working tree, if its second run was put off so that the search could start. */
+  unrepeated: Snapshot | undefined;
   /** Two runs have passed side by side, so one does not make the other fail. */
   #hasPairPassed = false;
   /** How many runs have had the failure. */
@@ -80,7 +82,7 @@ export class Tester {
     const [ofNewer, ofOlder] = outcomes;
     if (ofNewer !== "other") this.#outcomes.set(this.#toKey(newer), ofNewer);
     if (ofOlder !== "other") this.#outcomes.set(this.#toKey(older), ofOlder);
-    this.hasTestedPairs = true;
+    this.pairs++;
     // The failure was fixed and came back, or else it is flaky.
     if (ofNewer === "good" && ofOlder === "bad")
       for (const tree of [newer, older, older, newer]) await this.confirm(tree);
@@ -100,7 +102,7 @@ export class Tester {
     const [one, other, ...rest] = trees;
     // A pair could repeat an outcome that an earlier pair caused, unless both of its runs are to pass.
     const isSafe =
-      this.#hasPairPassed || !this.hasTestedPairs || (one === other && one && (await this.test(one)) === "good");
+      this.#hasPairPassed || this.pairs === 0 || (one === other && one && (await this.test(one)) === "good");
     if (!one || !other || !isSafe || !this.runs.second) {
       for (const tree of trees) await this.confirm(tree);
       return;
@@ -129,8 +131,8 @@ export class Tester {
   async confirmFailing(tree: Snapshot): Promise<void> {
     this.runs.purpose = "ruling out chance";
     // Its run may have failed because of the other in its pair.
-    if (this.hasTestedPairs) await this.confirm(tree);
-    while (this.#failedRuns < AGREEING_RUNS) await this.confirm(tree);
+    if (this.pairs > 0) await this.confirm(tree);
+    while (this.#failedRuns < AGREEING_RUNS + (this.unrepeated ? 1 : 0)) await this.confirm(tree);
   }
 
   followOnlyFirst(): FollowedFailure {
