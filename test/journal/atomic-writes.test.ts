@@ -40,8 +40,16 @@ async function withdraw({ url }, dev, how: "retract" | "forget") {
 test("a double send of a session or a fix is stored once, and both calls get its id", async () => {
   const dev = await journalUser();
   await dev.start({ title: "Makes the project" });
-  const [session_id, twin] = await Promise.all([1, 2].map(() => dev.start({ stack_trace: trace() })));
-  expect(twin).toBe(session_id);
+  // In one batch, since a second request that arrives after the first has ended rightly starts another session.
+  const params = { name: "start_debug_session", arguments: { title: "A bug", stack_trace: trace() } };
+  const response = await fetch(`${inject("gateway").url}/mcp/all`, {
+    method: "POST",
+    headers: { ...dev.headers, "Content-Type": "application/json", Accept: "application/json, text/event-stream" },
+    body: JSON.stringify([1, 2].map((id) => ({ jsonrpc: "2.0", id, method: "tools/call", params }))),
+  });
+  const ids = (await response.text()).match(/(?<="session_id":")[\w-]+/g);
+  const [session_id] = ids;
+  expect(ids).toEqual([session_id, session_id]);
 
   const sent = { session_id, description: "Guard it", worked: true };
   const answers = await Promise.all([dev.call("add_fix", sent), dev.call("add_fix", sent)]);

@@ -207,7 +207,6 @@ test("a team's deletion stops everyone at once, carries on after a failure, and 
   const [team, marker] = [unique("team"), newMarker()];
   const [owner, mate] = [await user({ team }), await user({ team })];
   await plant(mate, marker, { project: marker });
-  const relay = await mate.relay(repository({ name: marker }));
   const [owners, mates] = await Promise.all([signedIn(owner.email), signedIn(mate.email)]);
   await owners.run("team", "invite", team, `${marker}@example.com`);
   expect((await mates.run("team", "delete", team, "--yes")).stderr).toContain("Only an owner");
@@ -217,6 +216,8 @@ test("a team's deletion stops everyone at once, carries on after a failure, and 
     "create trigger fail before delete on debug_logs for each row execute function fail()",
     `select id from workspaces where slug = '${team}'`,
   );
+  // That may have restarted the gateway, so the relay is started after it.
+  const relay = await mate.relay(repository({ name: marker }));
 
   expect((await owners.run("team", "delete", team, "--yes")).stderr).toContain("the same command carries on");
   expect(await relay.ended).toMatchObject({ code: 1, stderr: expect.stringContaining("This team was deleted") });

@@ -74,7 +74,9 @@ test("with the objects' storage lost, a rebuild gives identical lookups, and wha
   for (const { headers } of [leaver, revoked])
     expect((await fetch(`${gateway.url}/api/me`, { headers })).status).toBe(401);
   expect(await owner.report(open, "worked", { actualFix: "at last" })).toMatchObject({ state: "confirmed" });
-  expect(await tablesWith(gateway, marker, leaver.email)).toEqual([]);
+  expect(await tablesWith(gateway, leaver.email)).toEqual([]);
+  // The audit trail names the project that was deleted.
+  expect(await tablesWith(gateway, marker)).toEqual(["audit_events"]);
 });
 
 test("what is written between the loss and the rebuild is kept, and keys work with Postgres down afterwards", async () => {
@@ -184,7 +186,7 @@ test("an old copy of the objects catches up, and limits that only a gate had rea
 
   expect((await rebuild(dev.email)).rebuilt).toMatchObject([{ project, events: 4 }]);
   expect(await dev.lookup(trace("later"), { project })).toMatchObject({ fix: { text: "the new fix" } });
-  expect(await tablesWith(gateway, marker)).toEqual([]);
+  expect(await tablesWith(gateway, marker)).toEqual(["audit_events"]);
   expect(await gateway.sql("select limits from workspace_limits")).toEqual([[{ limits: { daily: "77" } }]]);
 });
 

@@ -1,6 +1,6 @@
 import { withinDeadline } from "../../core/deadline.ts";
 import type { RunLimits } from "../proof/execute.ts";
-import { COLD_RUN, HANG } from "../proof/experiment.ts";
+import { HANG } from "../proof/experiment.ts";
 import type { Snapshot } from "../proof/snapshot.ts";
 import type { TreeRun, TreeRunner } from "../proof/tree-runner.ts";
 import type { Root } from "../root.ts";
@@ -10,6 +10,8 @@ import { isCommit, nameTree } from "./commits.ts";
 /** Until a pass has been timed. A run that stops at its first failure can be far shorter than one that passes. */
 const UNTIMED_HANG_MS = 30_000;
 const WORTH_SECOND_COPY_MS = 200;
+/** About how many runs' time a long search saves by making two at once. */
+const RUNS_SAVED_BY_PAIRS = 5;
 
 export interface RunSetup extends RunLimits {
   root: Root;
@@ -85,9 +87,9 @@ export class Runs {
     return run;
   }
 
-  /** Runs must take long enough, and a new copy must not need a long build. */
+  /** Runs must take long enough, and a new copy, which may need a build as the first run did, must save more than that took. */
   #isWorthPairing(): boolean {
     const [firstMs = 0, lastMs = 0] = [this.#times[0], this.#times.at(-1)];
-    return lastMs > WORTH_SECOND_COPY_MS && firstMs < COLD_RUN.times * lastMs + COLD_RUN.ms;
+    return lastMs > WORTH_SECOND_COPY_MS && firstMs - lastMs < RUNS_SAVED_BY_PAIRS * lastMs;
   }
 }

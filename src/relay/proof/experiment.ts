@@ -25,7 +25,7 @@ import { recogniseErrors } from "./watch.ts";
 /** How many runs must agree. For a test that fails half the time, 6 agree by chance once in 64, and 8 once in 256. */
 const RUNS = { least: 6, enough: 8 };
 /** A first run this much slower than the real one has built something, which every further copy would build again. */
-export const COLD_RUN = { times: 2, ms: 1_000 };
+const COLD_RUN = { times: 2, ms: 1_000 };
 /** In a shorter run most of the time is the runner's start, so running fewer tests would gain little. */
 const WORTH_NARROWING_MS = 1_000;
 /** The budget for finding the needed hunks. */
