@@ -30,6 +30,16 @@ test("debug_bisect runs only a granted command, and never the code of a branch t
   expect(await dev.fail("debug_bisect", { command: "node other.mjs" })).toMatchObject({ code: "refused" });
 });
 
+test("an edit outside the served folder is named, and the failure is not called old", async () => {
+  const shop = project({ ...WORKING, "app/check.mjs": check().replace("./src", "../src") });
+  shop.edit(BROKEN);
+  const dev = await developer({ root: join(shop.root, "app"), command });
+  expect(await dev.call("debug_bisect", { command })).toMatchObject({
+    verdict: "unknown",
+    reason: expect.stringContaining("Files outside the served folder changed"),
+  });
+});
+
 test("long work answers pending with its progress, and starts from the commit that CI saw pass", async () => {
   const shop = project({ ...WORKING, ...BROKEN });
   const passed = shop.commit({ "notes.txt": "1\n" });

@@ -6,12 +6,13 @@ import { ignoreFailure } from "../../core/failure.ts";
 import { parseJson } from "../../core/json.ts";
 import { baseName } from "../../core/text/posix-path.ts";
 import { isLockfile } from "../connected/settings.ts";
+import { readStatus, UNTRACKED } from "../files/tree-state.ts";
 import { git } from "../git/run.ts";
 import { listDifferences, readVersions } from "../proof/compare.ts";
 import { nameFiles } from "../proof/judge.ts";
 import { type FileEntry, type Snapshot, takeSnapshot } from "../proof/snapshot.ts";
 import { LFS_POINTER } from "../proof/tree-runner.ts";
-import { openRoot, type Root, relativeInside } from "../root.ts";
+import { openRoot, type Root, relativeInside, toRoot } from "../root.ts";
 
 // What no run can put back as it was in an older tree: installed packages, Git LFS files and submodules.
 
@@ -85,7 +86,12 @@ export async function describeChangedElsewhere(root: Root, commit: string): Prom
     "HEAD",
   ]);
   const entries = [...stdout.matchAll(RAW_ENTRY)];
-  if (entries.some(([, , , path]) => relativeInside(root.path, `${top}/${path}`) === undefined))
+  const edited = top === root.path ? [] : (await readStatus(toRoot(top, top))).changed;
+  const paths = [
+    ...entries.map(([, , , path]) => path),
+    ...edited.flatMap(({ path, status }) => (status === UNTRACKED ? [] : path)),
+  ];
+  if (paths.some((path) => relativeInside(root.path, `${top}/${path}`) === undefined))
     return "Files outside the served folder changed on the way, and every run had them as they are now.";
   const moved = entries.flatMap(([, was, is, path = ""]) => (was === "160000" && is === was ? path : []));
   const submodules = [...new Set([...moved, ...(await listEditedSubmodules(top))])];
