@@ -20,7 +20,7 @@ suite journal      | recorder                   | vitest run --project journal
 suite lifecycle    |                            | vitest run --project lifecycle
 suite limits       |                            | vitest run --project limits
 suite package      |                            | vitest run --project package
-suite postgres     | postgres                   | vitest run test/db test/host/database test/host/gateway test/gateway test/cli/admin test/accounts
+suite postgres     | postgres                   | vitest run test/db test/host/database test/host/gateway test/gateway test/cli/admin test/accounts test/deploy/neighbours
 suite proof        | jobs debuggers             | vitest run --project proof
 suite runtime      | web-tools debuggers        | vitest run --project runtime
 suite setup        |                            | vitest run --project setup

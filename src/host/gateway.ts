@@ -13,6 +13,9 @@ import { Supervisor } from "./process/supervisor.ts";
 import { Teardown } from "./teardown.ts";
 import { findWorkerd, prepareWorkerd, waitUntilHealthy } from "./workerd.ts";
 
+/** A killed workerd closes its files one by one, so it can hold its port for a while after it has released the lock. */
+const PORT_RELEASE_MS = 10_000;
+
 export interface GatewayOptions {
   /** Holds dist/, migrations/ and wrangler.toml. */
   packageRoot: string;
@@ -67,9 +70,10 @@ async function launch(options: GatewayOptions, teardown: Teardown): Promise<Runn
 
   const lock = await claimFolder(layout);
   teardown.add(lock.release);
+  const wasKilled = existsSync(layout.instance);
   removeInstance(layout);
   teardown.add(() => removeInstance(layout));
-  const port = await reservePort(options.host, options.port);
+  const port = await reservePort(options.host, options.port, wasKilled ? Date.now() + PORT_RELEASE_MS : 0);
   teardown.add(port.release);
   const log = new RotatingLog(layout.log);
   teardown.add(() => log.close());

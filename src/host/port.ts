@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer, isIPv6, type Server } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Failure, getErrorCode } from "../core/failure.ts";
 
 interface ReservedPort {
@@ -11,14 +12,21 @@ interface ReservedPort {
 }
 
 const LOOPBACK_OF_WILDCARD: Record<string, string> = { "0.0.0.0": "127.0.0.1", "::": "::1" };
+const RETRY_MS = 50;
 
-/** Holds a port until workerd is ready for it, so that a clash shows before the slow steps. Port 0 picks a free one. */
-export async function reservePort(host: string, port: number): Promise<ReservedPort> {
+/**
+ * Holds a port until workerd is ready for it, so that a clash shows before the slow steps. Port 0 picks a free one.
+ * A port that is in use is waited for until `deadline`.
+ */
+export async function reservePort(host: string, port: number, deadline: number): Promise<ReservedPort> {
   const server = createServer((socket) => socket.destroy());
   try {
     await once(server.listen(port, host), "listening");
   } catch (error) {
-    throw new Failure("invalid_argument", describeListenError(getErrorCode(error), host, port), { cause: error });
+    const code = getErrorCode(error);
+    if (code === "EADDRINUSE" && Date.now() < deadline)
+      return sleep(RETRY_MS).then(() => reservePort(host, port, deadline));
+    throw new Failure("invalid_argument", describeListenError(code, host, port), { cause: error });
   }
   const bound = getAddress(server);
   return {

@@ -48,7 +48,7 @@ function leftovers() {
 
 async function listener() {
   const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  await once(server.listen(await freePort(), "127.0.0.1"), "listening");
   return { port: getAddress(server).port, close: () => void server.close() };
 }
 
@@ -76,6 +76,7 @@ describe("a running gateway", () => {
       PRIVATE_NETWORK: {},
       DATABASE_URL: expect.stringMatching(/^postgres:/),
       DATABASE_HTTP_ENDPOINT: expect.stringMatching(/^http:\/\/127\.0\.0\.1:/),
+      DISK_URL: expect.stringMatching(/^http:\/\/127\.0\.0\.1:/),
       DEJABUG_SECRET: readFileSync(join(dataDir, "secret"), "utf8").trim(),
       DEJABUG_ADMIN_TOKEN: gateway.adminToken,
       DEJABUG_PUBLIC_URL: "https://bugs.example",
@@ -174,6 +175,13 @@ describe("a start that cannot work says why", () => {
     const fresh = join(scratch.path, "fresh");
     expect(await failureOf({ port, dataDir: fresh })).toContain(`Port ${port} is already in use`);
     expect(existsSync(join(fresh, "postgres"))).toBe(false);
+  });
+
+  test("after a kill, the port is waited for, and so the start gets as far as the Worker", async () => {
+    const { port, close } = await listener();
+    write(join(dataDir, "gateway.json"), "{}");
+    setTimeout(close, 500);
+    expect(await failureOf({ port, publicUrl: "nonsense" })).toBe("The public URL is nonsense.");
   });
 
   test("the data folder cannot be made", async () => {
