@@ -63,7 +63,7 @@ test("a data folder with signatures of version 1 opens whole, at the first looku
   await expect.poll(async () => rowsOf(await reader.open("/w/acme/errors")).length).toBe(16);
   for (const [name, { path, log, answer }] of Object.entries(OLD).filter(([, { path }]) => path)) {
     const page = await reader.open(path);
-    expect([page.status, page.text.includes(answer.fix?.text ?? "No fix yet")], name).toEqual([200, true]);
+    expect([page.status, page.text.includes(answer.fix?.text ?? "No fix")], name).toEqual([200, true]);
     if (log) expect((await reader.open(`/w/acme/logs/${log}`)).status, name).toBe(200);
   }
   expect((await reader.open(OLD.weak.path)).text).toContain("would not tell two bugs apart");
