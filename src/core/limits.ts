@@ -10,7 +10,7 @@ const NO_LIMIT = "none";
 /** Drops a workspace's own limit, so that the gateway's applies again. */
 export const DEFAULT_LIMIT = "default";
 
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 const COUNTED = /^(0|[1-9]\d{0,8})(:soft)?$/;
 const EXAMPLES = "must be a whole number like 10, a soft limit like 1000:soft";
 

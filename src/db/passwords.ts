@@ -8,7 +8,7 @@ import { asAccounts, type Database, type DatabaseSettings, fromNow, ignoreViolat
 
 // Passwords, the links at which they are set, and where their users have signed in from.
 
-export const MAX_KNOWN_SOURCES = 40;
+const MAX_KNOWN_SOURCES = 40;
 
 export interface PasswordLink {
   user: User;

@@ -1,9 +1,7 @@
-import { toDayNumber } from "../limits.ts";
+import { DAY_MS, toDayNumber } from "../limits.ts";
 import { compareRuns, type ErrorRun, type ErrorRuns, type Moment, nameLine, RESULTS, type Standing } from "./runs.ts";
 
 // An error's runs in CI, and what they amount to. A line is the runs of one job on one branch or pull request.
-
-const DAY_MS = 24 * 60 * 60 * 1000;
 
 /** Runs of the default branch have their own room, so that no number of pull requests displaces one. */
 export const RUNS_KEPT = { onDefault: 30, elsewhere: 20, lines: 30, days: 30, sightings: 20 };

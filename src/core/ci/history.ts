@@ -1,10 +1,11 @@
 import * as z from "zod";
+import { DAY_MS } from "../limits.ts";
 import { shorten } from "../text/printable.ts";
 import { FLAKY_MS, SILENT_MS } from "./error-runs.ts";
 import { type Moment, nameLine, type Standing } from "./runs.ts";
 
 /** After this long, a job that has not reported beside the others may no longer run. */
-const QUIET_MS = 24 * 60 * 60 * 1000;
+const QUIET_MS = DAY_MS;
 const NAME_CHARS = 80;
 
 export const History = z.object({

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { parseFilePatches } from "../fixes/presence.ts";
 import type { Chain, Session } from "../journal/rows.ts";
+import { DAY_MS } from "../limits.ts";
 import { findPatch } from "../memory/advice.ts";
 import {
   attribute,
@@ -116,7 +117,6 @@ function uniqueFiles(paths: (string | undefined)[]): string[] {
   return [...new Set(paths.flatMap((path) => path || []))].slice(0, MAX_FILES);
 }
 
-const DAY_MS = 24 * 60 * 60 * 1000;
 const HALF_LIFE_DAYS = 180;
 /** So that the fix's own commit does not count as a rewrite of a very short file. */
 const MIN_LINES = 20;

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Launch, Pending, TimeoutMs, WaitMs } from "./debugging.ts";
 
-export const MAX_KNOWN_PASSES = 100;
+const MAX_KNOWN_PASSES = 100;
 
 /** A commit at which CI saw a pass. With the match `other` it was another command's, so it is only a place to start. */
 export const KnownPass = z.object({ commit: z.string().min(7).max(64), match: z.string().max(20) });

@@ -13,7 +13,7 @@ import { type Failures, Tester } from "./tester.ts";
 
 export const MAX_FOLLOWED = 10;
 /** A command is repeated `most` times, or `least` times once that has taken `ms`. */
-export const REPEATS = { least: 3, most: 10, ms: 15_000 };
+const REPEATS = { least: 3, most: 10, ms: 15_000 };
 const RUNS_ALONE = 5;
 
 export interface Start {

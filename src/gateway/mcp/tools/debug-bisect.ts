@@ -2,7 +2,7 @@ import * as z from "zod";
 import { Bisection, Revision } from "../../../core/protocol/bisect.ts";
 import { TimeoutMs } from "../../../core/protocol/debugging.ts";
 import { bisectFailure } from "../../services/diagnosis/bisect.ts";
-import { addProject, next, projectFields } from "./shared/answers.ts";
+import { addProject, next, projectFields, STILL_RUNNING } from "./shared/answers.ts";
 import { path, projectParameters, runParameters } from "./shared/parameters.ts";
 import { defineTool } from "./shared/tool.ts";
 
@@ -15,7 +15,6 @@ const NEXT: Record<Bisection["verdict"], string> = {
   environment: "Check the install, services and ignored files before you edit code.",
   unknown: "Do not call it pre-existing. Call debug_trace, or try again with another good commit.",
 };
-const STILL_RUNNING = "It is still running. Send the same call again, before editing any file.";
 
 export const debugBisect = defineTool({
   name: "debug_bisect",

@@ -11,7 +11,7 @@ import { type Judgement, type Proof, VERDICTS } from "../../../core/protocol/pro
 import { errorUrl } from "../../http/paths.ts";
 import { verifyFix } from "../../services/diagnosis/verify.ts";
 import type { StoredProofs } from "../../services/memory/outcomes.ts";
-import { collectNotes, next, projectFields, url } from "./shared/answers.ts";
+import { collectNotes, next, projectFields, STILL_RUNNING, url } from "./shared/answers.ts";
 import { cwd, projectParameters } from "./shared/parameters.ts";
 import { defineTool } from "./shared/tool.ts";
 
@@ -26,7 +26,6 @@ const ONLY_SIMILAR = "The failure's output would not tell two bugs apart, so loo
 const NOT_REVIVED =
   "Nothing was stored: this error has been forgotten since it failed, or this fix retracted, or it is a known flake and no control was run.";
 const NO_WRITE_SCOPE = "Nothing was stored: this key lacks the memory:write scope.";
-const STILL_RUNNING = "It is still running. Send the same call again, before editing any file.";
 
 export const debugVerify = defineTool({
   name: "debug_verify",

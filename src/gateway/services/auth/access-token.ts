@@ -2,6 +2,7 @@ import { hexToBytes } from "@noble/hashes/utils.js";
 import { errors, exportJWK, importJWK, type JWK, jwtVerify, SignJWT } from "jose";
 import * as z from "zod";
 import { randomHex } from "../../../core/ids.ts";
+import { DAY_MS } from "../../../core/limits.ts";
 import { seal } from "./seal.ts";
 
 export const ACCESS_TOKEN_SECONDS = 3_600;
@@ -10,7 +11,6 @@ const TYPE = "at+jwt";
 
 const ALGORITHM = "ES256";
 const CURVE = { name: "ECDSA", namedCurve: "P-256" };
-const DAY_MS = 86_400_000;
 /** PKCS #8 for a P-256 key, up to its 32-byte scalar. */
 const PKCS8_PREFIX = "3041020100301306072a8648ce3d020106082a8648ce3d030107042730250201010420";
 

@@ -16,7 +16,7 @@ import { countHandover } from "../memory/handovers.ts";
 import type { ErrorLookup } from "../memory/look-up.ts";
 
 /** How many of a run's texts are looked up for its log and its summary. */
-export const TEXTS_LOOKED_UP = 10;
+const TEXTS_LOOKED_UP = 10;
 
 export interface CiReport {
   repository: Repository;

@@ -18,7 +18,7 @@ import { hashNewPassword } from "./password.ts";
 export type { PasswordLink };
 
 /** The operator has to pass a link on. A user opens their own at once. */
-export const PASSWORD_LINK_HOURS = 24;
+const PASSWORD_LINK_HOURS = 24;
 const OWN_LINK_HOURS = 1;
 
 const SPENT_LINK = "This link has been used, or has expired. Ask for a new one.";

@@ -1,4 +1,5 @@
 import type { Child, FC, PropsWithChildren } from "hono/jsx";
+import { DAY_MS } from "../../../core/limits.ts";
 import type { MemoryState } from "../../../core/memory/record.ts";
 import { printable } from "../../../core/text/printable.ts";
 import { Form } from "../pages/layout.tsx";
@@ -15,7 +16,7 @@ export const STATES: Record<MemoryState, { label: string; tone: Tone }> = {
 };
 
 const UNITS = [
-  ["day", 86_400_000],
+  ["day", DAY_MS],
   ["hour", 3_600_000],
   ["minute", 60_000],
 ] as const;

@@ -22,6 +22,8 @@ export const ADVICE_BY_PRESENCE: Record<Presence["presence"], string> = {
     "This checkout has the fix already, so this may be another cause. If the error stays after a rebuild, reinstall or restart, call debug_error.",
 };
 
+export const STILL_RUNNING = "It is still running. Send the same call again, before editing any file.";
+
 /** Followed by what the text lacks. */
 export const TOO_VAGUE = "This text is not enough to tell one bug from another, so it was matched to none.";
 

@@ -1,6 +1,6 @@
 import type { FC, PropsWithChildren } from "hono/jsx";
 import { percent } from "../../../../core/journal/stats.ts";
-import { type LimitUsage, type Period, parseLimit } from "../../../../core/limits.ts";
+import { DAY_MS, type LimitUsage, type Period, parseLimit } from "../../../../core/limits.ts";
 import { withoutProofWords } from "../../../../core/memory/observation.ts";
 import { errorPath, pathTo } from "../../../http/paths.ts";
 import { readCiState } from "../../../services/search/ci.ts";
@@ -23,7 +23,7 @@ const BARS = { errors: 0.12, fixes: 0.52, width: 0.36 };
 
 const dates = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", timeZone: "UTC" });
 const compact = new Intl.NumberFormat("en", { notation: "compact" });
-const formatDay = (day: number): string => dates.format(day * 86_400_000);
+const formatDay = (day: number): string => dates.format(day * DAY_MS);
 
 const PERIOD_NAMES: Record<Period, string> = { daily: "Today", monthly: "This month" };
 

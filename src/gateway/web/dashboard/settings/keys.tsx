@@ -3,6 +3,7 @@ import * as z from "zod";
 import { CredentialId, Label } from "../../../../core/accounts/names.ts";
 import { manages } from "../../../../core/accounts/roster.ts";
 import { Failure } from "../../../../core/failure.ts";
+import { DAY_MS } from "../../../../core/limits.ts";
 import type { Scope } from "../../../../core/principal.ts";
 import {
   createKey,
@@ -21,7 +22,6 @@ import { type Member, may } from "../member.tsx";
 import { redirectWithNotice } from "../shell.tsx";
 import { formatScopes, paginate, renderTab, ShownOnce, tabPath } from "./frame.tsx";
 
-const DAY_MS = 86_400_000;
 const EXPIRIES = ["7", "30", "90", "365", "never"] as const;
 const DEFAULT_EXPIRY = "90";
 
